@@ -1,0 +1,1 @@
+"""Auto-graded notebook homework for machine-learning courses."""

@@ -1,0 +1,119 @@
+"""Notice calls into compiled extensions, which no profile hook sees, and leave no trace after."""
+
+import ctypes
+import gc
+import sys
+from collections.abc import Callable, Iterator
+from importlib.machinery import EXTENSION_SUFFIXES
+from types import BuiltinFunctionType, FrameType, FunctionType, MethodDescriptorType, ModuleType
+from typing import Any
+
+
+def compiled_members(name: str, target: Any) -> Iterator[Any]:
+    """The compiled classes and functions that a ban on `target` covers."""
+    if not isinstance(target, ModuleType):
+        if _is_opaque(target) or isinstance(target, type):
+            yield target
+        return
+    for module in _modules_under(name):
+        if str(vars(module).get("__file__")).endswith(tuple(EXTENSION_SUFFIXES)):
+            for member in list(vars(module).values()):
+                if isinstance(member, type) or _is_opaque(member):
+                    # Extensions hold what they import, too. A ufunc may name no module.
+                    home = getattr(member, "__module__", None) or name
+                    if f"{home}.".startswith(f"{name}."):
+                        yield member
+
+
+def _modules_under(name: str) -> list[ModuleType]:
+    prefix = f"{name}."
+    found = (sys.modules[n] for n in list(sys.modules) if n.startswith(prefix) or n == name)
+    return [module for module in found if isinstance(module, ModuleType)]
+
+
+def _is_opaque(thing: Any) -> bool:
+    """Whether a call of it runs no Python function and raises no profile event."""
+    visible = (type, FunctionType, BuiltinFunctionType, MethodDescriptorType)
+    return (
+        callable(thing)
+        and not isinstance(thing, visible)
+        and not isinstance(getattr(thing, "__wrapped__", None), FunctionType)
+    )
+
+
+class _Wire:
+    """Stands in for a compiled function or method, and reports each call."""
+
+    def __init__(self, original: Any, report: Callable[[FrameType], None]) -> None:
+        self._original = original
+        self._report = report
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        self._report(sys._getframe(1))
+        return self._original(*args, **kwargs)
+
+    def __get__(self, instance: Any, owner: type | None = None) -> "_Wire":
+        bind = getattr(type(self._original), "__get__", None)
+        return _Wire(bind(self._original, instance, owner), self._report) if bind else self
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._original, name)
+
+
+class Tripwires:
+    def __init__(self, report: Callable[[Any, FrameType], None]) -> None:
+        self._report = report
+        self._functions: dict[int, _Wire] = {}
+        self._classes: set[type] = set()
+        self._covered: set[int] = set()
+        self._replaced: list[tuple[dict[str, Any], str, _Wire]] = []
+
+    def add(self, thing: Any, tag: Any) -> None:
+        """Report calls of this function, or of this class's compiled methods, with `tag`."""
+
+        def report(caller: FrameType) -> None:
+            self._report(tag, caller)
+
+        if not isinstance(thing, type):
+            if not isinstance(thing, _Wire):
+                self._functions.setdefault(id(thing), _Wire(thing, report))
+                self._covered.clear()
+        elif thing not in self._classes:
+            # Wiring the class itself catches every alias and every instance. A compiled class
+            # refuses setattr, so we reach the dict behind its read-only view.
+            self._classes.add(thing)
+            (members,) = gc.get_referents(vars(thing))
+            for name, member in list(members.items()):
+                compiled = _is_opaque(member) or isinstance(member, MethodDescriptorType)
+                if compiled and not name.startswith("_") and not isinstance(member, staticmethod):
+                    self._replace(members, name, _Wire(member, report))
+            _forget_cached_methods(thing)
+
+    def cover(self, namespace: dict[str, Any]) -> None:
+        """Wire the added functions under whatever names this namespace gives them."""
+        if self._functions and id(namespace) not in self._covered and namespace is not globals():
+            self._covered.add(id(namespace))
+            for name in [n for n, member in namespace.items() if id(member) in self._functions]:
+                self._replace(namespace, name, self._functions[id(namespace[name])])
+
+    def cover_modules(self, name: str) -> None:
+        """Wire them in the public modules through which a student reaches `name`."""
+        if self._functions:
+            for module in _modules_under(name if name in sys.modules else name.rpartition(".")[0]):
+                if "._" not in module.__name__:
+                    self.cover(vars(module))
+
+    def remove(self) -> None:
+        for namespace, name, wire in self._replaced:
+            if namespace.get(name) is wire:
+                namespace[name] = wire._original
+        for wired in self._classes:
+            _forget_cached_methods(wired)
+
+    def _replace(self, namespace: dict[str, Any], name: str, wire: _Wire) -> None:
+        self._replaced.append((namespace, name, wire))
+        namespace[name] = wire
+
+
+def _forget_cached_methods(changed: type) -> None:
+    ctypes.pythonapi.PyType_Modified(ctypes.py_object(changed))

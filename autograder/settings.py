@@ -1,8 +1,13 @@
 """Our own settings for an assignment: limits and the late policy, kept in a TOML file."""
 
+from datetime import datetime, tzinfo
+from pathlib import Path
 from typing import Annotated
+from zoneinfo import ZoneInfo
 
 import msgspec
+
+from autograder.errors import InputError
 
 Seconds = Annotated[float, msgspec.Meta(gt=0)]
 Count = Annotated[int, msgspec.Meta(gt=0)]
@@ -22,5 +27,41 @@ class Limits(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     network: bool = False
 
 
+class LatePolicy(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """Every day begun after `due` costs `penalty_per_day` percent of the score earned."""
+
+    due: datetime
+    # An IANA name. Times without an offset, here and in an LMS's files, are read in it.
+    timezone: str = ""
+    grace_minutes: Annotated[float, msgspec.Meta(ge=0, le=1e6)] = 0
+    penalty_per_day: Percent = 0
+    max_penalty: Percent = 100
+
+    def __post_init__(self) -> None:
+        if not self.timezone and self.due.tzinfo is None:
+            raise ValueError('`due` needs its time zone: add a line like timezone = "Europe/Paris"')
+        try:
+            self.zone  # noqa: B018
+        except (KeyError, ValueError, OSError):
+            raise ValueError(
+                f'"{self.timezone}" is not a time zone: use a name like "America/New_York"'
+            ) from None
+
+    @property
+    def zone(self) -> tzinfo | None:
+        return ZoneInfo(self.timezone) if self.timezone else self.due.tzinfo
+
+
 class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     limits: Limits = Limits()
+    late: LatePolicy | None = None
+
+
+def read_settings(path: Path | str) -> Settings:
+    """The settings in a TOML file; the defaults if there is no such file."""
+    try:
+        return msgspec.toml.decode(Path(path).read_text(encoding="utf-8-sig"), type=Settings)
+    except FileNotFoundError:
+        return Settings()
+    except (OSError, UnicodeError, msgspec.DecodeError) as error:
+        raise InputError(f"{path}: {error}") from error

@@ -1,0 +1,53 @@
+"""Digests that tell what has changed, and a result in brief."""
+
+import hashlib
+
+import msgspec
+
+from autograder.assignment import Assignment
+from autograder.gradebook.records import Entry, Inputs, Outcome
+from autograder.people import Arrival
+from autograder.result import Result
+
+IMPORT_ERRORS = ("ImportError", "ModuleNotFoundError")
+
+
+def digest(value: object) -> str:
+    return hashlib.sha256(msgspec.msgpack.encode(value, order="deterministic")).hexdigest()[:24]
+
+
+def entry_of(result: Result, assignment: Assignment, arrival: Arrival, inputs: Inputs) -> Entry:
+    tests = {question.name: digest(question) for question in assignment.questions}
+    outcomes = {
+        question.name: Outcome(
+            score=question.score,
+            mistakes=tuple(dict.fromkeys(c.mistake for c in question.cases if c.mistake)),
+            failed=tuple(c.name for c in question.cases if c.outcome == "failed"),
+            answer=_answer_digest(result, question.name) or inputs.files,
+            tests=tests[question.name],
+        )
+        for question in result.questions
+    }
+    needs_library = (
+        any(run.error and run.error.kind in IMPORT_ERRORS for run in result.cells)
+        or any(flag.kind == "broken_test" for flag in result.flags)
+        or any("No module named" in question.feedback for question in result.questions)
+    )
+    return Entry(
+        result.student,
+        arrival,
+        inputs,
+        result.status,
+        result.reason,
+        outcomes,
+        result.flags,
+        needs_library,
+    )
+
+
+def _answer_digest(result: Result, question: str) -> str:
+    """Of the question's own cells, or of all the student's where it has none."""
+    cells = [run.cell for run in result.cells if run.cell.role == "answer"]
+    cells = [cell for cell in cells if cell.question == question] or cells
+    written = [(c.source.strip(), c.attachments) for c in cells if c.source.strip()]
+    return digest(written) if cells else ""

@@ -1,0 +1,81 @@
+"""`grades.csv` and `results/<student>.json`."""
+
+import csv
+import io
+from collections.abc import Iterable
+
+import msgspec
+
+from autograder.assignment import Assignment
+from autograder.gradebook.records import QuestionStanding, Standing
+from autograder.gradebook.scores import format_points
+from autograder.gradebook.store import FORMAT
+from autograder.result import QuestionResult, Result
+from autograder.version import __version__
+
+LATE_COLUMNS = ("raw_total", "days_late", "late_penalty_percent")
+
+
+def as_text(cell: str) -> str:
+    """Keep a spreadsheet from taking the cell for a formula."""
+    return f"'{cell}" if cell.lstrip().startswith(("=", "+", "-", "@")) else cell
+
+
+def grades_csv(assignment: Assignment, standings: Iterable[Standing]) -> str:
+    has_due_date = assignment.settings.late is not None
+    text = io.StringIO()
+    writer = csv.writer(text, lineterminator="\n")
+    header = ["student", "status", "total", "possible"]
+    header += [as_text(question.name) for question in assignment.questions]
+    writer.writerow([*header, *(LATE_COLUMNS if has_due_date else ())])
+    for standing in standings:
+        numbers = [standing.total, standing.possible, *(q.score for q in standing.questions)]
+        if has_due_date:
+            late = standing.lateness
+            known = late.days is not None
+            numbers += [standing.raw_total, late.days, late.penalty if known else None]
+        writer.writerow([as_text(standing.student), standing.status, *map(format_points, numbers)])
+    return text.getvalue()
+
+
+def result_json(standing: Standing, result: Result) -> bytes:
+    runs = {question.name: question for question in result.questions}
+    document = {
+        "format": FORMAT,
+        "autograder": __version__,
+        "student": standing.student,
+        "name": standing.name,
+        "status": standing.status,
+        "reason": standing.reason,
+        "total": standing.total,
+        "raw_total": standing.raw_total,
+        "possible": standing.possible,
+        "unmarked": standing.unmarked,
+        "lateness": standing.lateness,
+        "questions": [_question(q, runs.get(q.name)) for q in standing.questions],
+        "notes": result.notes,
+        "flags": standing.flags,
+        "attention": standing.attention,
+    }
+    return msgspec.json.format(msgspec.json.encode(document)) + b"\n"
+
+
+def _question(question: QuestionStanding, run: QuestionResult | None) -> dict[str, object]:
+    comments = [comment.text for comment in question.comments]
+    if question.mark and question.mark.text:
+        comments.append(question.mark.text)
+    return {
+        "name": question.name,
+        "score": question.score,
+        "possible": question.possible,
+        "feedback": run.feedback if run else "",
+        "manual": question.manual,
+        "automatic_score": question.automatic,
+        "comments": comments,
+        "answer_changed": question.answer_changed,
+        # Without `detail`, which may quote a hidden test: this file may be passed on.
+        "cases": [
+            {key: value for key, value in vars(case).items() if key != "detail"}
+            for case in (run.cases if run else ())
+        ],
+    }

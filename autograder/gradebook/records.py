@@ -1,0 +1,156 @@
+"""What a gradebook stores, and the standings that it works out from that."""
+
+from datetime import datetime
+from typing import Literal
+
+from msgspec import Struct
+
+from autograder.assignment import Assignment
+from autograder.people import Arrival, Extension, Person
+from autograder.result import Flag
+from autograder.settings import Limits, Settings
+
+
+class Comment(Struct, frozen=True):
+    """A reusable comment on one question. Editing it changes every mark that uses it."""
+
+    id: int
+    question: str
+    text: str
+    # Added to the score: negative for a deduction.
+    points: float
+
+
+class Mark(Struct, frozen=True):
+    """A person's mark on a written answer, or their override of an automatic score."""
+
+    # What the comments' points are added to. With None that is the automatic score; where there
+    # is none, it is zero if a comment awards points and otherwise full marks.
+    points: float | None = None
+    text: str = ""
+    comment_ids: tuple[int, ...] = ()
+
+
+class StoredMark(Struct, frozen=True):
+    # None once cleared: the row stays, so that `saves` never starts again.
+    mark: Mark | None = None
+    saves: int = 0
+    # The answer's digest and the question's points when it was marked.
+    answer: str = ""
+    possible: float = 0
+
+
+class Outcome(Struct, frozen=True, array_like=True):
+    """One question of a result, in brief."""
+
+    score: float | None = None
+    mistakes: tuple[str, ...] = ()
+    failed: tuple[str, ...] = ()
+    # Digests of the student's answer and of the tests that judged it.
+    answer: str = ""
+    tests: str = ""
+
+
+class Inputs(Struct, frozen=True):
+    """What a result depends on. While these stay the same, it need not be graded again."""
+
+    files: str
+    assignment: str
+    limits: Limits
+    environment: str
+
+
+class Entry(Struct, frozen=True):
+    """A result in brief, so that a whole class can be read at once."""
+
+    student: str
+    arrival: Arrival
+    inputs: Inputs
+    status: Literal["graded", "not_graded"]
+    reason: str
+    outcomes: dict[str, Outcome]
+    flags: tuple[Flag, ...]
+    # An import failed or a test broke, which installing a library may cure.
+    needs_library: bool
+
+
+class Course(Struct, frozen=True):
+    """What holds for the whole class."""
+
+    # Without its files, and with the settings in force.
+    assignment: Assignment
+    digest: str
+    # The assignment's own settings, and those given to `grade` in their place.
+    own_settings: Settings = Settings()
+    given_settings: Settings | None = None
+    roster: tuple[Person, ...] = ()
+    extensions: tuple[Extension, ...] = ()
+    # Files among the submissions that belong to nobody.
+    strays: tuple[str, ...] = ()
+
+
+class QuestionStanding(Struct, frozen=True):
+    name: str
+    # With any mark applied. None while it waits for a person.
+    score: float | None
+    possible: float
+    automatic: float | None
+    manual: bool
+    # Labels of the named mistakes, and names of the cases that failed.
+    mistakes: tuple[str, ...]
+    failed: tuple[str, ...]
+    mark: Mark | None
+    comments: tuple[Comment, ...]
+    # The answer, or what it is worth, changed after it was marked. The mark still counts.
+    answer_changed: bool
+    # Hand this to `set_mark`, which refuses it once the mark or the answer has changed.
+    revision: str
+
+
+class Lateness(Struct, frozen=True):
+    submitted: datetime | None = None
+    # This student's own, with any extension.
+    due: datetime | None = None
+    # Days begun after the due date. None when the work may be late but its time is not known.
+    days: int | None = 0
+    # Percent of the raw total.
+    penalty: float = 0
+
+
+class Standing(Struct, frozen=True):
+    """Where one student stands, with marks, overrides and lateness applied."""
+
+    student: str
+    # From the roster or the LMS where they give one; otherwise `student`.
+    name: str
+    status: Literal["graded", "not_graded"]
+    reason: str
+    questions: tuple[QuestionStanding, ...]
+    # The sum so far while a question is unmarked; None when not graded. `total` is `raw_total`
+    # less the late penalty.
+    total: float | None
+    raw_total: float | None
+    possible: float
+    lateness: Lateness
+    flags: tuple[Flag, ...]
+    arrival: Arrival
+    # Graded with earlier tests, by a run that was stopped before it came to this student.
+    outdated: bool
+
+    @property
+    def unmarked(self) -> tuple[str, ...]:
+        return tuple(question.name for question in self.questions if question.score is None)
+
+    @property
+    def attention(self) -> tuple[str, ...]:
+        """For the instructor: what needs a person, besides `reason`, `flags` and `unmarked`."""
+        notes = [
+            f"{question.name} changed after it was marked"
+            for question in self.questions
+            if question.answer_changed
+        ]
+        if self.outdated:
+            notes.append("graded with earlier tests: run `autograder grade` again")
+        if self.lateness.days is None:
+            notes.append("late, but the time is not known: give it in the extensions file")
+        return (*notes, *self.arrival.warnings)

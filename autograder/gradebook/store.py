@@ -1,0 +1,106 @@
+"""The SQLite file that holds a gradebook. Everything else in the folder is made from it."""
+
+import os
+import sqlite3
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from autograder.errors import InputError
+
+FORMAT = 1
+DATABASE = "gradebook.sqlite"
+WAIT_SECONDS = 120
+
+TABLES = (
+    "course (id INTEGER PRIMARY KEY CHECK (id = 1), course BLOB)",
+    "entries (student TEXT PRIMARY KEY, entry BLOB)",
+    "results (student TEXT PRIMARY KEY, result BLOB)",
+    "files (digest TEXT PRIMARY KEY, files BLOB)",
+    "marks (student TEXT, question TEXT, mark BLOB, PRIMARY KEY (student, question))",
+    "comments (id INTEGER PRIMARY KEY AUTOINCREMENT, question TEXT, text TEXT, points REAL)",
+)
+
+
+class Store:
+    """Threads may share one, and processes may each have their own."""
+
+    def __init__(self, folder: Path) -> None:
+        self.path = folder / DATABASE
+        self._lock = threading.RLock()
+        with explained(self.path):
+            self._db = sqlite3.connect(
+                self.path, timeout=WAIT_SECONDS, isolation_level=None, check_same_thread=False
+            )
+        [(version,)] = self.run("PRAGMA user_version")
+        if version > FORMAT:
+            self.close()
+            raise InputError(
+                f"{self.path} was written by a newer autograder (format {version}; this one "
+                f"reads {FORMAT}). Upgrade to open it."
+            )
+        if version == 0:
+            with self.transaction():
+                for table in TABLES:
+                    self.run(f"CREATE TABLE IF NOT EXISTS {table}")
+                self.run(f"PRAGMA user_version = {FORMAT}")
+
+    def close(self) -> None:
+        self._db.close()
+
+    def run(self, sql: str, *values: object) -> list[Any]:
+        with self._lock, explained(self.path):
+            return self._db.execute(sql, values).fetchall()
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        """All or nothing, with every other writer kept waiting. It may be nested."""
+        with self._lock:
+            if self._db.in_transaction:
+                yield
+                return
+            try:
+                self.run("BEGIN IMMEDIATE")
+                yield
+                self.run("COMMIT")
+            finally:
+                self._db.rollback()
+
+
+@contextmanager
+def explained(path: Path) -> Iterator[None]:
+    """Turn a full disk, a read-only folder or a damaged file into a message."""
+    try:
+        yield
+    except (OSError, sqlite3.OperationalError) as error:
+        cause = getattr(error, "strerror", None) or error
+        raise InputError(
+            f"{path}: {cause}. What was saved is safe. Make sure that the folder is writable and "
+            "its disk has room, then run the same command again."
+        ) from error
+    except sqlite3.DatabaseError as error:
+        raise InputError(
+            f"{path} is damaged ({error}). Restore it from a backup, or grade into a new folder."
+        ) from error
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """A scratch path that becomes `path` once it is whole."""
+    partial = path.with_name(f".{path.name}.partial")
+    with explained(path):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            yield partial
+            os.replace(partial, path)
+        finally:
+            partial.unlink(missing_ok=True)
+
+
+def write_atomically(path: Path, content: str | bytes) -> None:
+    with replacing(path) as partial:
+        partial.write_bytes(
+            content.encode(errors="replace") if isinstance(content, str) else content
+        )

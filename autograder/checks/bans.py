@@ -156,7 +156,7 @@ class _Watcher:
     def on_event(self, frame: FrameType, event: str, argument: Any) -> None:
         if event == "call":
             if not self.library_of(frame):
-                self.tripwires.cover(frame.f_globals)
+                self.tripwires.enter(frame)
                 return
             for rule in self.banned:
                 if rule.matches_frame(frame):

@@ -26,9 +26,15 @@ class AnyOf:
     options: tuple[Any, ...]
 
 
+def options(expected: Any) -> tuple[Any, ...]:
+    return expected.options if isinstance(expected, AnyOf) else (expected,)
+
+
 def show(thing: Any) -> str:
     """A short rendering for a message, however large or broken the thing is."""
-    if isinstance(thing, np.generic) and thing.dtype.kind not in "mM":
+    if isinstance(thing, np.datetime64 | np.timedelta64 | pd.Timestamp | pd.Timedelta):
+        return str(thing)
+    if isinstance(thing, np.generic):
         thing = thing.item()
     if isinstance(thing, float):
         return f"{thing:.7g}"
@@ -162,12 +168,17 @@ class Comparison:
         agree, both = absent & wanted_absent, ~absent & ~wanted_absent
         mine, theirs = actual[both], expected[both]
         if _is_text(mine) and _is_text(theirs):
-            agree[both] = mine == theirs
+            agree[both] = np.frompyfunc(str.__eq__, 2, 1)(theirs, mine)
         else:
             agree[both] = [not self.difference(a, e, "") for a, e in zip(mine, theirs, strict=True)]
         return agree
 
     def _close(self, actual: Any, expected: Any) -> Any:
+        if {actual.dtype.kind, expected.dtype.kind} <= set("iub") and (self.rtol, self.atol) == (
+            None,
+            ATOL,
+        ):
+            return actual == expected
         wide = np.result_type(actual, expected, float)
         mine, theirs = actual.astype(wide, copy=False), expected.astype(wide, copy=False)
         size = np.where(np.isfinite(theirs), np.abs(theirs), 0)
@@ -279,9 +290,8 @@ def _is_plain(array: Any) -> bool:
 
 def _same(actual: Any, expected: Any) -> bool:
     # Only the expected value is asked, since the student's may claim to equal anything.
-    if isinstance(expected, str):
-        return str.__eq__(expected, actual) is True
-    return actual is expected or type(expected).__eq__(expected, actual) is True
+    plain = str(expected) if isinstance(expected, np.str_) else expected
+    return actual is expected or plain.__eq__(actual) is True
 
 
 def _sorted_rows(array: Any) -> Any:

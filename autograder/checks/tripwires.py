@@ -1,6 +1,7 @@
 """Notice calls into compiled extensions, which no profile hook sees, and leave no trace after."""
 
 import ctypes
+import functools
 import gc
 import sys
 from collections.abc import Callable, Iterator
@@ -89,9 +90,19 @@ class Tripwires:
                     self._replace(members, name, _Wire(member, report))
             _forget_cached_methods(thing)
 
-    def cover(self, namespace: dict[str, Any]) -> None:
+    def enter(self, frame: FrameType) -> None:
+        """Get ready for a function of the student's that is about to run."""
+        if self._functions and frame.f_globals is not globals():
+            self._cover(frame.f_globals)
+            # Arguments and closures can't be rewired, so handing a function over counts as a call.
+            for item in frame.f_locals.values():
+                given = item.func if type(item) is functools.partial else item
+                if wire := self._functions.get(id(given)):
+                    wire._report(frame)
+
+    def _cover(self, namespace: dict[str, Any]) -> None:
         """Wire the added functions under whatever names this namespace gives them."""
-        if self._functions and id(namespace) not in self._covered and namespace is not globals():
+        if id(namespace) not in self._covered:
             self._covered.add(id(namespace))
             for name in [n for n, member in namespace.items() if id(member) in self._functions]:
                 self._replace(namespace, name, self._functions[id(namespace[name])])
@@ -101,7 +112,7 @@ class Tripwires:
         if self._functions:
             for module in _modules_under(name if name in sys.modules else name.rpartition(".")[0]):
                 if "._" not in module.__name__:
-                    self.cover(vars(module))
+                    self._cover(vars(module))
 
     def remove(self) -> None:
         for namespace, name, wire in self._replaced:

@@ -1,0 +1,140 @@
+"""What `grade` prints at the end. For any size of class it ends with what to do next."""
+
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
+
+from rich import box
+from rich.console import Console, Group, RenderableType
+from rich.table import Table
+from rich.text import Text
+
+from autograder.gradebook import Gradebook, Standing
+from autograder.report.concerns import Concern, Finding
+from autograder.report.summary import ClassSummary, losses_of, summarise
+from autograder.report.text import counted, one_line, percent, points
+
+if TYPE_CHECKING:
+    from autograder.grading import Move, Run
+
+# Past these, the class report has the rest.
+STUDENTS_SHOWN = 40
+FINDINGS_SHOWN = 5
+NAMES_SHOWN = 3
+COLOURS = {"full": "green", "partial": "yellow", "none": "red", "waiting": "blue"}
+
+
+def closing_text(console: Console, gradebook: Gradebook, run: "Run | None") -> str:
+    summary = summarise(gradebook)
+    with console.capture() as captured:
+        if run and run.moves:
+            console.print(_moves(run.moves), soft_wrap=True)
+        console.print(Group(*_overview(gradebook.assignment.name, summary, run)))
+        # Never wrapped, so that a path can be copied whole.
+        console.print(_ending(gradebook, run), soft_wrap=True)
+    return "".join(f"{line.rstrip()}\n" for line in captured.get().splitlines())
+
+
+def _moves(moves: Sequence["Move"]) -> Text:
+    """Every one, since nothing else keeps them."""
+    lines = [
+        f"  {one_line(move.student)}: {_score(move.before)} -> {_score(move.after)}"
+        f" ({one_line(move.why, 1000)})\n"
+        for move in moves
+    ]
+    return Text.assemble((f"{counted(len(moves), 'score')} moved\n", "bold"), "".join(lines))
+
+
+def _overview(name: str, summary: ClassSummary, run: "Run | None") -> Iterator[RenderableType]:
+    if 0 < len(summary.standings) <= STUDENTS_SHOWN:
+        yield from (_students(summary.standings), "")
+    if len(summary.standings) > 1 and summary.questions:
+        yield from (_questions(summary), "")
+    counts = f": {len(summary.totals):,} of {counted(len(summary.standings), 'submission')} graded"
+    if run and run.unchanged:
+        counts += f" ({run.graded:,} run now, {run.unchanged:,} unchanged)"
+    yield Text.assemble((one_line(name), "bold"), counts)
+    if len(summary.totals) > 1:
+        yield (
+            f"Median {points(summary.median, 2)}, mean {points(summary.mean, 2)}, "
+            f"out of {points(summary.possible)}"
+            + (", with some answers still to mark" if summary.provisional else "")
+        )
+    if summary.concerns:
+        yield Text("\nNeeds a person", "bold")
+        yield _concerns(summary.concerns)
+
+
+def _table(first: str, figures: Sequence[str], last: str) -> Table:
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0))
+    table.add_column(first, max_width=34, overflow="fold")
+    for title in figures:
+        table.add_column(title, justify="right", no_wrap=True)
+    table.add_column(last, overflow="fold")
+    return table
+
+
+def _students(standings: Sequence[Standing]) -> Table:
+    table = _table("Student", ["Score"], "Lost points on")
+    for standing in standings:
+        if standing.total is None:
+            score = Text("not graded", "red")
+        else:
+            score = Text(f"{points(standing.total)} / {points(standing.possible)}")
+        losses = [losses_of(standing, 3)]
+        if standing.lateness.penalty and standing.total is not None:
+            losses.append(f"lateness (raw score {points(standing.raw_total)})")
+        table.add_row(one_line(standing.student), score, one_line(", ".join(filter(None, losses))))
+    return table
+
+
+def _questions(summary: ClassSummary) -> Table:
+    commonest = {
+        mistake.question: f"{one_line(mistake.label, 70)} ({len(mistake.students):,})"
+        for mistake in reversed(summary.mistakes)
+        if mistake.label
+    }
+    table = _table("Question", ["Mean", "Pass"], "Commonest mistake")
+    for question in summary.questions:
+        table.add_row(
+            one_line(question.name),
+            f"{points(question.mean, 2)} / {points(question.possible)}",
+            percent(question.pass_rate),
+            commonest.get(question.name, ""),
+        )
+    return table
+
+
+def _concerns(concerns: Sequence[Concern]) -> Table:
+    grid = Table.grid(padding=(0, 0, 0, 2), pad_edge=True)
+    grid.add_column(overflow="fold")
+    for concern in concerns:
+        grid.add_row(Text(f"{concern.title} ({concern.count:,})", COLOURS[concern.tone]))
+        lines = Table.grid(padding=(0, 1, 0, 0))
+        lines.add_column(no_wrap=True)
+        lines.add_column(overflow="fold")
+        for finding in concern.findings[:FINDINGS_SHOWN]:
+            lines.add_row("-", _finding(finding))
+        if rest := concern.findings[FINDINGS_SHOWN:]:
+            lines.add_row("-", f"and {len(rest):,} more in the class report")
+        grid.add_row(lines)
+    return grid
+
+
+def _finding(finding: Finding) -> str:
+    names = ", ".join(one_line(s.student, 60) for s in finding.students[:NAMES_SHOWN])
+    if rest := finding.students[NAMES_SHOWN:]:
+        names += f" and {len(rest):,} more"
+    return ": ".join(filter(None, (names, one_line(finding.text, 300))))
+
+
+def _ending(gradebook: Gradebook, run: "Run | None") -> Text:
+    lines = [
+        *(run.notices if run else ()),
+        f"Grades: {gradebook.grades_path}",
+        f"Class report: {gradebook.report_path}",
+    ]
+    return Text("".join(f"\n{one_line(line, 2000)}" for line in lines))
+
+
+def _score(total: float | None) -> str:
+    return "not graded" if total is None else points(total)

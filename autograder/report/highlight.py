@@ -1,0 +1,43 @@
+"""Colour for Python source.
+
+One pass of one pattern: Pygments alone would take several times a page's whole time.
+"""
+
+import html
+import keyword
+import re
+from functools import lru_cache
+
+from markupsafe import Markup
+
+from autograder.report.text import printable
+
+# Every string ends at the end of its line or cell at the latest, so broken code is no slower.
+_TOKEN = re.compile(
+    rf"""
+      (?P<remark>\#.*)
+    | (?P<string>(?P<long>'''|\"\"\")(?s:\\.|.)*?(?:(?P=long)|\Z)
+        | (?P<short>['"])(?:\\.|.)*?(?:(?P=short)|$))
+    | \b(?: (?P<keyword>(?:{"|".join(keyword.kwlist)})\b)
+          | (?P<number>\d[\w.]*)
+          | (?P<call>\w++(?=\()) )
+    """,
+    re.VERBOSE | re.MULTILINE,
+)
+
+
+def _coloured(token: re.Match[str]) -> str:
+    # A span per line, so that the result can be cut into lines.
+    opening = f'<span class="{token.lastgroup}">'
+    return opening + token[0].replace("\n", "</span>\n" + opening) + "</span>"
+
+
+@lru_cache(maxsize=256)
+def highlight(source: str, error_line: int = 0) -> Markup:
+    """`source` as a block with numbered lines, `error_line` marked."""
+    escaped = html.escape(printable(source).rstrip(), quote=False)
+    lines = "".join(
+        f'<span class="line{" faulty" if number == error_line else ""}">{line}\n</span>'
+        for number, line in enumerate(_TOKEN.sub(_coloured, escaped).split("\n"), 1)
+    )
+    return Markup(f'<pre class="code">{lines}</pre>')

@@ -1,0 +1,70 @@
+"""Notebook Markdown as safe HTML. LaTeX becomes MathML, which browsers set without a script."""
+
+import html
+import re
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import Any
+from urllib.parse import unquote
+
+from markdown_it import MarkdownIt
+from markdown_it.token import Token
+from markupsafe import Markup
+from mdit_py_plugins.amsmath import amsmath_plugin
+from mdit_py_plugins.dollarmath import dollarmath_plugin
+
+from autograder.report.sanitise import sanitise
+
+MAX_FORMULA = 2_000
+_MACRO_DEFINITION = re.compile(r"\\(def|(re)?new(command|environment)|DeclareMathOperator)")
+_ATTACHMENT = re.compile(r"attachment:([^\s)\"'>]+)")
+
+
+@lru_cache(maxsize=512)
+def _formula(latex: str, display: str) -> str:
+    from latex2mathml.converter import convert
+
+    as_typed = f"<code>{html.escape(latex)}</code>"
+    # Macros can expand without end.
+    if len(latex) > MAX_FORMULA or _MACRO_DEFINITION.search(latex):
+        return as_typed
+    try:
+        return convert(latex.replace("{aligned}", "{align*}"), display=display)
+    except Exception:  # Its errors share no base class, and any text can stand between two $.
+        return as_typed
+
+
+def _maths(_renderer: Any, tokens: Sequence[Token], index: int, *_: Any) -> str:
+    token = tokens[index]
+    return _formula(token.content, "inline" if token.type == "math_inline" else "block")
+
+
+def _link_as_text(_renderer: Any, tokens: Sequence[Token], index: int, *_: Any) -> str:
+    """Links are dropped, so say where this one led."""
+    opening = next(tokens[i] for i in range(index, -1, -1) if tokens[i].type == "link_open")
+    address = str(opening.attrs["href"])
+    if opening.markup == "autolink" or not address.startswith("http"):
+        return "</a>"
+    return f"</a> <small>({html.escape(address)})</small>"
+
+
+def _parser() -> MarkdownIt:
+    parser = MarkdownIt("commonmark").enable(["table", "strikethrough"])
+    parser.use(dollarmath_plugin, allow_labels=False, double_inline=True)
+    parser.use(amsmath_plugin)
+    for rule in ("math_inline", "math_inline_double", "math_block", "amsmath"):
+        parser.add_render_rule(rule, _maths)
+    parser.add_render_rule("link_close", _link_as_text)
+    return parser
+
+
+_PARSER = _parser()
+
+
+def render_markdown(source: str, attachments: tuple[tuple[str, str], ...] = ()) -> Markup:
+    images = dict(attachments)
+    # Each image is placed once: a thousand mentions must not make a thousand copies.
+    rendered = _ATTACHMENT.sub(
+        lambda found: html.escape(images.pop(unquote(found[1]), found[0])), _PARSER.render(source)
+    )
+    return sanitise(rendered)

@@ -1,0 +1,106 @@
+"""A class in figures, for the report and the terminal."""
+
+import statistics
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from autograder.gradebook import Gradebook, QuestionStanding, Standing
+from autograder.report.concerns import Concern, concerns_of
+from autograder.report.feedback import Tone, tone_of
+
+BANDS = 10
+
+
+@dataclass(frozen=True)
+class QuestionSummary:
+    name: str
+    possible: float
+    # Both are over the answers that have a score, and None when none has.
+    mean: float | None
+    pass_rate: float | None
+    tones: Counter[Tone]
+
+
+@dataclass(frozen=True)
+class Mistake:
+    question: str
+    # "" gathers the answers that lost points to no named mistake.
+    label: str
+    students: list[Standing]
+
+
+@dataclass(frozen=True)
+class ClassSummary:
+    standings: list[Standing]
+    # Of the graded students, in ascending order.
+    totals: list[float]
+    possible: float
+    # Some totals will still grow, since an answer is waiting for its mark.
+    provisional: bool
+    questions: list[QuestionSummary]
+    mistakes: list[Mistake]
+    concerns: list[Concern]
+
+    @property
+    def mean(self) -> float:
+        return statistics.fmean(self.totals)
+
+    @property
+    def median(self) -> float:
+        return statistics.median(self.totals)
+
+    @property
+    def bands(self) -> list[int]:
+        """Students per tenth of the possible score; full marks count in the last."""
+        shares = (total / self.possible if self.possible else 1 for total in self.totals)
+        counts = Counter(min(int(round(share * BANDS, 6)), BANDS - 1) for share in shares)
+        return [counts[band] for band in range(BANDS)]
+
+
+def summarise(gradebook: Gradebook) -> ClassSummary:
+    standings = list(gradebook.standings())
+    graded = [s for s in standings if s.status == "graded"]
+    columns = zip(*(s.questions for s in graded), strict=True)
+    return ClassSummary(
+        standings=standings,
+        totals=sorted(s.total for s in graded if s.total is not None),
+        possible=standings[0].possible if standings else 0,
+        provisional=any(s.unmarked for s in graded),
+        questions=[_question_summary(answers) for answers in columns],
+        mistakes=_mistakes(graded),
+        concerns=concerns_of(gradebook, standings),
+    )
+
+
+def losses_of(standing: Standing, shown: int = 5) -> str:
+    """The questions on which a student lost points."""
+    lost = [q.name for q in standing.questions if q.score is not None and q.score < q.possible]
+    more = f" and {len(lost) - shown} more" if lost[shown:] else ""
+    return ", ".join(lost[:shown]) + more
+
+
+def _question_summary(answers: Sequence[QuestionStanding]) -> QuestionSummary:
+    scores = [answer.score for answer in answers if answer.score is not None]
+    tones = Counter(map(tone_of, answers))
+    return QuestionSummary(
+        name=answers[0].name,
+        possible=answers[0].possible,
+        mean=statistics.fmean(scores) if scores else None,
+        pass_rate=tones["full"] / len(scores) if scores else None,
+        tones=tones,
+    )
+
+
+def _mistakes(graded: Sequence[Standing]) -> list[Mistake]:
+    """Named ones first, each kind by its count. A reusable deduction names a mistake too."""
+    students: dict[tuple[str, str], list[Standing]] = defaultdict(list)
+    for standing in graded:
+        for question in standing.questions:
+            if question.failed or question.mistakes or question.comments:
+                deductions = (c.text for c in question.comments if c.points < 0)
+                labels = {*question.mistakes, *deductions}
+                for label in labels or ([""] if question.failed else []):
+                    students[question.name, label].append(standing)
+    mistakes = [Mistake(question, label, who) for (question, label), who in students.items()]
+    return sorted(mistakes, key=lambda m: (not m.label, -len(m.students), m.question, m.label))

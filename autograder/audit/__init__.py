@@ -1,0 +1,17 @@
+"""Tests the tests: grades notebooks whose fair grade is known, and mutants of the solution."""
+
+from autograder.audit.answers import Answer, fill_in, read_answers
+from autograder.audit.auditor import audit_assignment
+from autograder.audit.findings import Audit, Mutant, Verdict
+from autograder.audit.text import print_audit
+
+__all__ = [
+    "Answer",
+    "Audit",
+    "Mutant",
+    "Verdict",
+    "audit_assignment",
+    "fill_in",
+    "print_audit",
+    "read_answers",
+]

@@ -1,0 +1,143 @@
+"""Runs an audit: first the notebooks whose fair grade is known, then the mutants."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+
+from autograder.assignment import Assignment
+from autograder.audit import verdicts
+from autograder.audit.answers import Acceptance, Answers, check_answers, fill_in, read_answers
+from autograder.audit.findings import Audit, Mutant
+from autograder.audit.hard_coding import recording_notebook
+from autograder.audit.probing import (
+    RETURNS,
+    START,
+    probe_cell,
+    probed_submission,
+    read_probe,
+    with_probes,
+)
+from autograder.audit.program import read_program
+from autograder.audit.seeds import prescribed_in_handout, reseed
+from autograder.audit.trials import Baseline, grade_all, try_mutants
+from autograder.bundle import load_assignment
+from autograder.engine import Engine
+from autograder.errors import InputError
+from autograder.submission import Submission
+
+SEEDS = 8
+
+
+def audit_assignment(
+    assignment: str | Path,
+    *,
+    answers: str | Path | None = None,
+    seeds: int = SEEDS,
+    jobs: int | None = None,
+    progress: Callable[[str], object] = lambda step: None,
+) -> Audit:
+    """Find out whether an assignment's tests are any good.
+
+    `assignment` is a name in this course, a source notebook or our bundle. `answers` defaults to
+    the answers.toml beside the source. `progress` is told of each step as it starts.
+    """
+    progress("Building")
+    with open_auditor(assignment, answers, seeds, jobs) as auditor:
+        progress("Grading the handout, other seeds and the listed answers")
+        return auditor.with_mutants(auditor.known_grades(), progress)
+
+
+@contextmanager
+def open_auditor(
+    target: str | Path,
+    answers: str | Path | None = None,
+    seeds: int = SEEDS,
+    jobs: int | None = None,
+) -> Iterator["Auditor"]:
+    path = Path(answers) if answers else _usual_answers_path(Path(target))
+    listed = read_answers(path) if answers or path.exists() else Answers(path)
+    assignment = load_assignment(target)
+    if not assignment.solution:
+        raise InputError(
+            f"{target} holds no solution, so it can't be audited. Audit its source notebook."
+        )
+    with Engine(assignment.imports, jobs=jobs, sandbox="prefer") as engine:
+        yield Auditor(engine, assignment, listed, seeds)
+
+
+def _usual_answers_path(target: Path) -> Path:
+    if not target.is_file():
+        in_course = Path("solutions", target)
+        return (in_course if in_course.is_dir() else target) / "answers.toml"
+    folder = target.absolute().parent
+    if target.suffix == ".zip" and folder.parent.name == "dist":
+        return folder.parent.parent / "solutions" / folder.name / "answers.toml"
+    return target.with_name("answers.toml")
+
+
+class Auditor:
+    """An audit in two halves, so that pytest can leave out the slow one."""
+
+    def __init__(
+        self, engine: Engine, assignment: Assignment, answers: Answers, seeds: int = SEEDS
+    ) -> None:
+        check_answers(answers, assignment)
+        self._engine, self._assignment, self._answers = engine, assignment, answers
+        program = read_program(assignment)
+        self._fixed = {*answers.fixed_seed, *prescribed_in_handout(program, assignment)}
+        edits = [{}, *(reseed(program, assignment, self._fixed, n + 1) for n in range(seeds))]
+        solutions = [
+            probed_submission(
+                _seed_name(seed),
+                (probe_cell(START), *with_probes(program.edited(moved), assignment.questions)),
+                seed,
+            )
+            for seed, moved in enumerate(edits)
+        ]
+        recording = probed_submission("the solution", recording_notebook(program))
+        *runs, returns = grade_all(engine, assignment, [*solutions, recording])
+        self._baseline = Baseline(assignment, program, edits, runs, read_probe(returns, RETURNS))
+
+    def known_grades(self) -> Audit:
+        """The audit of the handout, the seeds and the listed answers."""
+        assignment, listed = self._assignment, self._answers.listed
+        submissions = [Submission("the handout", assignment.handout)]
+        submissions += [Submission(n, fill_in(assignment.solution, a)) for n, a in listed.items()]
+        handout, *results = grade_all(self._engine, assignment, submissions)
+
+        found = list(verdicts.on_handout(handout))
+        for seed, run in enumerate(self._baseline.runs):
+            found += verdicts.on_seed(_seed_name(seed), run)
+        for (name, answer), result in zip(listed.items(), results, strict=True):
+            found += verdicts.on_answer(name, answer, result)
+        names = tuple(question.name for question in assignment.questions if question.cases)
+        fixed = tuple(name for name in names if name in self._fixed)
+        return Audit(assignment.name, names, tuple(found), (), fixed, (), self._answers.path)
+
+    def with_mutants(
+        self, audit: Audit, progress: Callable[[str], object] = lambda step: None
+    ) -> Audit:
+        solved = {q.name for q in self._baseline.runs[0].questions if verdicts.has_full_marks(q)}
+        mutants: list[Mutant] = []
+        for question in self._assignment.questions:
+            # Where the solution itself fails, or nothing is at stake, a mutant shows nothing.
+            if question.cases and question.points and question.name in solved:
+                progress(f"Grading mutants of {question.name}")
+                mutants += try_mutants(self._engine, self._baseline, question)
+
+        accepted = {_key(acceptance) for acceptance in self._answers.equivalent}
+        used = accepted & {_key(mutant) for mutant in mutants if mutant.fate == "survived"}
+        return replace(
+            audit,
+            mutants=tuple(replace(m, fate="accepted") if _key(m) in used else m for m in mutants),
+            stale=tuple(a for a in self._answers.equivalent if _key(a) not in used),
+        )
+
+
+def _seed_name(seed: int) -> str:
+    return f"seed +{seed}" if seed else "the solution"
+
+
+def _key(change: Acceptance | Mutant) -> tuple[str, str]:
+    return change.question, "".join(change.change.split())

@@ -1,0 +1,116 @@
+"""Runs beside the solution and its mutants, as a helper module, and reports what they computed.
+
+It imports nothing of this package, which a submission can't count on.
+"""
+
+import functools
+import hashlib
+import json
+import math
+import os
+import pickle
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from time import perf_counter
+from typing import Any
+
+MAX_LITERAL = 400
+# The digest of a function, a class or an instance of one, which no digest can compare.
+CODE = "code"
+# A file, since tests call the function in other processes.
+_RETURNED = Path(__file__).with_name("audit_returned")
+
+
+def all_rows(*parts: Any) -> Any:
+    """The parts of a split, joined again."""
+    if hasattr(parts[0], "iloc"):
+        return sys.modules["pandas"].concat(parts)
+    if hasattr(parts[0], "tocsr"):
+        return sys.modules["scipy.sparse"].vstack(parts)
+    if hasattr(parts[0], "shape"):
+        return sys.modules["numpy"].concatenate(parts)
+    return [row for part in parts for row in part]
+
+
+def recorded(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Keep the first result of `function`, for `report_returns`."""
+    path = _RETURNED.with_suffix(f".{function.__name__}")
+
+    @functools.wraps(function)
+    def recording(*args: Any, **kwargs: Any) -> Any:
+        result = function(*args, **kwargs)
+        if not path.exists():
+            path.write_text(_literal(result), encoding="utf-8")
+        return result
+
+    return recording
+
+
+def report_returns() -> None:
+    paths = _RETURNED.parent.glob(f"{_RETURNED.name}.*")
+    literals = {path.suffix[1:]: path.read_text(encoding="utf-8") for path in paths}
+    print(json.dumps({"literals": literals}))
+
+
+def report(namespace: dict[str, Any], names: list[str]) -> None:
+    values = {name: namespace.get(name) for name in names}
+    digests = {name: _digest(value) for name, value in values.items()}
+    literals = {name: _literal(value) for name, value in values.items()}
+    print(json.dumps({"digests": digests, "literals": literals, "clock": perf_counter()}))
+
+
+def _literal(value: Any) -> str:
+    """Source text for a value that is short enough to type in; otherwise ""."""
+    if type(value).__module__ == "numpy" and hasattr(value, "tolist"):
+        inner = _literal(value.tolist()) if value.size <= MAX_LITERAL else ""
+        return f"array({inner})" if inner and value.ndim else inner
+    text = ""
+    if type(value) in (bool, int, str) or (type(value) is float and math.isfinite(value)):
+        text = repr(value)
+    elif type(value) in (list, tuple) and 0 < len(value) <= MAX_LITERAL:
+        items = [_literal(item) for item in value]
+        text = ("[{}]" if type(value) is list else "({},)").format(", ".join(items))
+        text = text if all(items) else ""
+    elif type(value) is dict and 0 < len(value) <= MAX_LITERAL:
+        pairs = [(_literal(key), _literal(item)) for key, item in value.items()]
+        text = "{" + ", ".join(map(": ".join, pairs)) + "}" if all(map(all, pairs)) else ""
+    return text if len(text) <= MAX_LITERAL else ""
+
+
+def _digest(value: Any) -> str:
+    if "__main__" in (type(value).__module__, getattr(value, "__module__", None)):
+        return CODE
+    try:
+        return hashlib.sha256(repr(_contents(value)).encode()).hexdigest()[:16]
+    except Exception:
+        # What can't be compared must never look the same.
+        return os.urandom(8).hex()
+
+
+def _contents(value: Any) -> Any:
+    kind = type(value)
+    if isinstance(value, float):
+        return f"{value:.12g}"
+    if value is None or isinstance(value, int | str | range):
+        return repr(value)
+    if isinstance(value, dict):
+        # A search records how long each fit took.
+        return [
+            (k, _contents(v)) for k, v in value.items() if not str(k).rstrip("_").endswith("_time")
+        ]
+    if isinstance(value, list | tuple):
+        return [kind.__name__, *map(_contents, value)]
+    if kind.__module__.startswith("matplotlib"):
+        return "drawn"  # The audit compares the pictures instead.
+    if hasattr(value, "iloc"):
+        return [_contents(part.to_numpy()) for part in (value, *value.axes)]
+    if kind.__module__.startswith("numpy") and hasattr(value, "dtype"):
+        if value.dtype.names:  # A tree's nodes; the bytes between their fields are arbitrary.
+            return [_contents(value[name]) for name in value.dtype.names]
+        if value.dtype.hasobject or value.size <= 10_000:
+            return _contents(value.tolist())
+        return value.shape, hashlib.sha256(value.tobytes()).hexdigest()
+    if kind.__module__.startswith("sklearn"):
+        return kind.__name__, _contents(value.__getstate__())
+    return pickle.dumps(value)

@@ -1,0 +1,69 @@
+"""Adds the probe to a notebook, and reads what it printed."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from functools import cache
+from importlib.resources import files
+
+import msgspec
+
+from autograder.assignment import Assignment, Question
+from autograder.notebook import Cell
+from autograder.result import Result
+from autograder.submission import Submission
+
+MODULE = "audit_probe"
+START = "the start"
+RETURNS = "returned values"
+
+
+@dataclass(frozen=True)
+class Reading:
+    """The notebook's variables at one point. See `probe.report`."""
+
+    digests: dict[str, str] = field(default_factory=dict)
+    literals: dict[str, str] = field(default_factory=dict)
+    clock: float = 0
+
+
+def probe_cell(label: str, names: Iterable[str] = ()) -> Cell:
+    call = "report_returns()" if label == RETURNS else f"report(globals(), {list(names)!r})"
+    return Cell("code", f"__import__({MODULE!r}).{call}", id=f"{MODULE} {label}")
+
+
+def with_probes(cells: Iterable[Cell], questions: Iterable[Question]) -> tuple[Cell, ...]:
+    """Each of these questions is read just after its tests have run."""
+    waiting = {question.name: question.defines for question in questions}
+    probed = []
+    for cell in cells:
+        probed.append(cell)
+        probed += [probe_cell(n, waiting.pop(n)) for n in cell.tests_after if n in waiting]
+    return (*probed, *(probe_cell(name, defines) for name, defines in waiting.items()))
+
+
+@cache
+def _probe_source() -> bytes:
+    return files("autograder.audit").joinpath("probe.py").read_bytes()
+
+
+def probed_submission(name: str, cells: Iterable[Cell], seed: int = 0) -> Submission:
+    return Submission(name, tuple(cells), {f"{MODULE}.py": _probe_source()}, seed=seed)
+
+
+def read_probe(result: Result, label: str) -> Reading:
+    """An empty reading when the notebook did not get that far, or had closed its output."""
+    runs = (run for run in result.cells if run.cell.id == f"{MODULE} {label}")
+    text = "".join(output.data for run in runs for output in run.outputs)
+    try:
+        return msgspec.json.decode(text, type=Reading)
+    except msgspec.DecodeError:
+        return Reading()
+
+
+def asked_for(question: Question, assignment: Assignment) -> tuple[str, ...]:
+    """What the student is to define, without the solution's own intermediate variables."""
+    texts = [case.source for case in question.cases]
+    texts += [cell.source for cell in assignment.handout if cell.question == question.name]
+    words = set(re.findall(r"\w+", "\n".join(texts)))
+    return tuple(name for name in question.defines if name in words) or question.defines

@@ -1,0 +1,113 @@
+"""An audit in words: the table, and each finding with what to do about it."""
+
+import json
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+from textwrap import indent
+
+from rich import box
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from autograder.audit.findings import Audit, Mutant, Trial, Verdict
+
+_HEADINGS: dict[Trial, str] = {
+    "handout": "Handout\nearns 0",
+    "seed": "Seeds\npass",
+    "right": "Right\npass",
+    "wrong": "Wrong\nfail",
+}
+
+
+def print_audit(audit: Audit, console: Console) -> None:
+    console.print(_table(audit))
+    findings = [*wrong_verdicts(audit.wrong_verdicts), *survivors(audit), *stale_acceptances(audit)]
+    for finding in findings:
+        # Unwrapped, so that what is to be pasted can be.
+        console.print(Text(f"{finding}\n"), soft_wrap=True)
+    console.print(Text(_closing(audit), "green" if audit.clean else "bold red"), soft_wrap=True)
+
+
+def _table(audit: Audit) -> Table:
+    table = Table("Question", title=Text(f"Audit of {audit.assignment}"), box=box.SIMPLE_HEAD)
+    table.columns[0].overflow = "fold"
+    for heading in (*_HEADINGS.values(), "Mutants\nfail", "\nAccepted"):
+        table.add_column(heading, justify="right")
+    for question in audit.questions:
+        row = [Text(question + " *" * (question in audit.fixed_seed))]
+        for trial in _HEADINGS:
+            faults = [v.fault for v in audit.verdicts if (v.trial, v.question) == (trial, question)]
+            row.append(_share(faults.count(""), len(faults)))
+        fates = Counter(mutant.fate for mutant in audit.mutants if mutant.question == question)
+        killed = fates["caught"] + fates["crashed"]
+        row += [_share(killed, killed + fates["survived"]), Text(str(fates["accepted"] or "-"))]
+        table.add_row(*row)
+    if audit.fixed_seed:
+        table.caption = "* prescribes its seed, which was left as it is"
+    return table
+
+
+def _share(good: int, total: int) -> Text:
+    return Text(f"{good}/{total}", "green" if good == total else "bold red") if total else Text("-")
+
+
+def wrong_verdicts(verdicts: Iterable[Verdict]) -> Iterator[str]:
+    seeds: dict[str, list[Verdict]] = defaultdict(list)
+    for verdict in verdicts:
+        if verdict.trial == "seed":
+            seeds[verdict.question].append(verdict)
+        else:
+            yield f"{verdict.question}: {verdict.name} {_hanging(verdict.fault)}"
+    for question, failed in seeds.items():
+        names = ", ".join(verdict.name for verdict in failed)
+        yield (
+            f"{question}: the solution fails under {names}. It {_hanging(failed[0].fault)}\n"
+            "  Judge each student by their own split and model. Or, where a seed is prescribed,\n"
+            "  list the question that sets it in `fixed_seed` under [audit] in answers.toml."
+        )
+
+
+def _hanging(text: str) -> str:
+    return indent(text.strip(), "    ").lstrip()
+
+
+def survivors(audit: Audit) -> Iterator[str]:
+    for mutant in audit.survivors:
+        note = f" ({_hanging(mutant.note)})" if mutant.note else ""
+        yield (
+            f"{mutant.question}: a mutant survived, with {mutant.mistake}{note}. Add a test that "
+            f"fails it. If it is as right as the solution, add this to {audit.answers_path}:\n\n"
+            f"{acceptance(mutant)}"
+        )
+
+
+def acceptance(mutant: Mutant) -> str:
+    """The TOML that accepts a survivor. Its `change` is the diff."""
+    change = f"'''\n{mutant.change}\n'''"
+    if "'''" in mutant.change:
+        change = json.dumps(mutant.change, ensure_ascii=False)
+    question = json.dumps(mutant.question, ensure_ascii=False)
+    return f'[[audit.equivalent]]\nquestion = {question}\nchange = {change}\nwhy = ""'
+
+
+def stale_acceptances(audit: Audit) -> Iterator[str]:
+    for stale in audit.stale:
+        yield (
+            f"{stale.question}: this acceptance matches no survivor any more. Remove it from "
+            f"{audit.answers_path}:\n{indent(stale.change.strip(), '    ')}"
+        )
+
+
+def _closing(audit: Audit) -> str:
+    fates = Counter(mutant.fate for mutant in audit.mutants)
+    mutants = (
+        f"Of {len(audit.mutants)} mutants, {fates['caught']} failed a test, {fates['crashed']} "
+        f"crashed, {fates['no_effect']} changed no result and {fates['accepted']} are accepted."
+    )
+    if audit.clean:
+        return f"{mutants}\nThe audit is clean."
+    return (
+        f"{mutants}\nThe audit failed. Wrong verdicts: {len(audit.wrong_verdicts)}. "
+        f"Survivors: {len(audit.survivors)}."
+    )

@@ -1,0 +1,170 @@
+"""Grades one question's mutants, and says what became of each."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import pairwise
+
+import msgspec
+
+from autograder.assignment import Assignment, Question
+from autograder.audit import probe
+from autograder.audit.code_mistakes import SLIPS, argument_ignored
+from autograder.audit.data_mistakes import fitted_on_everything, parts_swapped
+from autograder.audit.findings import Fate, Mutant
+from autograder.audit.hard_coding import hard_coded_return, hard_coded_values, written_functions
+from autograder.audit.mutation import Mutation, describe, substance
+from autograder.audit.probing import (
+    START,
+    Reading,
+    asked_for,
+    probed_submission,
+    read_probe,
+    with_probes,
+)
+from autograder.audit.program import Edits, Program
+from autograder.audit.verdicts import breakage, has_full_marks
+from autograder.engine import Engine
+from autograder.errors import EngineError
+from autograder.notebook import Cell
+from autograder.result import Result
+from autograder.settings import Limits
+from autograder.submission import Submission
+
+# A mutant that takes this much longer than the solution is taken to loop for ever.
+SLOWER = 4
+SPARE_SECONDS = 0.5
+
+
+@dataclass(frozen=True)
+class Baseline:
+    """The solution, and what it did under each seed. Seed 0 is its own."""
+
+    assignment: Assignment
+    program: Program
+    seed_edits: Sequence[Edits]
+    runs: Sequence[Result]
+    returns: Reading
+
+
+def grade_all(
+    engine: Engine, assignment: Assignment, submissions: Sequence[Submission]
+) -> list[Result]:
+    """The results, in the order of the submissions."""
+    numbered = (replace(submission, student=str(i)) for i, submission in enumerate(submissions))
+    results = engine.grade(assignment, numbered, count=len(submissions))
+    ordered = sorted(results, key=lambda result: int(result.student))
+    for submission, result in zip(submissions, ordered, strict=True):
+        if result.status != "graded":
+            raise EngineError(f"The audit could not grade {submission.student}: {result.reason}")
+    return ordered
+
+
+def mutations(baseline: Baseline, question: Question) -> Iterator[Mutation]:
+    program, asked = baseline.program, asked_for(question, baseline.assignment)
+    sites = substance(program, question.name)
+    yield from parts_swapped(sites, program)
+    yield from fitted_on_everything(sites, program)
+    yield from (mutation for slip in SLIPS for site in sites for mutation in slip(site))
+    for function, cell in written_functions(program):
+        if program.cells[cell].question == question.name:
+            yield from argument_ignored(function, cell, program)
+            if function.name in asked:
+                yield from hard_coded_return(function, baseline.returns)
+    readings = [read_probe(run, question.name) for run in baseline.runs]
+    yield from hard_coded_values(program, question.name, asked, readings)
+
+
+def try_mutants(engine: Engine, baseline: Baseline, question: Question) -> list[Mutant]:
+    program = baseline.program
+    by_change = {describe(program, question.name, m): m for m in mutations(baseline, question)}
+    by_change.pop("", None)
+    if not by_change:
+        return []
+
+    # The solution goes first, cut short in the same way, to show that the limits are fair.
+    submissions = [
+        _submission(baseline, question, mutation)
+        for mutation in (Mutation("the solution", {}), *by_change.values())
+    ]
+    alone = replace(baseline.assignment, questions=(question,), handout=submissions[0].cells)
+    tight = msgspec.structs.replace(alone.settings, limits=_tight_limits(baseline, question))
+    for settings in (tight, alone.settings):
+        control, *results = grade_all(engine, replace(alone, settings=settings), submissions)
+        if has_full_marks(control.questions[0]):
+            break
+    else:
+        raise EngineError(
+            f"The solution to {question.name} earned full marks once and then did not: "
+            f"{control.questions[0].feedback}"
+        )
+    return [
+        Mutant(
+            question.name,
+            mutation.mistake,
+            change,
+            _fate(result, control, mutation, baseline, question),
+            breakage(result.questions[0]) or mutation.note,
+        )
+        for (change, mutation), result in zip(by_change.items(), results, strict=True)
+    ]
+
+
+def _submission(baseline: Baseline, question: Question, mutation: Mutation) -> Submission:
+    """The mutant's notebook, up to the question's tests."""
+    edits = {**baseline.seed_edits[mutation.seed], **mutation.edits}
+    cells: list[Cell] = []
+    # Calling the earlier answers given lets the engine run them once for all the mutants.
+    shared = mutation.seed == 0
+    for cell in baseline.program.edited(edits, mutation.imports):
+        shared = shared and not (cell.question == question.name and cell.role == "answer")
+        last = question.name in cell.tests_after
+        role = "given" if shared and cell.role == "answer" else cell.role
+        cells.append(replace(cell, role=role, tests_after=(question.name,) if last else ()))
+        if last:
+            break
+    return probed_submission(mutation.mistake, with_probes(cells, [question]), mutation.seed)
+
+
+def _tight_limits(baseline: Baseline, question: Question) -> Limits:
+    limits = baseline.assignment.settings.limits
+    labels = [START, *(q.name for q in baseline.assignment.questions)]
+    end = read_probe(baseline.runs[0], question.name).clock
+    clocks = sorted(c for n in labels if 0 < (c := read_probe(baseline.runs[0], n).clock) <= end)
+    steps = [after - before for before, after in pairwise(clocks)]
+    if not steps:
+        return limits
+    return msgspec.structs.replace(
+        limits,
+        cell_seconds=min(limits.cell_seconds, SPARE_SECONDS + SLOWER * max(steps)),
+        test_seconds=min(limits.test_seconds, SPARE_SECONDS + SLOWER * steps[-1]),
+    )
+
+
+def _fate(
+    result: Result, control: Result, mutation: Mutation, baseline: Baseline, question: Question
+) -> Fate:
+    graded = result.questions[0]
+    if breakage(graded):
+        return "survived"
+    if not has_full_marks(graded):
+        return "crashed" if _errors(result) > _errors(control) else "caught"
+
+    ours, theirs = (read_probe(run, question.name).digests for run in (control, result))
+    names = asked_for(question, baseline.assignment)
+    if any(ours.get(name) == probe.CODE for name in names):
+        # The same values here don't show that a function is the same for other arguments.
+        sites = (site for site in baseline.program.sites if site.node in mutation.edits)
+        if any(site.in_definition for site in sites):
+            return "survived"
+        names = question.defines
+    same = bool(ours) and all(ours.get(name) == theirs.get(name) for name in names)
+    return "no_effect" if same and _pictures(result) == _pictures(control) else "survived"
+
+
+def _errors(result: Result) -> int:
+    stopped = sum(flag.kind in ("timeout", "crash", "limit") for flag in result.flags)
+    return stopped + sum(run.error is not None for run in result.cells)
+
+
+def _pictures(result: Result) -> list[str]:
+    return [o.data for run in result.cells for o in run.outputs if o.kind in ("png", "jpeg", "svg")]

@@ -1,0 +1,69 @@
+"""Compares what the tests gave with what would have been fair."""
+
+from collections.abc import Iterator
+
+from autograder.audit.answers import Answer, each
+from autograder.audit.findings import Verdict
+from autograder.result import QuestionResult, Result
+
+
+def tested(result: Result) -> Iterator[QuestionResult]:
+    return (question for question in result.questions if question.cases)
+
+
+def has_full_marks(question: QuestionResult) -> bool:
+    if question.score is None:  # A person has the last word, but its tests still ran.
+        return all(case.outcome == "passed" for case in question.cases)
+    return question.score >= question.possible - 1e-9
+
+
+def breakage(question: QuestionResult) -> str:
+    broken = (case for case in question.cases if case.outcome == "broken")
+    return next((f"the test {c.name} itself broke: {c.detail or c.message}" for c in broken), "")
+
+
+def _marks(question: QuestionResult) -> str:
+    return f"{question.score or 0:g} of {question.possible:g} points"
+
+
+def _unless_full(question: QuestionResult) -> str:
+    if has_full_marks(question):
+        return ""
+    return breakage(question) or f"is right, but earns {_marks(question)}: {question.feedback}"
+
+
+def on_handout(result: Result) -> Iterator[Verdict]:
+    for question in tested(result):
+        fault = breakage(question)
+        if question.score:
+            free = ", ".join(c.name for c in question.cases if c.outcome == "passed" and c.points)
+            fault = f"earns {_marks(question)} untouched, from {free}"
+        yield Verdict("handout", "handout", question.name, fault)
+
+
+def on_seed(name: str, result: Result) -> Iterator[Verdict]:
+    return (Verdict("seed", name, q.name, _unless_full(q)) for q in tested(result))
+
+
+def on_answer(name: str, answer: Answer, result: Result) -> Iterator[Verdict]:
+    loses, touched = each(answer.loses), {*answer.cells, *answer.before}
+    feedback = " ".join(q.feedback for q in result.questions if not loses or q.name in loses)
+    unsaid = [text for text in each(answer.says) if _plain(text) not in _plain(feedback)]
+    for question in tested(result):
+        fault = breakage(question)
+        if question.name in loses and has_full_marks(question):
+            fault = "is wrong, but earns full marks"
+        elif question.name not in (*loses, *each(answer.free)):
+            fault = _unless_full(question)
+        if unsaid and not fault and (not loses or question.name in loses):
+            fault = f"should be told {unsaid.pop()!r}, but is told: {feedback.strip() or 'nothing'}"
+
+        if question.name in loses:
+            yield Verdict("wrong", name, question.name, fault)
+        # Questions left as the solution has them would swell the count of right answers.
+        elif fault or (question.name in touched and question.name not in each(answer.free)):
+            yield Verdict("right", name, question.name, fault)
+
+
+def _plain(text: str) -> str:
+    return " ".join(text.casefold().split())

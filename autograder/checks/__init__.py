@@ -1,0 +1,39 @@
+"""What tests call. Each check takes the student's thing first, and returns or raises `Wrong`."""
+
+from .datasets import dataset
+from .estimators import estimator
+from .failure import Wrong
+from .functions import function
+from .gradients import gradient
+from .metrics import holdout, metric
+from .models import model
+from .neighbors import knn
+from .outputs import confusion, predictions, preprocessing
+from .plots import plot
+from .predictors import predictor
+from .searches import best, search
+from .splits import split
+from .values import any_of, shape, value
+
+__all__ = [
+    "Wrong",
+    "any_of",
+    "best",
+    "confusion",
+    "dataset",
+    "estimator",
+    "function",
+    "gradient",
+    "holdout",
+    "knn",
+    "metric",
+    "model",
+    "plot",
+    "predictions",
+    "predictor",
+    "preprocessing",
+    "search",
+    "shape",
+    "split",
+    "value",
+]

@@ -1,0 +1,161 @@
+"""The metrics that checks know by name, and what each one is mistaken for."""
+
+import functools
+import warnings
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+Formula = Callable[[Any, Any], Any]
+
+
+@dataclass(frozen=True)
+class Metric:
+    title: str
+    formula: Formula
+    low: float = 0
+    high: float = 1
+    # The model's method whose output the formula takes.
+    needs: str = "predict"
+    mix_ups: dict[str, Formula] = field(default_factory=dict)
+
+
+def _library(function: str, **options: Any) -> Formula:
+    def formula(truth: Any, guess: Any) -> Any:
+        import sklearn.metrics
+
+        with warnings.catch_warnings(action="ignore"):
+            return getattr(sklearn.metrics, function)(truth, guess, **options)
+
+    return formula
+
+
+def _swapped(formula: Formula) -> Formula:
+    return lambda truth, guess: formula(guess, truth)
+
+
+def _accuracy(truth: Any, guess: Any) -> Any:
+    return (truth == guess).reshape(len(truth), -1).all(axis=1).mean()
+
+
+def _errors(truth: Any, guess: Any) -> Any:
+    return np.subtract(truth, guess, dtype=float)
+
+
+def _mse(truth: Any, guess: Any) -> Any:
+    return np.mean(_errors(truth, guess) ** 2)
+
+
+_BALANCED = _library("balanced_accuracy_score")
+_R2 = _library("r2_score")
+_SWAPPED = "the true and predicted values are swapped"
+
+_REGRESSION: dict[str, tuple[str, Formula]] = {
+    "mse": ("MSE", _mse),
+    "rmse": ("root of the MSE", lambda t, g: _mse(t, g) ** 0.5),
+    "mae": ("mean absolute error", lambda t, g: np.mean(abs(_errors(t, g)))),
+    "mape": ("mean absolute percentage error", _library("mean_absolute_percentage_error")),
+    "r2": ("R² score", _R2),
+}
+_REGRESSION_SLIPS: dict[str, dict[str, Formula]] = {
+    "mse": {
+        "this is the sum of the squared errors, without the 1/N": lambda t, g: _mse(t, g) * t.size,
+        "this is half the MSE": lambda t, g: _mse(t, g) / 2,
+        "this divides by N - 1, not by N": lambda t, g: _mse(t, g) * t.size / (t.size - 1),
+        "this is the negative of the MSE": lambda t, g: -_mse(t, g),
+        "the errors are averaged before they are squared": lambda t, g: np.mean(t - g) ** 2,
+        "the errors are not squared": lambda t, g: np.mean(t - g),
+        "a column minus a flat array compares every row with every other": (
+            lambda t, g: np.var(t) + np.var(g) + np.mean(t - g) ** 2
+        ),
+    },
+    "rmse": {"the sum is not divided by N": lambda t, g: np.linalg.norm(t - g)},
+    "mae": {
+        "the sum is not divided by N": lambda t, g: np.sum(abs(t - g)),
+        "the errors keep their signs": lambda t, g: np.mean(t - g),
+        "this is the median absolute error": lambda t, g: np.median(abs(t - g)),
+    },
+    "mape": {_SWAPPED: _swapped(_REGRESSION["mape"][1])},
+    "r2": {
+        _SWAPPED: _swapped(_R2),
+        "this is the correlation": lambda t, g: np.corrcoef(t, g)[0, 1],
+        "this is the squared correlation": lambda t, g: np.corrcoef(t, g)[0, 1] ** 2,
+    },
+}
+_AVERAGES = ("macro", "weighted", "micro")
+
+
+def _classification(positive: Any) -> dict[str, tuple[str, Formula]]:
+    def binary(function: str, side: bool = True) -> Formula:
+        formula = _library(function, pos_label=side)
+        return lambda truth, guess: formula(truth == positive, guess == positive)
+
+    table = {
+        "accuracy": ("accuracy", _accuracy),
+        "error_rate": ("error rate", lambda t, g: 1 - _accuracy(t, g)),
+        "specificity": ("specificity", binary("recall_score", False)),
+    }
+    for key, title in (("precision", "precision"), ("recall", "recall"), ("f1", "F1 score")):
+        table[key] = title, binary(f"{key}_score")
+    table["balanced_accuracy"] = "balanced accuracy", _BALANCED
+    for key in ("precision", "recall", "f1"):
+        table[f"{key}_negative"] = (
+            f"{table[key][0]} of the other class",
+            binary(f"{key}_score", False),
+        )
+        for average in _AVERAGES:
+            formula = _library(f"{key}_score", average=average)
+            table[f"{key}_{average}"] = f"{average} average of the {table[key][0]}", formula
+    return table
+
+
+def _probabilistic(key: str) -> Metric:
+    """These take the index of each row's class, and a column of probabilities for each class."""
+
+    def auc(truth: Any, scores: Any) -> Any:
+        if scores.ndim == 2 and scores.shape[1] > 2:
+            return _library("roc_auc_score", multi_class="ovr")(truth, scores)
+        return _library("roc_auc_score")(truth, scores if scores.ndim == 1 else scores[:, 1])
+
+    def loss(truth: Any, scores: Any) -> Any:
+        return _library("log_loss", labels=range(scores.shape[1]))(truth, scores)
+
+    def hardened(formula: Formula) -> Formula:
+        return lambda t, scores: formula(t, np.eye(scores.shape[1])[scores.argmax(axis=1)])
+
+    from_labels = "this is computed from predicted labels, not from probabilities"
+    if key == "roc_auc":
+        other = "this uses the probability of the other class"
+        mix_ups = {from_labels: hardened(auc), other: lambda t, s: 1 - auc(t, s)}
+        return Metric("ROC AUC", auc, needs="predict_proba", mix_ups=mix_ups)
+    mix_ups = {
+        from_labels: hardened(loss),
+        "the sum is not divided by N": lambda t, s: loss(t, s) * len(t),
+        "the minus sign is missing": lambda t, s: -loss(t, s),
+        "this uses logarithms to base 2": lambda t, s: loss(t, s) / np.log(2),
+    }
+    return Metric("log loss", loss, high=np.inf, needs="predict_proba", mix_ups=mix_ups)
+
+
+@functools.lru_cache(maxsize=64)
+def lookup(kind: str | Formula, positive: Any = 1) -> Metric:
+    """The metric of this name, or one made of a `function(y_true, y_predicted)`."""
+    if callable(kind):
+        return Metric("score", kind, -np.inf, np.inf)
+    if kind in ("roc_auc", "log_loss"):
+        return _probabilistic(kind)
+    family = _REGRESSION if kind in _REGRESSION else _classification(positive)
+    if kind not in family:
+        known = ", ".join([*_classification(1), "roc_auc", "log_loss", *_REGRESSION])
+        raise ValueError(f"No metric is called {kind!r}. Pass a function, or one of: {known}.")
+    title, formula = family[kind]
+    others = {f"this is the {text}": other for key, (text, other) in family.items() if key != kind}
+    if kind in _REGRESSION:
+        low, high = (-np.inf, 1) if kind == "r2" else (0, np.inf)
+        return Metric(title, formula, low, high, mix_ups=others | _REGRESSION_SLIPS[kind])
+    count = {
+        "this is the number of right predictions, not their share": lambda t, g: np.sum(t == g)
+    }
+    return Metric(title, formula, mix_ups=others | count | {_SWAPPED: _swapped(formula)})

@@ -1,0 +1,143 @@
+"""Tables as codes, so that rows can be compared whatever their container, dtype or order."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from .differences import as_array, wrong_type
+from .failure import Wrong
+from .values import require
+
+Array = NDArray[Any]
+Codes = NDArray[np.uint64]
+
+
+def grid(thing: Any, name: str) -> Array:
+    """The thing as a two-dimensional array with one row for each sample."""
+    require(thing, name)
+    array = as_array(thing)
+    if array is None or not array.ndim:
+        raise wrong_type(thing, "an array, a data frame or a list of rows", name)
+    if not array.size:
+        raise Wrong(f"{name} is empty.", "wrong shape")
+    return array.reshape(len(array), -1)
+
+
+def column(thing: Any, name: str) -> Array:
+    """Labels or predictions: flat, unless there really are several for each row."""
+    table = grid(thing, name)
+    return table[:, 0] if table.shape[1] == 1 else table
+
+
+def aligned(tables: Sequence[Any]) -> list[Any]:
+    """The tables, with frames that have the first one's columns put in its order."""
+    first = tables[0]
+    if not isinstance(first, pd.DataFrame):
+        return list(tables)
+    return [
+        select(table, first.columns) if np.shape(table)[1:] == first.shape[1:] else table
+        for table in tables
+    ]
+
+
+def select(table: Any, names: Any) -> Any:
+    """The named columns of a frame that has them all. Anything else comes back as it is."""
+    if not isinstance(table, pd.DataFrame):
+        return table
+    have, want = table.columns.tolist(), names.tolist()
+    return table[want] if have != want and set(want) <= set(have) else table
+
+
+def stack(first: Any, second: Any) -> Any:
+    """The rows of both, in the first one's kind of container."""
+    if first is None:
+        return None
+    if hasattr(first, "tocsr"):
+        from scipy.sparse import vstack
+
+        return vstack([first, second]).tocsr()
+    if isinstance(first, pd.DataFrame | pd.Series) and type(first) is type(second):
+        return pd.concat([first, second])
+    return np.concatenate([first, second])
+
+
+def widths(*tables: Array) -> list[type[np.floating[Any]]]:
+    """The float widths at which to compare, finest first. A list hides the width that it came from."""
+    half = any(table.dtype == np.float16 for table in tables)
+    return [np.float64, np.float32, *([np.float16] if half else [])]
+
+
+def cell_codes(table: Array, width: type[np.floating[Any]]) -> Codes:
+    """A well-mixed code for each cell. Equal values, at this float width, get equal codes."""
+    if table.dtype.kind in "biuf":
+        with np.errstate(over="ignore"):
+            # Adding zero turns -0.0 into 0.0.
+            numbers = table.astype(width).astype(np.float64) + 0.0
+        numbers[np.isnan(numbers)] = np.nan
+        return mix(numbers.view(np.uint64))
+    return np.column_stack([_column_codes(cells, width) for cells in table.T])
+
+
+def _column_codes(cells: Array, width: type[np.floating[Any]]) -> Codes:
+    absent = pd.isna(cells)
+    if cells.dtype.kind != "M":
+        try:
+            return cell_codes(np.where(absent, np.nan, cells.astype(object)).astype(float), width)
+        except (TypeError, ValueError):
+            pass
+    text = pd.Series(cells, dtype=object).map(str).to_numpy(dtype=object)
+    return np.where(absent, cell_codes(np.array([np.nan]), width), pd.util.hash_array(text))
+
+
+def mix(codes: Codes) -> Codes:
+    """SplitMix64's finaliser: sums of mixed codes are equal only for equal multisets."""
+    codes = codes + np.uint64(0x9E3779B97F4A7C15)
+    for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
+        codes ^= codes >> np.uint64(shift)
+        codes *= np.uint64(factor)
+    return codes ^ (codes >> np.uint64(31))
+
+
+def row_keys(codes: Codes) -> Codes:
+    """One code for each row, which depends on the order of its cells."""
+    return mix(codes @ (mix(np.arange(codes.shape[1], dtype=np.uint64)) | np.uint64(1)))
+
+
+def loose_keys(codes: Codes) -> Codes:
+    """One code for each row, whatever the order of its cells."""
+    return mix(codes.sum(axis=1))
+
+
+def column_order(mine: Codes, theirs: Codes) -> Array | None:
+    """How to reorder my columns into theirs, or None unless both hold the same rows."""
+    ours, others = (mix(codes ^ loose_keys(codes)[:, None]).sum(axis=0) for codes in (mine, theirs))
+    if not same(ours, others):
+        return None
+    order = np.empty(len(ours), dtype=int)
+    order[np.argsort(others, kind="stable")] = np.argsort(ours, kind="stable")
+    return order
+
+
+def same(mine: Codes, theirs: Codes) -> bool:
+    """Whether both hold the same keys, equally often."""
+    return len(mine) == len(theirs) and bool(mine.sum() == theirs.sum())
+
+
+def same_rows(mine: Sequence[Array], theirs: Sequence[Array]) -> bool:
+    """Whether two sets of tables, laid side by side, hold the same rows in any order."""
+    return any(
+        same(
+            *(row_keys(np.hstack([cell_codes(t, width) for t in side])) for side in (mine, theirs))
+        )
+        for width in widths(*mine, *theirs)
+    )
+
+
+def surplus(mine: Codes, theirs: Codes) -> int:
+    """How many of my keys are left once each of theirs has cancelled one."""
+    keys, inverse = np.unique(np.concatenate([mine, theirs]), return_inverse=True)
+    counts = np.bincount(inverse, np.repeat([1, -1], [len(mine), len(theirs)]), len(keys))
+    return int(counts[counts > 0].sum())

@@ -8,7 +8,8 @@ import numpy as np
 
 from .bans import Names
 from .calls import Call, Inputs, apply, generate, keep, run
-from .differences import ATOL, Comparison, options, show
+from .comparison import ATOL, Comparison
+from .differences import options, show
 from .failure import Wrong
 from .functions import verdict
 

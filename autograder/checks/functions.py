@@ -7,7 +7,8 @@ import numpy as np
 
 from .bans import Names
 from .calls import Call, Inputs, Run, apply, generate, run
-from .differences import ATOL, Comparison, options
+from .comparison import ATOL, Comparison
+from .differences import Unusable, as_array, options
 from .failure import Wrong
 from .values import named
 
@@ -51,6 +52,31 @@ def function(
     verdict(done, reference, mistakes, judge, done.describe)
 
 
+def earlier(actual: Any, name: str = "An earlier answer") -> Callable[..., Any]:
+    """The student's earlier function, to build a reference on, so that one mistake costs once.
+
+    Its results come back as arrays of numbers, or a tuple of them. Where it gives none, that
+    reference fails, and the others of an `any_of` remain.
+    """
+
+    def numbers(result: Any) -> Any:
+        array = as_array(result)
+        if array is not None and array.dtype.kind in "biuf":
+            return array[()]
+        if type(result) in (tuple, list):
+            return tuple(map(numbers, result))
+        raise Unusable(f"{name} does not return numbers, and this answer depends on it.")
+
+    def call(*args: Any, **keywords: Any) -> Any:
+        try:
+            result = apply(actual, (args, keywords))
+        except Exception as error:
+            raise Unusable(f"{name} does not run, and this answer depends on it.") from error
+        return numbers(result)
+
+    return call
+
+
 def verdict(
     done: Run,
     reference: Any,
@@ -69,7 +95,12 @@ def verdict(
 
     failures = []
     for option in options(reference):
-        failure = first_failure(option)
+        try:
+            failure = first_failure(option)
+        except Unusable:
+            if failures:
+                continue
+            raise
         if not failure:
             raise_error(done, describe)
             return

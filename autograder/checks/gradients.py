@@ -8,7 +8,8 @@ import numpy as np
 from .bans import Names
 from .boundary import beside
 from .calls import Call, Inputs, Run, apply, generate, run
-from .differences import Comparison, as_array
+from .comparison import Comparison
+from .differences import as_array
 from .failure import Wrong
 from .functions import raise_error
 from .values import close, named, require

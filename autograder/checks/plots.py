@@ -1,5 +1,6 @@
 """A plot's data and labels, however it was drawn."""
 
+import contextlib
 import itertools
 from collections.abc import Iterator, Mapping
 from typing import Any
@@ -7,7 +8,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .differences import ATOL, Comparison, options, show
+from .comparison import ATOL, Comparison
+from .differences import Unusable, options, show
 from .drawings import Panel, panels
 from .failure import Wrong
 from .values import named, require
@@ -92,7 +94,11 @@ def _check_label(texts: list[str], kind: str, wanted: Any, name: str) -> None:
 
 
 def _holding(found: list[Panel], kind: str, wanted: Any, comparison: Comparison) -> list[Panel]:
-    return [p for p in found if any(_shows(p, kind, w, comparison) for w in options(wanted))]
+    for option in options(wanted):
+        with contextlib.suppress(Unusable):
+            if holding := [panel for panel in found if _shows(panel, kind, option, comparison)]:
+                return holding
+    return []
 
 
 def _shows(panel: Panel, kind: str, wanted: Any, comparison: Comparison) -> bool:

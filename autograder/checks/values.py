@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from .differences import ATOL, AnyOf, Comparison, as_array, missing, wrong_type
+from .comparison import ATOL, Comparison
+from .differences import AnyOf, as_array, missing, wrong_type
 from .failure import Wrong
 
 
@@ -39,10 +40,12 @@ def value(
     raise wrong
 
 
-def shape(actual: Any, expected: tuple[int | None, ...], *, name: str = "Your answer") -> None:
-    """Check that `actual` is finite numbers in this shape: () is one number, None any length.
+def shape(
+    actual: Any, expected: tuple[int | None, ...], *, name: str = "Your answer", finite: bool = True
+) -> None:
+    """Check that `actual` is numbers in this shape: () is one number, and None any length.
 
-    It gives no answer away, so it suits a public test.
+    It gives no answer away, so it suits a public test. NaN and infinity fail if `finite`.
     """
     require(actual, name)
     sizes = str(tuple(expected)).replace("None", "any")
@@ -57,7 +60,7 @@ def shape(actual: Any, expected: tuple[int | None, ...], *, name: str = "Your an
     )
     if not fits and (expected or array.size != 1):
         raise Wrong(f"{name} should be {wanted}, but has shape {array.shape}.", "wrong shape")
-    if not np.isfinite(array).all():
+    if finite and not np.isfinite(array).all():
         raise Wrong(f"{name} holds NaN or infinity.", "not finite")
 
 

@@ -6,7 +6,7 @@ from sklearn.preprocessing import StandardScaler
 
 from autograder.checks.estimators import estimator
 from autograder.checks.failure import Wrong
-from autograder.checks.functions import function
+from autograder.checks.functions import earlier, function
 from autograder.checks.gradients import gradient
 from autograder.checks.values import any_of
 
@@ -88,6 +88,17 @@ def test_a_compiled_function_handed_in_as_the_answer_is_found():
     assert "uses numpy.tanh" in str(
         failure(function, np.tanh, np.tanh, column, banned="numpy.tanh")
     )
+
+
+def test_an_answer_built_on_an_earlier_mistake_keeps_its_points():
+    def spread(variance):
+        return any_of(np.std, lambda x: np.sqrt(earlier(variance)(x)))
+
+    function(lambda x: np.sum(x) ** 0.5, spread(np.sum), column)
+    for broken in (None, lambda x: ..., lambda x: 1 / 0):
+        function(np.std, spread(broken), column)
+        assert "the result is" in str(failure(function, np.max, spread(broken), column))
+        assert "depends on it" in str(failure(function, np.max, earlier(broken), column))
 
 
 def test_an_error_in_the_reference_is_not_the_students():

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from autograder.audit.mutation import PLOTS, Mutation, is_plumbing
 from autograder.audit.program import (
+    Edits,
     Function,
     Program,
     Site,
@@ -74,7 +75,7 @@ def metric_swapped(site: Site) -> Iterator[Mutation]:
             yield Mutation(mistake, {site.node.value: ast.Constant(_SCORINGS[old])})
         case ast.Call(func=func, args=args, keywords=keywords):
             for other in _METRICS.get(name, ()):
-                edits = {func: ast.Name(other, ast.Load())}
+                edits: Edits = {func: ast.Name(other, ast.Load())}
                 yield Mutation(mistake, edits, f"from sklearn.metrics import {other}\n")
             if name in _ORDER_MATTERS and len(args) == 2:
                 yield Mutation("truth and prediction swapped", {args[0]: args[1], args[1]: args[0]})

@@ -1,0 +1,107 @@
+"""The question that each cell belongs to, where the handout's landmarks leave that open."""
+
+from collections.abc import Mapping, Sequence
+
+from autograder.intake.alignment import Origins, gaps
+from autograder.intake.code import bound_names, code_lines, words
+from autograder.intake.handout import Handout, label
+from autograder.notebook import Cell
+
+# Evidence that a cell belongs to a question, by weight; a name that it defines weighs 1.
+HEADING = 3.0
+FIRST_IN_GAP = 0.5
+
+Clues = Mapping[str, float]
+
+
+def questions_of(cells: Sequence[Cell], handout: Handout, origins: Origins) -> list[str]:
+    questions = [""] * len(cells)
+    for at, origin in origins.items():
+        questions[at] = handout.cells[origin].question
+    for added, missing in gaps(len(cells), handout, origins):
+        if added:
+            span = slice(added.start, added.stop)
+            questions[span] = _share_out(cells[span], handout, missing)
+    return questions
+
+
+def _share_out(cells: Sequence[Cell], handout: Handout, missing: range) -> list[str]:
+    """Added cells stay with the question above them, unless they answer one that is missing."""
+    above = handout.cells[missing.start - 1] if missing.start else Cell("markdown", "")
+    lost = [handout.cells[origin] for origin in missing]
+    later = [q for q in dict.fromkeys(cell.question for cell in lost) if q and q != above.question]
+    if not later:
+        return [above.question] * len(cells)
+
+    order = [above.question, *later]
+    names = {question: handout.defines.get(question, frozenset()) for question in order}
+    unanswered = [cell.question for cell in lost if cell.role == "answer" and cell.question]
+    is_closed = above.role != "answer" and above.question not in unanswered
+    if is_closed:
+        names[above.question] = names[above.question].difference(*(names[q] for q in later))
+    facts = [(_new_values(cell), _headings(cell)) for cell in cells]
+    clues: list[list[dict[str, float]]] = [
+        [
+            dict.fromkeys(bound & names[question], 1.0)
+            | ({"#": HEADING} if headings & handout.labels.get(question, frozenset()) else {})
+            for bound, headings in facts
+        ]
+        for question in order
+    ]
+    if is_closed and unanswered:
+        clues[order.index(unanswered[0])][0]["^"] = FIRST_IN_GAP
+    return [order[index] for index in _best_split(clues)]
+
+
+def _new_values(cell: Cell) -> frozenset[str]:
+    if cell.kind != "code":
+        return frozenset()
+    bound = bound_names(cell.source, True)
+    lines = code_lines(cell.source)
+    # `x = x / n` carries on with an answer; it doesn't begin the next one.
+    return bound - words(lines[0].partition("=")[2]) if len(lines) == 1 else bound
+
+
+def _headings(cell: Cell) -> set[str]:
+    """What the cell's opening comments or lines call it, whole and by their first words."""
+    found = set()
+    for line in cell.source.strip().split("\n")[:3]:
+        if cell.kind == "code" and not line.startswith("#"):
+            break
+        parts = label(line).split()
+        found.add(" ".join(parts))
+        if parts and parts[0][1:2].isdigit():
+            found |= {parts[0], " ".join(parts[:2]), " ".join(parts[1:])}
+    return found
+
+
+def _best_split(clues: Sequence[Sequence[Clues]]) -> list[int]:
+    """Cut the cells into one run per question, in order, so that most distinct clues are met.
+
+    `clues[q][c]` is what speaks for cell c being in question q. Ties cut as late as possible,
+    so that whatever follows an answer runs before it is tested.
+    """
+    count = len(clues[0])
+    # best[end] is the score of the questions so far over cells[:end].
+    best = [0.0] * (count + 1)
+    starts = []
+    for row in clues:
+        scores, start_for = [0.0], [0]
+        latest: dict[str, tuple[int, float]] = {}
+        for end in range(1, count + 1):
+            latest.update({clue: (end - 1, weight) for clue, weight in row[end - 1].items()})
+            choice, gained = (best[end], end), 0.0
+            for start, weight in sorted(latest.values(), reverse=True):
+                gained += weight
+                choice = max(choice, (best[start] + gained, start))
+            scores.append(choice[0])
+            start_for.append(choice[1])
+        best = scores
+        starts.append(start_for)
+
+    owners, end = [0] * count, count
+    for question in range(len(clues) - 1, 0, -1):
+        start = starts[question][end]
+        owners[start:end] = [question] * (end - start)
+        end = start
+    return owners

@@ -1,0 +1,92 @@
+"""Whose each of a student's cells is, and when each question is tested."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+from autograder.assignment import Assignment
+from autograder.intake.alignment import align
+from autograder.intake.boundaries import questions_of
+from autograder.intake.code import bound_names
+from autograder.intake.handout import Handout, index_handout, text_key
+from autograder.intake.otter_calls import by_otters_rules, cut_at_checks
+from autograder.intake.restoring import restore
+from autograder.notebook import Cell
+
+
+def match_cells(cells: Iterable[Cell], assignment: Assignment) -> tuple[Cell, ...]:
+    """Set each cell's question, role and tests, and restore the given cells that are missing.
+
+    A cell that comes with the role "check" is not run, unless it is one of the given cells.
+    """
+    handout = index_handout(assignment)
+    pieces = []
+    for cell in cells:
+        if same := handout.by_text.get(text_key(cell)):
+            skipped = handout.cells[same[0]].role == "check"
+            pieces.append(replace(cell, role="check") if skipped else cell)
+        else:
+            pieces.extend(cut_at_checks(cell, handout.defines))
+    if not handout.cells:
+        return by_otters_rules(pieces, handout.defines)
+
+    origins = align(pieces, handout)
+    questions = questions_of(pieces, handout, origins)
+    matched = [
+        _labelled(cell, question, handout.cells[origins[at]] if at in origins else None)
+        for at, (cell, question) in enumerate(zip(pieces, questions, strict=True))
+    ]
+    matched = restore(matched, handout, origins)
+    for question in assignment.questions:
+        if question.cases and (at := _test_position(question.name, matched, handout)) is not None:
+            matched[at] = replace(
+                matched[at], tests_after=(*matched[at].tests_after, question.name)
+            )
+    return tuple(matched)
+
+
+def _labelled(cell: Cell, question: str, original: Cell | None) -> Cell:
+    if original and original.role != "answer" and text_key(cell) == text_key(original):
+        return replace(original, number=cell.number, tests_after=())
+    is_skipped = cell.role == "check"
+    return replace(
+        cell, question=question, role="check" if is_skipped else "answer", tests_after=()
+    )
+
+
+def _test_position(question: str, cells: Sequence[Cell], handout: Handout) -> int | None:
+    """After the question's last code, or later if the student answered it further down."""
+    own = [at for at, cell in enumerate(cells) if cell.question == question]
+    if not own:
+        return None
+    code = [at for at in own if _runs(cells[at])]
+    position = _end_of_run(cells, (code or own)[-1])
+
+    missing = set(handout.tested[question])
+    for cell in reversed(cells[: position + 1]):
+        if not missing:
+            return position
+        missing -= _answers_in(cell, handout)
+    for at in range(position + 1, len(cells) if missing else 0):
+        # A later question that uses the same name is not an answer to this one.
+        reused = handout.defines.get(cells[at].question, frozenset())
+        if found := missing & (_answers_in(cells[at], handout) - reused):
+            missing -= found
+            position = _end_of_run(cells, at)
+    return position
+
+
+def _runs(cell: Cell) -> bool:
+    return cell.kind == "code" and cell.role != "check"
+
+
+def _answers_in(cell: Cell, handout: Handout) -> frozenset[str]:
+    if not _runs(cell) or (cell.role == "answer" and text_key(cell) in handout.by_text):
+        return frozenset()
+    return bound_names(cell.source)
+
+
+def _end_of_run(cells: Sequence[Cell], at: int) -> int:
+    question = cells[at].question
+    while at + 1 < len(cells) and cells[at + 1].question == question:
+        at += 1
+    return at

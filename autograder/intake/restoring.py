@@ -1,0 +1,89 @@
+"""Given code cells that a student deleted, put back without undoing the student's own work."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+from autograder.intake.alignment import Origins, gaps
+from autograder.intake.code import bound_names, code_lines, statements, words
+from autograder.intake.handout import Handout
+from autograder.notebook import Cell
+
+
+def restore(cells: Sequence[Cell], handout: Handout, origins: Origins) -> list[Cell]:
+    """`cells` with the lost given cells inserted, numbered 0."""
+    inserts: dict[int, list[Cell]] = {}
+    for added, missing in gaps(len(cells), handout, origins):
+        anchor, at = added.start - 1, added.start
+        lost = list(missing)
+        if anchor >= 0 and _is_gutted(cells[anchor], handout.cells[origins[anchor]]):
+            lost.insert(0, origins[anchor])
+        for origin in lost:
+            given = handout.cells[origin]
+            if given.kind != "code" or given.role != "given":
+                continue
+            at = _place(given, cells, range(at, added.stop), handout, origin)
+            own = [cell for cell in cells[added.start : added.stop] if _is_own_code(cell)]
+            if source := _still_needed(given, own, _own_names(cells[:at], handout, origin)):
+                role = given.role if source == given.source else "answer"
+                cell = replace(given, source=source, role=role, number=0, tests_after=())
+                inserts.setdefault(at, []).append(cell)
+    restored = list(cells)
+    for at in sorted(inserts, reverse=True):
+        restored[at:at] = inserts[at]
+    return restored
+
+
+def _is_own_code(cell: Cell) -> bool:
+    return cell.kind == "code" and cell.role == "answer"
+
+
+def _is_gutted(cell: Cell, original: Cell) -> bool:
+    """Whether a given cell is still there, but emptied, typed over or turned into text."""
+    if cell.role == "given" or original.role != "given" or original.kind != "code":
+        return False
+    if not _is_own_code(cell) or not code_lines(cell.source):
+        return True
+    names = bound_names(original.source)
+    return bool(names) and not names & bound_names(cell.source)
+
+
+def _place(given: Cell, cells: Sequence[Cell], gap: range, handout: Handout, origin: int) -> int:
+    """After the answers that precede it in the handout, and before any cell that needs it."""
+    earlier = handout.cells[:origin]
+    answered = {cell.question for cell in earlier if cell.role == "answer"}
+    provides = bound_names(given.source).difference(
+        *(handout.defines.get(question, ()) for question in answered),
+        *(bound_names(cell.source) for cell in earlier if cell.kind == "code"),
+    )
+    for at in gap:
+        cell = cells[at]
+        if cell.question not in answered or (cell.kind == "code" and provides & words(cell.source)):
+            return at
+    return gap.stop
+
+
+def _own_names(above: Sequence[Cell], handout: Handout, origin: int) -> set[str]:
+    """Names that the student has defined by now, and that the handout would not have."""
+    names = {name for cell in above if _is_own_code(cell) for name in bound_names(cell.source)}
+    for cell in handout.cells[:origin]:
+        if cell.kind == "code":
+            names -= bound_names(cell.source) | handout.defines.get(cell.question, frozenset())
+    return names
+
+
+def _still_needed(given: Cell, nearby: Sequence[Cell], own_names: set[str]) -> str:
+    """What the student has no version of: the whole cell, some of its statements, or nothing."""
+    typed = {line for cell in nearby for line in code_lines(cell.source)}
+    if typed.issuperset(code_lines(given.source)):
+        return ""
+    kept = [part for part in statements(given.source) if not _overwrites(part, own_names)]
+    return "\n".join(kept) if any(map(code_lines, kept)) else ""
+
+
+def _overwrites(statement: str, names: set[str]) -> bool:
+    if statement.startswith(("import ", "from ")):
+        return False
+    changed = re.match(r"(\w+)(?:[.\[].*(?:[^=!<>]=[^=]|inplace)| *[-+*/]=)", statement)
+    targets = bound_names(statement) or ({changed[1]} if changed else set())
+    return bool(targets) and targets <= names

@@ -13,10 +13,14 @@ from markupsafe import Markup
 from mdit_py_plugins.amsmath import amsmath_plugin
 from mdit_py_plugins.dollarmath import dollarmath_plugin
 
-from autograder.report.sanitise import sanitise
+from autograder.report.sanitise import HTML_TAGS, sanitise
 
 MAX_FORMULA = 2_000
 _MACRO_DEFINITION = re.compile(r"\\(def|(re)?new(command|environment)|DeclareMathOperator)")
+# A "<" that begins neither a comment nor a well-formed tag for formatting.
+_NOT_A_TAG = re.compile(
+    rf"<(?!!--|/?({'|'.join(HTML_TAGS)}|a|center|font|style)(\s*/?>|\s+[\w-]+\s*=))", re.IGNORECASE
+)
 _ATTACHMENT = re.compile(r"attachment:([^\s)\"'>]+)")
 
 
@@ -48,12 +52,19 @@ def _link_as_text(_renderer: Any, tokens: Sequence[Token], index: int, *_: Any) 
     return f"</a> <small>({html.escape(address)})</small>"
 
 
+def _html(_renderer: Any, tokens: Sequence[Token], index: int, *_: Any) -> str:
+    """In "a<b and b>c" or "<NA>" the sanitiser would drop words that a marker needs."""
+    return _NOT_A_TAG.sub("&lt;", tokens[index].content)
+
+
 def _parser() -> MarkdownIt:
     parser = MarkdownIt("commonmark").enable(["table", "strikethrough"])
     parser.use(dollarmath_plugin, allow_labels=False, double_inline=True)
     parser.use(amsmath_plugin)
     for rule in ("math_inline", "math_inline_double", "math_block", "amsmath"):
         parser.add_render_rule(rule, _maths)
+    for rule in ("html_inline", "html_block"):
+        parser.add_render_rule(rule, _html)
     parser.add_render_rule("link_close", _link_as_text)
     return parser
 

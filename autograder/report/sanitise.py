@@ -14,6 +14,7 @@ MAX_TAGS = 12_000
 _EMBEDDED_IMAGE = re.compile(r"data:image/(png|jpeg|gif|webp|svg\+xml);base64,[A-Za-z0-9+/=\s]*")
 _HTML = """b blockquote br caption code dd del details div dl dt em h1 h2 h3 h4 h5 h6 hr i img ins
     kbd li ol p pre s small span strong sub summary sup table tbody td tfoot th thead tr u ul"""
+HTML_TAGS = _HTML.split()
 _MATHML = """math mfrac mi mn mo mover mpadded mphantom mroot mrow mspace msqrt mstyle msub msubsup
     msup mtable mtd mtext mtr munder munderover"""
 _LAYOUT_OF_MATHS = """accent display displaystyle fence form largeop linethickness mathvariant
@@ -25,7 +26,7 @@ def _embedded_only(tag: str, attribute: str, value: str) -> str | None:
 
 
 _CLEANER = nh3.Cleaner(
-    tags={*_HTML.split(), *_MATHML.split()},
+    tags={*HTML_TAGS, *_MATHML.split()},
     clean_content_tags={"script", "style", "svg", "template", "iframe", "noscript", "title"},
     attributes={
         "*": set(_LAYOUT_OF_MATHS.split()),

@@ -1,0 +1,41 @@
+"""`autograder review`."""
+
+import os
+import signal
+import sys
+import threading
+import time
+from contextlib import suppress
+from pathlib import Path
+
+import click
+
+
+@click.command("review")
+@click.argument("folder", metavar="DIR", type=click.Path(path_type=Path))
+@click.option("--port", type=click.IntRange(0, 65535), default=0, help="Default: any free port.")
+@click.option("--no-browser", is_flag=True, help="Only print the address.")
+def command(folder: Path, port: int, no_browser: bool) -> None:
+    """Mark written answers and plots, and override scores, in a browser.
+
+    DIR is the folder that `autograder grade --out` wrote. Each mark is saved as you make it, and
+    grades.csv, the feedback pages and the class report follow. The page is served to this machine
+    only, and only at the address printed.
+    """
+    import webbrowser
+
+    from autograder.review import serve_review
+
+    with serve_review(folder, port) as review, suppress(KeyboardInterrupt):
+        signal.signal(signal.SIGTERM, signal.default_int_handler)
+        click.echo(f"Marking at {review.url}\nPress Ctrl-C to stop. Marks are saved as you go.")
+        if not no_browser and _has_browser():
+            address = (review.single_use_url,)
+            threading.Thread(target=webbrowser.open, args=address, daemon=True).start()
+        while True:
+            time.sleep(3600)
+
+
+def _has_browser() -> bool:
+    """Without a display, Linux would start a text browser over this terminal."""
+    return sys.platform != "linux" or any(map(os.getenv, ("DISPLAY", "WAYLAND_DISPLAY", "BROWSER")))

@@ -1,0 +1,78 @@
+"""Templates, and the policy under which a page can run and fetch nothing of a student's."""
+
+import base64
+import hashlib
+from dataclasses import dataclass
+from functools import cache
+from importlib.resources import files
+from typing import TYPE_CHECKING
+
+from autograder.report import text
+from autograder.report.feedback import tone_of, verdict_of
+from autograder.report.summary import losses_of
+
+if TYPE_CHECKING:
+    from jinja2 import Environment
+
+REPORT = "autograder.report"
+
+
+@dataclass(frozen=True)
+class Look:
+    """What `page.html` embeds: our style and script, and a policy that permits only those."""
+
+    css: str
+    script: str
+    policy: str
+
+
+@cache
+def look_of(style: str, script: str = "", package: str = REPORT) -> Look:
+    """`style` and `script` name files among the templates of `package`."""
+    css = _read(REPORT, "base.css") + _read(package, style)
+    code = script and _read(package, script)
+    rules = ["default-src 'none'", "img-src data:", "base-uri 'none'", "form-action 'none'"]
+    rules.append(f"style-src {_fingerprint(css)}")
+    if code:
+        rules += [f"script-src {_fingerprint(code)}", "connect-src 'self'"]
+    return Look(css, code, "; ".join(rules))
+
+
+@cache
+def templates(package: str = REPORT) -> "Environment":
+    """The templates of `package`, which may build on the report's."""
+    from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
+
+    from autograder.report.cells import output_html, source_html
+
+    environment = Environment(
+        loader=ChoiceLoader([PackageLoader(package), PackageLoader(REPORT)]),
+        autoescape=True,
+        auto_reload=False,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters.update(
+        points=text.points,
+        percent=text.percent,
+        signed=text.signed,
+        counted=text.counted,
+        printable=text.printable,
+        one_line=text.one_line,
+        as_printed=text.as_printed,
+        source_html=source_html,
+        output_html=output_html,
+        losses=losses_of,
+        tone=tone_of,
+        verdict=verdict_of,
+    )
+    return environment
+
+
+def _read(package: str, name: str) -> str:
+    return (files(package) / "templates" / name).read_text("utf-8")
+
+
+def _fingerprint(content: str) -> str:
+    return f"'sha256-{base64.b64encode(hashlib.sha256(content.encode()).digest()).decode()}'"

@@ -10,7 +10,7 @@ from .calls import Call, Inputs, Run, apply, generate, run
 from .comparison import ATOL, Comparison
 from .differences import Unusable, as_array, options
 from .failure import Wrong
-from .values import named
+from .values import named, require, shape
 
 # Given the position of a call and the right result, says how the student's differs.
 Judge = Callable[[int, Any], Wrong | None]
@@ -52,27 +52,33 @@ def function(
     verdict(done, reference, mistakes, judge, done.describe)
 
 
-def earlier(actual: Any, name: str = "An earlier answer") -> Callable[..., Any]:
+def earlier(actual: Any, name: str, returns: Any = ()) -> Callable[..., Any]:
     """The student's earlier function, to build a reference on, so that one mistake costs once.
 
-    Its results come back as arrays of numbers, or a tuple of them. Where it gives none, that
-    reference fails, and the others of an `any_of` remain.
+    `returns` is the shape of its result, as in `checks.shape`, or a list of shapes for several
+    results. They come back as arrays. Where the function fails or returns anything else, the
+    reference fails with it, and the others of an `any_of` remain.
     """
 
-    def numbers(result: Any) -> Any:
-        array = as_array(result)
-        if array is not None and array.dtype.kind in "biuf":
-            return array[()]
-        if type(result) in (tuple, list):
-            return tuple(map(numbers, result))
-        raise Unusable(f"{name} does not return numbers, and this answer depends on it.")
+    def numbers(result: Any, expected: Any) -> Any:
+        shape(result, expected, name=f"What {name} returns", finite=False)
+        array: Any = as_array(result)
+        return array if expected else array.item()
 
     def call(*args: Any, **keywords: Any) -> Any:
         try:
+            require(actual, name)
             result = apply(actual, (args, keywords))
+            if not isinstance(returns, list):
+                return numbers(result, returns)
+            if not isinstance(result, tuple | list) or len(result) != len(returns):
+                raise Wrong(f"{name} should return {len(returns)} results.", "wrong shape")
+            return tuple(map(numbers, result, returns))
+        except Wrong as wrong:
+            raise Unusable(str(wrong), wrong.mistake) from None
         except Exception as error:
-            raise Unusable(f"{name} does not run, and this answer depends on it.") from error
-        return numbers(result)
+            message = f"{name} raised {type(error).__name__}: {error}"
+            raise Unusable(message[:300], "raises an error") from error
 
     return call
 
@@ -93,7 +99,7 @@ def verdict(
                 return index, wrong
         return None
 
-    failures = []
+    failures: list[tuple[int, Wrong]] = []
     for option in options(reference):
         try:
             failure = first_failure(option)

@@ -9,7 +9,7 @@ from .bans import Names
 from .boundary import beside
 from .calls import Call, Inputs, Run, apply, generate, run
 from .comparison import Comparison
-from .differences import as_array
+from .differences import as_array, options
 from .failure import Wrong
 from .functions import raise_error
 from .values import close, named, require
@@ -34,22 +34,41 @@ def gradient(
     """Check that `actual(*args)` is the gradient of the number `loss(*args)`.
 
     `wrt` is the position of the argument to differentiate by: a number, an array or a dict of
-    arrays. With several positions, `actual` returns one gradient for each. `loss` may be the
-    student's own, so that a slip in it costs only once. At a kink, any slope between the two sides
-    passes. The other options are those of `checks.function`.
+    arrays. With several positions, `actual` returns one gradient for each. With
+    `any_of(true_loss, students_loss)`, a slip in their loss costs only once. At a kink, any slope
+    between the two sides passes. The other options are those of `checks.function`.
     """
+    done = run(actual, generate(inputs, trials), name, banned, allowed)
+    first, *others = options(loss)
+    wrong = _against(first, done, wrt, rtol, mistakes or {})
+    if wrong and not any(_also_fits(other, done, wrt, rtol) for other in others):
+        raise wrong
+    raise_error(done, done.describe)
+
+
+def _against(
+    loss: Any, done: Run, wrt: int | tuple[int, ...], rtol: float, mistakes: Mapping[str, Any]
+) -> Wrong | None:
     require(loss, "The loss function")
-    calls = generate(inputs, trials)
-    done = run(actual, calls, name, banned, allowed)
-    slopes = beside(_slopes, loss, calls[: len(done.results)], wrt)
+    slopes = beside(_slopes, loss, done.calls[: len(done.results)], wrt)
     if slopes is None:
-        raise Wrong("The loss function should return one finite number.", "wrong type")
+        return Wrong("The loss function should return one finite number.", "wrong type")
+    right = [slope for slope, _ in slopes]
+    if len(right) > 1 and not any(_flat(slope, slope).any() for slope in right):
+        return Wrong("The loss function does not depend on the weights.", "constant loss")
     for index, (result, (expected, slack)) in enumerate(zip(done.results, slopes, strict=True)):
         if difference := _difference(result, expected, slack, rtol, "the gradient"):
             wrong = Wrong(f"For {done.describe(index)}, {difference}", difference.mistake)
-            label = _listed(done, mistakes or {}) or _usual(done, [s for s, _ in slopes], _all(wrt))
-            raise named(label, wrong) if label else wrong
-    raise_error(done, done.describe)
+            label = _listed(done, mistakes) or _usual(done, right, _all(wrt))
+            return named(label, wrong) if label else wrong
+    return None
+
+
+def _also_fits(loss: Any, done: Run, wrt: int | tuple[int, ...], rtol: float) -> bool:
+    try:
+        return not _against(loss, done, wrt, rtol, {})
+    except Exception:  # It may be the student's own loss, and broken.
+        return False
 
 
 def _all(wrt: int | tuple[int, ...]) -> tuple[int, ...]:

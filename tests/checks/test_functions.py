@@ -92,13 +92,13 @@ def test_a_compiled_function_handed_in_as_the_answer_is_found():
 
 def test_an_answer_built_on_an_earlier_mistake_keeps_its_points():
     def spread(variance):
-        return any_of(np.std, lambda x: np.sqrt(earlier(variance)(x)))
+        return any_of(np.std, lambda x: np.sqrt(earlier(variance, "variance")(x)))
 
     function(lambda x: np.sum(x) ** 0.5, spread(np.sum), column)
-    for broken in (None, lambda x: ..., lambda x: 1 / 0):
+    for broken in (None, lambda x: ..., lambda x: x, lambda x: 1 / 0):
         function(np.std, spread(broken), column)
         assert "the result is" in str(failure(function, np.max, spread(broken), column))
-        assert "depends on it" in str(failure(function, np.max, earlier(broken), column))
+        assert "variance" in str(failure(function, np.max, earlier(broken, "variance"), column))
 
 
 def test_an_error_in_the_reference_is_not_the_students():
@@ -234,6 +234,17 @@ def test_any_slope_between_the_sides_of_a_kink_passes():
     for at_zero in (-1, 0, 1):
         gradient(lambda w, s=at_zero: np.sign(w) or s, abs, [0.0, 2.0])
     assert failure(gradient, lambda w: np.sign(w) or 1.5, abs, [0.0, 2.0])
+
+
+def test_a_gradient_may_follow_the_students_own_loss_unless_that_is_flat_or_broken():
+    def halved(*args):
+        return mse_gradient(*args) / 2
+
+    gradient(halved, any_of(mse, lambda *args: mse(*args) / 2), problem)
+    for own in (None, lambda *args: 1 / 0, lambda *args: 0):
+        gradient(mse_gradient, any_of(mse, own), problem)
+        assert "factor of 2" in str(failure(gradient, halved, any_of(mse, own), problem))
+        assert failure(gradient, lambda w, X, y: 0 * w, any_of(mse, own), problem)
 
 
 def test_a_loss_that_gives_no_number_is_explained():

@@ -3,7 +3,7 @@
 from .datasets import dataset
 from .estimators import estimator
 from .failure import Wrong
-from .functions import function
+from .functions import earlier, function
 from .gradients import gradient
 from .metrics import holdout, metric
 from .models import model
@@ -11,6 +11,7 @@ from .neighbors import knn
 from .outputs import confusion, predictions, preprocessing
 from .plots import plot
 from .predictors import predictor
+from .score_tables import scores
 from .searches import best, search
 from .splits import split
 from .values import any_of, shape, value
@@ -21,6 +22,7 @@ __all__ = [
     "best",
     "confusion",
     "dataset",
+    "earlier",
     "estimator",
     "function",
     "gradient",
@@ -32,6 +34,7 @@ __all__ = [
     "predictions",
     "predictor",
     "preprocessing",
+    "scores",
     "search",
     "shape",
     "split",

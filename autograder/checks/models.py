@@ -6,7 +6,7 @@ import numpy as np
 
 from . import rows
 from .boundary import beside
-from .differences import AnyOf, show, wrong_type
+from .differences import options, show, wrong_type
 from .failure import Wrong
 from .predictors import as_input, output
 from .training import fitted_on, refit_agrees, rows_seen
@@ -92,7 +92,7 @@ def _is_a(stage: Any, kind: Any) -> bool:
     if not isinstance(stage, kind):
         members = _members(stage)
         return hasattr(stage, "transformers_") and all(_is_a(each, kind) for each in members)
-    # A student's subclass counts, but a library's own, such as LogisticRegressionCV, is another model.
+    # A student's subclass counts. A library's own, such as LogisticRegressionCV, is another model.
     library = kind.__module__.partition(".")[0] + "."
     nearest = next((c for c in stage.__class__.__mro__ if c.__module__.startswith(library)), kind)
     return nearest is kind or kind.__name__.startswith("Base") or kind.__name__.endswith("Mixin")
@@ -124,8 +124,8 @@ def check_settings(actual: Any, settings: dict[str, Any], name: str) -> None:
                 message = f"{name} has {key}={show(found)}, which the question does not allow."
                 raise Wrong(message, f"wrong {key}")
         elif not close(found, wanted, atol=0):
-            options = wanted.options if isinstance(wanted, AnyOf) else (wanted,)
-            message = f"{name} has {key}={show(found)}, but should have {' or '.join(map(show, options))}."
+            right = " or ".join(map(show, options(wanted)))
+            message = f"{name} has {key}={show(found)}, but should have {right}."
             raise Wrong(message, f"wrong {key}")
 
 

@@ -12,7 +12,7 @@ from .rows import Array
 _TIE = 1e-4
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Problem:
     X: Array
     y: Array
@@ -29,7 +29,13 @@ class Problem:
     def answers(self) -> frozenset[Any]:
         return winners(self.distances, self.y, self.k)
 
-    def smaller(self) -> list["Problem"]:
+    @property
+    def call(self) -> tuple[Array, Array, Array, dict[str, int]]:
+        """Its own copy of each argument, so that no two calls share one."""
+        options = {} if self.by_default else {"k": self.k}
+        return self.X.copy(), self.y.copy(), self.query.copy(), options
+
+    def smaller(self) -> tuple["Problem", ...]:
         """Problems one step simpler than this one, the boldest steps first."""
         n, d = self.X.shape
         near = np.sort(np.argsort(self.distances)[: self.k + 1])
@@ -40,7 +46,7 @@ class Problem:
             found += [replace(self, k=k) for k in range(1, min(self.k, 6))]
         for j in range(d if d > 1 else 0):
             found.append(replace(self, X=np.delete(self.X, j, 1), query=np.delete(self.query, j)))
-        return found
+        return tuple(found)
 
 
 def winners(distances: Array, y: Array, k: int) -> frozenset[Any]:

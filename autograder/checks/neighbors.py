@@ -1,15 +1,18 @@
 """A k-nearest-neighbours function written from scratch."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+import functools
+import pickle
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
-from . import bans
+from . import bans, calls
 from .boundary import beside
 from .failure import Wrong
-from .neighbor_problems import Problem, problems, winners
-from .predictors import caller, one_label, require_function
+from .neighbor_mistakes import diagnose
+from .neighbor_problems import Problem, problems
+from .predictors import caller, one_label, plain, require_function
 from .values import named
 
 READY_MADE = (
@@ -24,7 +27,6 @@ READY_MADE = (
     "hnswlib",
     "pynndescent",
 )
-Mistake = Callable[[Problem], Iterable[Any]]
 
 
 def knn(
@@ -46,23 +48,20 @@ def knn(
     if len(set(labels)) < 2:
         raise ValueError("checks.knn needs at least two labels.")
     batch = problems(seed, default_k, tuple(labels))
-    returned, changed, used = beside(_run, function, _calls(batch), bans.dotted(banned))
-    bans.refuse(used, name)
-    answers = [one_label(label, name) for label in returned]
-    if len(answers) != len(batch):
-        raise Wrong(f"{name} did not answer every problem.")
-    failed = [
-        (p, answer) for p, answer in zip(batch, answers, strict=True) if answer not in p.answers
-    ]
+    try:
+        answers, changed = _ask(function, batch, name, bans.dotted(banned))
+    except Wrong:
+        raise
+    except Exception:
+        _explain_error(function, batch, name)
+        raise
+    failed = _failures(batch, answers)
     if failed:
         wrong = _example(*_shrink(function, *failed[0], name), name)
         if all(problem.by_default for problem, _ in failed):
             raise named(f"k does not default to {default_k}", wrong)
-        own = {label: _as_mistake(mistaken) for label, mistaken in (mistakes or {}).items()}
-        for label, mistake in (own | _MISTAKES).items():
-            if _explains(mistake, batch, answers):
-                raise named(label, wrong)
-        raise wrong
+        label = diagnose(batch, answers, mistakes or {})
+        raise named(label, wrong) if label else wrong
     if changed:
         raise Wrong(
             f"{name} changes the arrays that it is given, which spoils them for the next call.",
@@ -70,140 +69,77 @@ def knn(
         )
 
 
-def _calls(batch: Iterable[Problem]) -> list[Any]:
-    return [(p.X, p.y, p.query, {} if p.by_default else {"k": p.k}) for p in batch]
+@functools.lru_cache(maxsize=64)
+def _packed(batch: tuple[Problem, ...]) -> bytes:
+    """The calls, ready to send: a class's worth of students get the same ones."""
+    return pickle.dumps([problem.call for problem in batch])
 
 
-def _run(
-    function: Any, calls: list[Any], banned: tuple[str, ...]
-) -> tuple[list[Any], bool, list[str]]:
-    call, returned, changed = caller(function), [], False
+def _ask(
+    function: Any, batch: tuple[Problem, ...], name: str, banned: tuple[str, ...] = ()
+) -> tuple[list[Any], bool]:
+    """Its label for each problem, and whether it changed an argument."""
+    returned, changed, used = beside(_run, function, _packed(batch), banned)
+    bans.refuse(used, name)
+    if len(returned) != len(batch):
+        raise Wrong(f"{name} did not answer every problem.")
+    return [one_label(label, name) for label in returned], changed
+
+
+def _run(function: Any, packed: bytes, banned: tuple[str, ...]) -> tuple[Any, bool, list[str]]:
+    call, batch = caller(function), pickle.loads(packed)
+    before = [array.tobytes() for *arrays, _ in batch for array in arrays]
     # Watching slows every call, so only a sample from small to large is watched.
+    watched = [*batch[:: len(batch) // 4 + 1], max(batch, key=lambda each: each[0].size)]
     with bans.watch(banned) as used:
-        for *arrays, options in [
-            *calls[:: len(calls) // 4 + 1],
-            max(calls, key=lambda c: c[0].size),
-        ]:
-            call(*(array.copy() for array in arrays), options)
+        for X, y, query, options in watched if banned else ():
+            call(X.copy(), y.copy(), query.copy(), options)
             if used:
                 return [], False, used
-    for *arrays, options in calls:
-        copies = [array.copy() for array in arrays]
-        returned.append(call(*copies, options))
-        changed = changed or any(
-            a.tobytes() != b.tobytes() for a, b in zip(arrays, copies, strict=True)
-        )
-    return returned, changed, used
+    returned = [plain(call(*arguments)) for arguments in batch]
+    return returned, before != [a.tobytes() for *arrays, _ in batch for a in arrays], used
+
+
+def _explain_error(function: Any, batch: tuple[Problem, ...], name: str) -> None:
+    """Say on which problem it raises, since the student has never seen that input."""
+    inputs = [(problem.call, {}) for problem in batch]
+    run = calls.run(function, inputs, name, driver=_call_once)
+    if run.error:
+        given = _described(batch[len(run.results)])
+        raise Wrong(f"With {given}, {name} raises {run.error}.", "raises an error") from None
+
+
+def _call_once(function: Any, *arguments: Any) -> Any:
+    return caller(function)(*arguments)
 
 
 def _shrink(function: Any, problem: Problem, answer: Any, name: str) -> tuple[Problem, Any]:
     while simpler := problem.smaller():
         try:
-            returned = beside(_run, function, _calls(simpler), ())[0]
-            tried = [
-                (p, one_label(label, name)) for p, label in zip(simpler, returned, strict=True)
-            ]
+            answers = _ask(function, simpler, name)[0]
         except Exception:  # The failure in hand is still a true one.
             break
-        failing = [(p, label) for p, label in tried if label not in p.answers]
-        if not failing:
+        failed = _failures(simpler, answers)
+        if not failed:
             break
-        problem, answer = failing[0]
+        problem, answer = failed[0]
     return problem, answer
 
 
-def _example(problem: Problem, answer: Any, name: str) -> Wrong:
+def _failures(batch: Sequence[Problem], answers: list[Any]) -> list[tuple[Problem, Any]]:
+    return [
+        (p, answer) for p, answer in zip(batch, answers, strict=True) if answer not in p.answers
+    ]
+
+
+def _described(problem: Problem) -> str:
     k = "k left out" if problem.by_default else f"k={problem.k}"
-    given = f"{len(problem.y)} training rows of {problem.query.size} features"
-    if problem.X.size <= 40:
-        X, query = (np.round(array, 6).tolist() for array in (problem.X, problem.query))
-        given = f"X_train={X}, y_train={problem.y.tolist()}, x_new={query}"
+    if problem.X.size > 40:
+        return f"{len(problem.y)} training rows of {problem.query.size} features and {k}"
+    X, query = (np.round(array, 6).tolist() for array in (problem.X, problem.query))
+    return f"X_train={X}, y_train={problem.y.tolist()}, x_new={query} and {k}"
+
+
+def _example(problem: Problem, answer: Any, name: str) -> Wrong:
     right = " or ".join(map(str, sorted(problem.answers)))
-    return Wrong(f"With {given} and {k}, {name} returns {answer}, but should return {right}.")
-
-
-def _explains(mistake: Mistake, batch: Sequence[Problem], answers: list[Any]) -> bool:
-    pairs = zip(batch, answers, strict=True)
-    try:
-        return all(answer in mistake(p) for p, answer in pairs if not p.by_default)
-    except (ArithmeticError, LookupError, TypeError, ValueError):  # Text labels have no mean.
-        return False
-
-
-def _as_mistake(mistaken: Callable[..., Any]) -> Mistake:
-    return lambda p: [mistaken(p.X.copy(), p.y.copy(), p.query.copy(), p.k)]
-
-
-def _with_k(choose: Callable[[Problem], int]) -> Mistake:
-    return lambda p: winners(p.distances, p.y, min(max(choose(p), 1), len(p.y)))
-
-
-def _with_distance(of_gaps: Callable[[Any], Any]) -> Mistake:
-    return lambda p: winners(of_gaps(p.X - p.query), p.y, p.k)
-
-
-def _from_nearest(decide: Callable[[Any, Any], Iterable[Any]]) -> Mistake:
-    """A faulty vote among the right neighbours. Where they are in doubt, it rules nothing out."""
-
-    def mistake(p: Problem) -> Any:
-        order = np.argsort(p.distances)
-        if np.isclose(*p.distances[order[p.k - 1 : p.k + 1]]):
-            return range(1000)
-        return decide(p.y[order[: p.k]], p.distances[order[: p.k]])
-
-    return mistake
-
-
-def _weighted(y: Any, distances: Any) -> Any:
-    totals = {label: sum(1 / (distances[y == label] + 1e-12)) for label in y}
-    return [label for label, total in totals.items() if total >= 0.99 * max(totals.values())]
-
-
-def _tally(y: Any) -> Any:
-    return np.unique(y, return_counts=True)[1]
-
-
-_MISTAKES: dict[str, Mistake] = {
-    "k is ignored, and only the nearest row votes": _with_k(lambda p: 1),
-    "k is ignored, and three rows always vote": _with_k(lambda p: 3),
-    "k is ignored, and five rows always vote": _with_k(lambda p: 5),
-    "k is ignored, and every row votes": _with_k(lambda p: len(p.y)),
-    "k + 1 rows vote": _with_k(lambda p: p.k + 1),
-    "k - 1 rows vote": _with_k(lambda p: p.k - 1),
-    "the nearest row is skipped": lambda p: {
-        label
-        for row in np.flatnonzero(np.isclose(p.distances, p.distances.min()))
-        for label in winners(np.delete(p.distances, row), np.delete(p.y, row), p.k)
-    },
-    "the farthest rows vote, not the nearest": lambda p: winners(-p.distances, p.y, p.k),
-    "this is Manhattan distance, not Euclidean": _with_distance(lambda g: abs(g).sum(axis=1)),
-    "the distance is the largest gap, not Euclidean": _with_distance(lambda g: abs(g).max(axis=1)),
-    "the gaps are summed before they are squared": _with_distance(lambda g: abs(g.sum(axis=1))),
-    "the gaps are not squared": _with_distance(lambda g: g.sum(axis=1)),
-    **{
-        f"only the first {word} used": _with_distance(lambda g, d=d: (g[:, :d] ** 2).sum(axis=1))  # type: ignore[misc]
-        for d, word in ((1, "feature is"), (2, "two features are"), (4, "four features are"))
-    },
-    "the labels are averaged, not counted": _from_nearest(
-        lambda y, _: [y.mean(), round(y.mean()), int(y.mean())]
-    ),
-    "this is the median label, not the most common": _from_nearest(
-        lambda y, _: [np.median(y), int(np.median(y))]
-    ),
-    "this is the largest label, not the most common": _from_nearest(lambda y, _: [y.max()]),
-    "this is the k-th neighbour's label, with no vote": _from_nearest(
-        lambda y, distances: y[np.isclose(distances, distances[-1])]
-    ),
-    "this is the number of votes, not the label": _from_nearest(lambda y, _: [_tally(y).max()]),
-    "this is the winner's position in the tally, not its label": _from_nearest(
-        lambda y, _: np.flatnonzero(_tally(y) == _tally(y).max())
-    ),
-    "this is the winner's position among the classes, not its label": lambda p: np.searchsorted(
-        np.unique(p.y), list(p.answers)
-    ),
-    "the least common label wins": _from_nearest(
-        lambda y, _: np.unique(y)[_tally(y) == _tally(y).min()]
-    ),
-    "votes are weighted by distance": _from_nearest(_weighted),
-    "only the classes 0 and 1 are handled": lambda p: p.answers if p.y.max() < 2 else (0, 1),
-}
+    return Wrong(f"With {_described(problem)}, {name} returns {answer}, but should return {right}.")

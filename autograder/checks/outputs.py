@@ -8,13 +8,16 @@ import numpy as np
 import pandas as pd
 
 from . import rows
+from .comparison import ATOL
 from .differences import as_array, show
 from .failure import Wrong
 from .formulas import lookup
 from .metrics import outcomes
 from .models import Rows, labelled
-from .predictors import predict
+from .predictors import output, predict
 from .values import any_of, require, value
+
+_TWO_DECIMALS = 0.00501
 
 
 def predictions(
@@ -23,24 +26,33 @@ def predictions(
     X: Any,
     *,
     labels: Any = None,
+    probability_of: Any = None,
     name: str = "Your predictions",
     mistakes: Mapping[str, Any] | None = None,
 ) -> None:
     """Check that `actual` is what `model` predicts for the rows `X`.
 
-    With `labels`, it is a table of two columns: the predictions, then those labels.
+    With `labels`, it is a table of two columns: the predictions, then those labels. With
+    `probability_of`, the predictions are that class's probabilities, to two decimals or more.
     """
     require(actual, name)
-    guess = predict(model, X)
-    actual = _in_order_of(actual, X)
+    actual, tolerance = _in_order_of(actual, X), ATOL
+    if probability_of is None:
+        guess = predict(model, X)
+    else:
+        guess, tolerance = _probabilities(model, X, probability_of), _TWO_DECIMALS
+        other = 1 - (guess if len(guess) > 1 else guess[0])
+        mistakes = {**(mistakes or {}), "this is the probability of the other class": other}
     if labels is None:
-        if len(guess) == 1 and np.ndim(actual) == 0:
-            value(actual, guess.tolist()[0], name=name, mistakes=mistakes)
-        else:
-            value(rows.column(actual, name), guess, name=name, mistakes=mistakes)
+        if len(guess) == 1 and (isinstance(actual, str) or np.ndim(as_array(actual)) == 0):
+            actual = [actual]
+        got = rows.column(actual, name)
+        single = len(guess) == len(got) == 1
+        got, guess = (got.tolist()[0], guess.tolist()[0]) if single else (got, guess)
+        value(got, guess, name=name, mistakes=mistakes, atol=tolerance)
         return
     truth = labelled((X, labels), "test")[1]
-    known = {
+    known: dict[str, Any] = {
         "the columns are swapped: the predictions go first": np.column_stack([truth, guess]),
         "both columns hold the true labels": np.column_stack([truth, truth]),
         "both columns hold the predictions": np.column_stack([guess, guess]),
@@ -48,7 +60,16 @@ def predictions(
         "pandas lined the columns up by index, which left gaps": lambda got: pd.isna(got).any(),
     }
     expected = np.column_stack([guess, truth])
-    value(rows.grid(actual, name), expected, name=name, mistakes={**(mistakes or {}), **known})
+    known = {**(mistakes or {}), **known}
+    value(rows.grid(actual, name), expected, name=name, mistakes=known, atol=tolerance)
+
+
+def _probabilities(model: Any, X: Any, label: Any) -> Any:
+    table = rows.grid(output(model, X, "predict_proba"), "The model's probabilities")
+    chosen = np.asarray(getattr(model, "classes_", range(table.shape[1]))) == label
+    if not chosen.any():
+        raise Wrong(f"Your model knows no class {show(label)}.", "wrong labels")
+    return table[:, chosen.argmax()]
 
 
 def _in_order_of(actual: Any, X: Any) -> Any:

@@ -65,7 +65,12 @@ def require_function(function: Any, name: str) -> None:
 def call_each(function: Callable[..., Any], calls: list[Any]) -> list[Any]:
     """Call it on copies of each `(X, y, x_new, options)`."""
     call = caller(function)
-    return [call(X.copy(), y.copy(), query.copy(), options) for X, y, query, options in calls]
+    return [plain(call(X.copy(), y.copy(), x.copy(), options)) for X, y, x, options in calls]
+
+
+def plain(label: Any) -> Any:
+    """Python's own numbers travel between processes much faster than NumPy's."""
+    return label.item() if isinstance(label, np.generic) else label
 
 
 def caller(function: Callable[..., Any]) -> Callable[..., Any]:
@@ -111,7 +116,7 @@ def predict(model: Any, X: Any) -> Array:
 
 
 def _apply(model: Any, X: Any, method: str) -> tuple[Any, str]:
-    if inspect.isroutine(model):
+    if callable(model) and not hasattr(model, "fit") and not hasattr(model, method):
         return model(X.copy()), ""
     try:
         with warnings.catch_warnings(action="ignore"):

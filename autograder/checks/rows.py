@@ -65,7 +65,7 @@ def stack(first: Any, second: Any) -> Any:
 
 
 def widths(*tables: Array) -> list[type[np.floating[Any]]]:
-    """The float widths at which to compare, finest first. A list hides the width that it came from."""
+    """The float widths to try, finest first. A list hides the width that it came from."""
     half = any(table.dtype == np.float16 for table in tables)
     return [np.float64, np.float32, *([np.float16] if half else [])]
 

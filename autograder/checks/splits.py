@@ -21,12 +21,12 @@ def split(
     time: Any = None,
     random: bool = True,
 ) -> None:
-    """Check `X_train, X_test, y_train, y_test`, or `X_train, X_val, X_test, y_train, y_val, y_test`.
+    """Check `X_train, X_test, y_train, y_test`, or six parts with validation in the middle.
 
     Together they must be the data `of=(X, y)`, each label with its row. `test` and `validation` are
-    shares of all the rows, or numbers of rows. `groups` and `time` have a value for each row of `X`:
-    no group may be divided, and no part may begin before the previous one ends. Without either, the
-    rows must have been drawn at `random`. Without `of`, only the form is checked.
+    shares of all the rows, or numbers of rows. `groups` and `time` have a value for each row of
+    `X`: no group may be divided, and no part may begin before the previous one ends. Without
+    either, the rows must have been drawn at `random`. Without `of`, only the form is checked.
     """
     roles = _ROLES.get(len(parts))
     if roles is None:

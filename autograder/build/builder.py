@@ -1,0 +1,109 @@
+"""Compiles source notebooks and writes their handouts and bundles."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from autograder.assignment import Assignment
+from autograder.build.archive import zip_bytes
+from autograder.build.compiler import Compiled, compile_source, engine_for
+from autograder.build.course import Layout, course_sources, layout_of
+from autograder.build.freshness import stamp, stamp_path
+from autograder.build.pdfs import make_pdfs
+from autograder.build.publish import remove, write_together, written_before
+from autograder.build.stored import bundle_members
+from autograder.build.support import files_under
+from autograder.errors import BuildError
+
+if TYPE_CHECKING:
+    from autograder.engine import Engine
+
+
+@dataclass(frozen=True)
+class Built:
+    assignment: Assignment
+    # The folder of what students get, and the same as one zip.
+    student: Path
+    handout: Path
+    bundle: Path
+    pdfs: tuple[Path, ...]
+    # For the instructor: nothing that stops a build.
+    notes: tuple[str, ...]
+
+
+def build_assignment(
+    source: Path | str,
+    out: Path | str | None = None,
+    *,
+    engine: "Engine | None" = None,
+    pdfs: bool = True,
+) -> Built:
+    """Build into `out`, or else into the course's `assignments/` and `dist/`.
+
+    Raises BuildError, with earlier output left as it was.
+    """
+    layout = layout_of(Path(source), None if out is None else Path(out))
+    return _published(compile_source(Path(source), engine), layout, pdfs)
+
+
+def build_course(root: Path | str = ".") -> list[Built]:
+    """Build every `solutions/<name>/<name>.ipynb` under `root`."""
+    return list(build_each(course_sources(Path(root))))
+
+
+def build_each(sources: Sequence[Path] = (), out: Path | None = None) -> Iterator[Built]:
+    """Build these sources, or the whole course, on one engine. One's fault stops no other.
+
+    With several sources, each gets a folder of its name in `out`.
+    """
+    is_single = len(sources) == 1
+    sources = list(dict.fromkeys(sources)) or course_sources(Path())
+    names = [source.stem for source in sources]
+    if twice := next((name for name in names if names.count(name) > 1), None):
+        raise BuildError(f"Two sources are named {twice}. Build each with its own --out.")
+    errors = []
+    with engine_for(sources) as engine:
+        for source in sources:
+            folder = out if out is None or is_single else out / source.stem
+            try:
+                yield build_assignment(source, folder, engine=engine)
+            except BuildError as error:
+                errors.append(str(error))
+    if errors:
+        raise BuildError("\n".join(errors))
+
+
+def _published(compiled: Compiled, layout: Layout, with_pdfs: bool) -> Built:
+    from autograder.gradescope import bundle_files
+
+    assignment, draft = compiled.assignment, compiled.draft
+    pdfs, pdf_notes = make_pdfs(draft) if with_pdfs else ({}, [])
+    for_gradescope = bundle_files(assignment, draft.config.requirements)
+    bundle = zip_bytes(for_gradescope | bundle_members(assignment))
+    files = {layout.student / name: data for name, data in compiled.handout.items()}
+    files |= {layout.dist / name: data for name, data in pdfs.items()}
+    files[layout.handout] = zip_bytes(compiled.handout)
+    files[layout.bundle] = bundle
+    files[stamp_path(layout.bundle)] = stamp(draft.path, compiled.inputs, bundle)
+    _require_apart(compiled, layout, files)
+
+    outdated = set(written_before(layout.student, layout.handout)) - files.keys()
+    write_together(files)
+    remove(outdated, layout.student)
+    strays = [path for path in files_under(layout.student) if path not in files]
+    stray_notes = [f"{path} is not from this build, and not in the zip." for path in strays]
+    notes = (*compiled.notes, *pdf_notes, *stray_notes)
+    made = tuple(layout.dist / name for name in pdfs)
+    return Built(assignment, layout.student, layout.handout, layout.bundle, made, notes)
+
+
+def _require_apart(compiled: Compiled, layout: Layout, files: dict[Path, bytes]) -> None:
+    source = compiled.draft.path
+    inputs = {(source.parent / name).resolve() for name in compiled.inputs}
+    targets = {place for path in files for place in (path.resolve(), *path.resolve().parents)}
+    if inputs & targets or source.resolve().is_relative_to(layout.student.resolve()):
+        raise BuildError(
+            f"{source} was not built: its output in {layout.student} would overwrite its own "
+            "files, or mix with them. Choose another folder with --out."
+        )

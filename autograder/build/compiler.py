@@ -1,0 +1,126 @@
+"""The passes from a source notebook to a verified assignment and its handout, in order."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from autograder.assignment import Assignment, Question
+from autograder.build.cells import finish_notebook, solution_cells
+from autograder.build.draft import Draft
+from autograder.build.handout import handout_files
+from autograder.build.imports import installed_imports
+from autograder.build.leaks import leaks
+from autograder.build.markers import surviving_markers
+from autograder.build.otter_settings import with_grading_settings
+from autograder.build.python_cells import defined_names
+from autograder.build.removals import incomplete_removals
+from autograder.build.source import blaming, notes_unless_faulty, read_notebook, text_of
+from autograder.build.support import helper_code, place_private_files, read_support, seal
+from autograder.build.unsound_tests import unsound_tests
+from autograder.build.verify import verify
+from autograder.notebook import Cell
+from autograder.settings import read_settings
+
+if TYPE_CHECKING:
+    from autograder.engine import Engine
+
+SETTINGS_FILE = "settings.toml"
+
+
+@dataclass(frozen=True)
+class Compiled:
+    assignment: Assignment
+    handout: dict[str, bytes]
+    draft: Draft
+    notes: tuple[str, ...]
+
+    @property
+    def inputs(self) -> tuple[str, ...]:
+        """Every file or folder that went into it, relative to the source's folder."""
+        config = self.draft.config
+        support = (*config.files, *config.autograder_files, *config.student_files)
+        return (self.draft.path.name, SETTINGS_FILE, *config.read_from, *support)
+
+
+def compile_assignment(source: Path | str, engine: "Engine | None" = None) -> Assignment:
+    """The verified assignment of a source notebook. Writes nothing; raises BuildError."""
+    return compile_source(Path(source), engine).assignment
+
+
+@contextmanager
+def engine_for(sources: Sequence[Path]) -> Iterator["Engine"]:
+    """An engine that warms up while this process imports Otter and compiles."""
+    from autograder.engine import Engine
+
+    imports: set[str] = set()
+    for source in sources:
+        cells = read_notebook(source)["cells"]
+        code = [text_of(cell) for cell in cells if cell.get("cell_type") == "code"]
+        imports.update(installed_imports(code, (path.name for path in source.parent.iterdir())))
+    with Engine(sorted(imports), jobs=1, sandbox="prefer") as engine:
+        yield engine
+
+
+def compile_source(path: Path, engine: "Engine | None" = None) -> Compiled:
+    if engine is None:
+        with engine_for([path]) as started:
+            return compile_source(path, started)
+    from autograder.build.otter_transform import take_apart
+
+    draft = take_apart(path, read_notebook(path))
+    with blaming(path):
+        given = read_support(path.parent, draft.config.files, "files")
+        private = read_support(path.parent, draft.config.autograder_files, "autograder_files")
+        own = read_support(path.parent, draft.config.student_files, "student_files")
+    notebook, handout_cells = finish_notebook(draft, draft.student)
+    assignment = _assembled(draft, handout_cells, given, private, own)
+
+    findings = [*surviving_markers(draft.cells), *incomplete_removals(draft)]
+    findings += unsound_tests(draft, assignment)
+    notes = notes_unless_faulty(path, findings)
+    notes += notes_unless_faulty(path, leaks(draft, notebook, given, private))
+    assignment, findings = verify(draft, assignment, own, engine)
+    notes += notes_unless_faulty(path, findings)
+    return Compiled(assignment, handout_files(draft, assignment, notebook, given), draft, (*notes,))
+
+
+def _assembled(
+    draft: Draft,
+    handout: list[Cell],
+    given: dict[str, bytes],
+    private: dict[str, bytes],
+    own: dict[str, bytes],
+) -> Assignment:
+    solution = solution_cells(draft)
+    everything = given | private | own
+    helpers = helper_code(everything)
+    code = [cell.source for cell in (*solution, *handout) if cell.kind == "code"]
+    code += [case.source for question in draft.questions for case in question.cases]
+    assignment = Assignment(
+        name=draft.path.stem,
+        questions=seal(
+            (_with_defines(question, solution) for question in draft.questions), helpers
+        ),
+        handout=tuple(handout),
+        solution=tuple(solution),
+        imports=installed_imports([*code, *helpers.values()], everything),
+        files=given,
+        student_files=tuple(own),
+        settings=read_settings(draft.path.parent / SETTINGS_FILE),
+    )
+    with blaming(draft.path, doing="`generate`"):
+        assignment = with_grading_settings(assignment, draft.config.grading)
+    unseen = {path: data for path, data in private.items() if path not in given | own}
+    return place_private_files(assignment, unseen)
+
+
+def _with_defines(question: Question, solution: list[Cell]) -> Question:
+    names = (
+        name
+        for cell in solution
+        if (cell.question, cell.role, cell.kind) == (question.name, "answer", "code")
+        for name in defined_names(cell.source)
+    )
+    return replace(question, defines=tuple(dict.fromkeys(names)))

@@ -1,0 +1,50 @@
+"""Whether a bundle is still what its source, its support files and this package would build."""
+
+import hashlib
+import os
+import sys
+import sysconfig
+from collections.abc import Iterable
+from pathlib import Path
+
+import msgspec
+
+from autograder.build.support import files_under
+
+
+class Stamp(msgspec.Struct):
+    inputs: tuple[str, ...]
+    digest: str
+
+
+def stamp_path(bundle: Path) -> Path:
+    return bundle.with_name(f".{bundle.stem}-stamp.json")
+
+
+def stamp(source: Path, inputs: Iterable[str], bundle: bytes) -> bytes:
+    names = tuple(inputs)
+    return msgspec.json.encode(Stamp(names, _digest(source, names, len(bundle))))
+
+
+def is_fresh(source: Path, bundle: Path) -> bool:
+    try:
+        stored = msgspec.json.decode(stamp_path(bundle).read_bytes(), type=Stamp)
+        return stored.digest == _digest(source, stored.inputs, bundle.stat().st_size)
+    except (OSError, msgspec.DecodeError):
+        return False
+
+
+def _digest(source: Path, inputs: Iterable[str], bundle_size: int) -> str:
+    # A library's version can change a doctest's output. Its folder's name holds that version.
+    libraries = Path(sysconfig.get_path("purelib")).glob("*.dist-info")
+    facts = [source.name, bundle_size, sys.version, sorted(path.name for path in libraries)]
+    digest = hashlib.sha256(repr(facts).encode())
+    package = Path(__file__).parents[1]
+    groups = [(package, sorted(package.rglob("*.py")))]
+    groups += [(source.parent, files_under(source.parent / name)) for name in inputs]
+    for folder, paths in groups:
+        for path in filter(Path.exists, paths):
+            with path.open("rb") as file:
+                content = hashlib.file_digest(file, "sha256").digest()
+            digest.update(os.fsencode(os.path.relpath(path, folder)) + content)
+    return digest.hexdigest()

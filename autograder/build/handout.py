@@ -1,0 +1,88 @@
+"""Everything that students get, by relative path."""
+
+import json
+import re
+from collections.abc import Iterable, Mapping
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+from autograder.assignment import Assignment
+from autograder.build.archive import zip_bytes
+from autograder.build.draft import Draft
+from autograder.build.imports import distributions, installed_imports
+from autograder.build.otter_settings import requirement_lines
+from autograder.build.public_copy import PUBLIC_COPY, public_copy
+from autograder.build.public_tests import CHECKS_ARCHIVE, public_test_file
+from autograder.build.source import Finding, refusal
+from autograder.build.support import helper_code
+
+_TO_WORK_AT_ALL = ("jupyterlab", "otter-grader>=7,<8")
+# Otter's is set above. The other two are not ours on PyPI, and students need neither.
+_NEVER_ASKED_FOR = ("otter-grader", "autograder", "ml-autograder")
+
+
+def handout_files(
+    draft: Draft, assignment: Assignment, notebook: dict[str, Any], given: Mapping[str, bytes]
+) -> dict[str, bytes]:
+    tests = {q.name: public_test_file(q) for q in assignment.questions if q.cases}
+    otter = dict(notebook["metadata"]["otter"])
+    written: dict[str, bytes] = {}
+    # Once there is a `tests` folder, Otter looks nowhere else.
+    if draft.config.test_files or any(path.startswith("tests/") for path in given):
+        written |= {f"tests/{name}.py": text.encode() for name, text in tests.items()}
+    else:
+        otter |= {"OK_FORMAT": False, "tests": tests}
+    notebook = {**notebook, "metadata": {**notebook["metadata"], "otter": otter}}
+    written[draft.path.name] = notebook_bytes(notebook)
+    written[PUBLIC_COPY] = public_copy(assignment, given, draft.config.student_seed)
+    if draft.config.client:
+        written[f"{draft.path.stem}.otter"] = json.dumps(draft.config.client, indent=4).encode()
+
+    public = [case for q in assignment.questions for case in q.cases if not case.hidden]
+    code = [
+        cell.source for cell in (*assignment.handout, *assignment.solution) if cell.kind == "code"
+    ]
+    code += [*(case.source for case in public), *helper_code(given).values()]
+    modules = list(installed_imports(code, given))
+    if any(case.sealed for case in public):
+        written[CHECKS_ARCHIVE] = _checks_archive()
+        modules += ["numpy", "pandas"]
+    if clashes := sorted(written.keys() & given.keys()):
+        fix = (
+            f"`files` includes {clashes[0]}, which would replace the students' version. Remove it."
+        )
+        raise refusal(draft.path, Finding(fix))
+
+    own = requirement_lines(given.get("requirements.txt", b"").decode("utf-8-sig", "replace"))
+    written["requirements.txt"] = _requirements(modules, own, draft.config.requirements).encode()
+    return dict(sorted({**given, **written}.items()))
+
+
+def notebook_bytes(notebook: Mapping[str, Any]) -> bytes:
+    """As Jupyter writes it, whichever version of nbformat is installed."""
+    text = json.dumps(notebook, indent=1, sort_keys=True, ensure_ascii=False)
+    return f"{text}\n".encode(errors="backslashreplace")
+
+
+def _checks_archive() -> bytes:
+    folder = Path(str(files("autograder") / "checks"))
+    members = {"autograder/__init__.py": b""}
+    for path in folder.rglob("*.py"):
+        name = f"autograder/checks/{path.relative_to(folder).as_posix()}"
+        members[name] = path.read_text(encoding="utf-8").encode()
+    return zip_bytes(members, compress=False)
+
+
+def _requirements(modules: Iterable[str], own: Iterable[str], graders: Iterable[str]) -> str:
+    # An address among the grader's requirements may be private, or hold a password.
+    public = [line for line in graders if not re.search(r"[/@]|^-", line)]
+    lines = {_project(line): line for line in (*distributions(modules), *public, *own)}
+    lines = {name: line for name, line in lines.items() if name not in _NEVER_ASKED_FOR}
+    lines = {_project(line): line for line in _TO_WORK_AT_ALL} | lines
+    return "".join(f"{lines[name]}\n" for name in sorted(lines))
+
+
+def _project(line: str) -> str:
+    name = re.match(r"[A-Za-z0-9][\w.-]*(?![\w+:.-])", line)
+    return re.sub(r"[-_.]+", "-", name[0]).lower() if name else line

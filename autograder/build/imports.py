@@ -1,0 +1,71 @@
+"""What code imports, found without running it or importing anything."""
+
+import re
+import sys
+from collections.abc import Iterable
+from importlib.machinery import PathFinder
+from importlib.util import find_spec
+
+CHECKS = "autograder.checks"
+
+# Text, not syntax trees: cells hold magics, doctests hold prompts, and handouts hold gaps.
+_STATEMENT = re.compile(
+    r"(?:^|[;:])[ \t]*(?:(?:>>>|\.\.\.)[ \t]+)?"
+    r"(?:from[ \t]+(?P<package>[\w.]+)[ \t]+)?import\b[ \t]*"
+    r"(?P<names>\([^()]*\)|(?:\\\n|[\w.,* \t])+)",
+    re.MULTILINE,
+)
+# pandas and IPython import Matplotlib on the notebook's behalf.
+_DRAWS = re.compile(r"^%matplotlib|\.(?:plot|hist|boxplot)[.(]", re.MULTILINE)
+# Importing these does something, or the grader stands in for them.
+_NEVER_PRELOADED = ("this", "antigravity", "turtle", "tkinter", "__main__", "otter", "autograder")
+
+
+def named_imports(code: str) -> set[str]:
+    """Dotted names, modules or not: `from a import b` gives `a` and `a.b`."""
+    found: set[str] = set()
+    for match in _STATEMENT.finditer(re.sub(r"#.*", "", code)):
+        names = re.findall(r"([\w.]+)(?:\s+as\s+\w+)?", match["names"])
+        if package := match["package"]:
+            found.update([package], (f"{package}.{name}" for name in names))
+        else:
+            found.update(names)
+    return found
+
+
+def uses_checks(code: str) -> bool:
+    return any(f"{name}.".startswith(f"{CHECKS}.") for name in named_imports(code))
+
+
+def installed_imports(sources: Iterable[str], local: Iterable[str] = ()) -> tuple[str, ...]:
+    """The installed modules that this code imports. `local` names files that lie beside it."""
+    code = "\n".join(sources)
+    names = named_imports(code) | ({"matplotlib.pyplot"} if _DRAWS.search(code) else set())
+    skipped = {*_NEVER_PRELOADED, *(path.removesuffix(".py") for path in local)}
+    modules = {name for name in names if name.split(".")[0] not in skipped and _is_module(name)}
+    return tuple(sorted(modules | ({CHECKS} if uses_checks(code) else set())))
+
+
+def _is_module(name: str) -> bool:
+    top, *rest = name.split(".")
+    try:
+        spec = find_spec(top) if top else None
+    except ValueError:
+        return False
+    # `find_spec` would import each parent of a dotted name.
+    for part in rest:
+        folders = spec.submodule_search_locations if spec else None
+        spec = PathFinder.find_spec(part, list(folders)) if folders else None
+    # A plain folder on the path, such as `tests`, looks like a package with no origin.
+    return spec is not None and spec.origin is not None
+
+
+def distributions(modules: Iterable[str]) -> list[str]:
+    """The names on PyPI of the installed libraries that provide these modules."""
+    from importlib.metadata import packages_distributions
+
+    from packaging.utils import canonicalize_name
+
+    tops = {name.split(".")[0] for name in modules} - {"autograder", *sys.stdlib_module_names}
+    providers = packages_distributions() if tops else {}
+    return sorted({canonicalize_name(name) for top in tops for name in providers.get(top, ())})

@@ -1,0 +1,45 @@
+"""The cell that starts Otter in the student's notebook.
+
+Otter's own names the file, and fails once a student renames it. The imports here stay inside
+functions, since this cell does not run during grading and no answer may come to rely on it.
+"""
+
+import json
+
+from autograder.build.draft import Config
+
+_FINDS_ITSELF = '''\
+# Initialize Otter
+import otter
+
+def _this_notebook(name):
+    """This notebook's file, even if you have renamed or copied it."""
+    import os, pathlib
+    newest = sorted(pathlib.Path().glob("*.ipynb"), key=os.path.getmtime, reverse=True)
+    ours = [file.name for file in newest if f'notebook(\\\\"{name}'.encode() in file.read_bytes()]
+    opened = globals().get("__vsc_ipynb_file__") or os.environ.get("JPY_SESSION_NAME", "")
+    return next((n for n in [os.path.basename(opened), *ours] if n in ours), name)
+
+'''
+_ON_COLAB = '''\
+# Initialize Otter
+import otter
+
+def _unpack_handout():
+    """Upload handout.zip in the Files pane on the left before you run this cell."""
+    import glob, os, shutil
+    if not os.path.isdir("tests") and glob.glob("handout*.zip"):
+        shutil.unpack_archive(max(glob.glob("handout*.zip"), key=os.path.getmtime))
+
+_unpack_handout()
+'''
+
+
+def init_source(notebook_name: str, config: Config) -> str:
+    arguments = [f"tests_url_prefix={json.dumps(config.url_prefix)}"] if config.url_prefix else []
+    if config.runs_on == "default":
+        opening = _FINDS_ITSELF
+        arguments.insert(0, f"_this_notebook({json.dumps(notebook_name, ensure_ascii=False)})")
+    else:
+        opening = _ON_COLAB if config.runs_on == "colab" else "# Initialize Otter\nimport otter\n"
+    return f"{opening}grader = otter.Notebook({', '.join(arguments)})"

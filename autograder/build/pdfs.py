@@ -1,0 +1,49 @@
+"""The PDFs that `solutions_pdf` and `template_pdf` ask for, made by Otter's exporter."""
+
+import tempfile
+import warnings
+from pathlib import Path
+
+from autograder.build.cells import finish_notebook
+from autograder.build.draft import Draft
+from autograder.build.handout import notebook_bytes
+
+
+def make_pdfs(draft: Draft) -> tuple[dict[str, bytes], list[str]]:
+    """The PDFs by file name, and one line for each that this machine can't make."""
+    config, stem = draft.config, draft.path.stem
+    wanted = []
+    if config.solutions_pdf:
+        wanted.append(
+            ("solutions_pdf", f"{stem}-sol.pdf", "html", config.solutions_pdf == "filtered")
+        )
+    if config.template_pdf:
+        wanted.append(("template_pdf", f"{stem}-template.pdf", "latex", True))
+
+    made, notes = {}, []
+    for setting, name, exporter, filtered in wanted:
+        try:
+            made[name] = _exported(draft, exporter, filtered)
+        except Exception as error:  # LaTeX, pandoc and Chromium each fail in their own way.
+            cause = (str(error).strip() or type(error).__name__).splitlines()[0]
+            notes.append(f"no PDF was made for `{setting}`: {cause}")
+    return made, notes
+
+
+def _exported(draft: Draft, exporter: str, filtered: bool) -> bytes:
+    from otter.export import export_notebook
+
+    notebook, _ = finish_notebook(draft, draft.solved)
+    for saved, node in zip(notebook["cells"], draft.solved["cells"], strict=True):
+        if node.get("outputs"):
+            saved["outputs"] = node["outputs"]
+    with tempfile.TemporaryDirectory() as scratch, warnings.catch_warnings(action="ignore"):
+        source = Path(scratch, draft.path.name)
+        source.write_bytes(notebook_bytes(notebook))
+        pdf = export_notebook(
+            str(source),
+            exporter_type="html" if exporter == "html" else "latex",
+            filtering=filtered,
+            pagebreaks=filtered,
+        )
+        return Path(pdf).read_bytes()

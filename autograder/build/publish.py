@@ -1,0 +1,52 @@
+"""Puts a build's files in place: all of them or none, and never at the cost of anyone else's."""
+
+import os
+import secrets
+import zipfile
+import zlib
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from pathlib import Path
+
+from autograder.errors import BuildError
+
+
+def write_together(files: Mapping[Path, bytes]) -> None:
+    """Every file is written in full beside its place before any takes it."""
+    staged: dict[Path, Path] = {}
+    try:
+        for path, data in files.items():
+            if path.exists() and path.read_bytes() == data:
+                continue
+            path.parent.mkdir(parents=True, exist_ok=True)
+            staged[path] = path.with_name(f".{secrets.token_hex(8)}.part")
+            staged[path].write_bytes(data)
+        for path, part in staged.items():
+            os.replace(part, path)
+    except OSError as error:
+        raise BuildError(f"{path} can't be written: {error.strerror}.") from error
+    finally:
+        for part in staged.values():
+            with suppress(OSError):
+                part.unlink()
+
+
+def written_before(student_folder: Path, handout_zip: Path) -> list[Path]:
+    """The files that the last build wrote there, as its zip shows, and that are unchanged since."""
+    try:
+        with zipfile.ZipFile(handout_zip) as archive:
+            members = [info for info in archive.infolist() if info.date_time[0] == 1980]
+    except (OSError, zipfile.BadZipFile):
+        return []
+    checksums = {student_folder / info.filename: info.CRC for info in members}
+    present = (path for path in student_folder.rglob("*") if path.is_file())
+    return [p for p in present if p in checksums and zlib.crc32(p.read_bytes()) == checksums[p]]
+
+
+def remove(paths: Iterable[Path], within: Path) -> None:
+    """Delete these files, and the folders that this leaves empty."""
+    for path in paths:
+        path.unlink()
+        with suppress(OSError):
+            for folder in path.relative_to(within).parents[:-1]:
+                (within / folder).rmdir()

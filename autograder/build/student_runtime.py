@@ -1,0 +1,73 @@
+# The rest of this file runs the tests above and words their failures. It is the same for every
+# question. Nothing imports it: its text is appended to each public test that students get.
+import ast
+import contextlib
+import doctest
+import html
+import io
+import re
+import traceback
+from typing import Any
+
+from otter.test_files.abstract_test import TestFile
+from otter.test_files.exception_test import ExceptionTestFile
+
+
+def _plain(output: str) -> str:
+    """NumPy 2 shows `np.float64(0.5)` and `np.True_` for what is 0.5 and True."""
+    output = re.sub(r"\bnp\.(True|False)_", r"\1", output)
+    return re.sub(r"\bnp\.(?:u?int|float|str_)\d*\(([^()]*)\)", r"\1", output).strip()
+
+
+def _run_examples(env: dict[str, Any], examples: str) -> None:
+    names = dict(env)
+    for example in doctest.DocTestParser().get_examples(examples):
+        code, wanted = example.source.strip(), _plain(example.want)
+        statement = ast.parse(code).body[-1]
+        value = None
+        with contextlib.redirect_stdout(io.StringIO()) as printed:
+            if isinstance(statement, ast.Expr):
+                value = eval(compile(code, "<check>", "eval"), names)
+            else:
+                try:
+                    exec(compile(code, "<check>", "exec"), names)
+                except AssertionError as error:
+                    raise AssertionError(str(error) or f"This does not hold: {code}") from None
+        got = _plain(printed.getvalue() + ("" if value is None else repr(value)))
+        # Lines before the expected ones are the student's own debugging prints.
+        if wanted and not f"\n{got}".endswith(f"\n{wanted}"):
+            raise AssertionError(f"`{code}` should give {wanted}, but gave {got or 'nothing'}.")
+
+
+def _explain(test: Any, error: Exception, context: int = 0) -> str:
+    frames = list(traceback.walk_tb(error.__traceback__))
+    if isinstance(error, AssertionError) and str(error).strip():
+        return str(error).strip()
+    frame, line = frames[2]
+    parameters = frame.f_code.co_varnames[: frame.f_code.co_argcount]
+    for name in parameters:
+        if frame.f_locals.get(name) is ...:
+            return f"`{name}` is still `...`. Put your answer there and run its cell."
+    for name in parameters:
+        if frame.f_locals.get(name, ...) is None:
+            return f"`{name}` has no value yet. Define it and run its cell."
+    if isinstance(error, AssertionError):
+        return f"This does not hold: {test.source.splitlines()[line - 1].strip()}"
+    if isinstance(error, NameError) and error.name:
+        return f"`{error.name}` is not defined. Define it and run its cell."
+    if "'ellipsis'" in str(error):
+        return "Part of your answer is still `...`. Fill it in and run its cell."
+    theirs = [f for f, _ in frames[3:] if f.f_globals.get("__name__") == "__main__"]
+    named = [f.f_code.co_name for f in theirs if f.f_code.co_name.isidentifier()]
+    subject = f"Your `{named[-1]}`" if named else "Checking your answer"
+    return f"{subject} raised {type(error).__name__}: {error}"
+
+
+def _as_html(test: Any) -> str:
+    if test.passed_all:
+        return str(TestFile._repr_html_(test))
+    return f"<pre style='white-space: pre-wrap'>{html.escape(test.summary())}</pre>"
+
+
+ExceptionTestFile._generate_error_message = _explain
+ExceptionTestFile._repr_html_ = _as_html

@@ -1,0 +1,141 @@
+"""Runs the solution: first for the doctests' expected output, then for full marks."""
+
+import ast
+import doctest
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from autograder.assignment import Assignment, Case
+from autograder.build.draft import Draft
+from autograder.build.python_cells import parse
+from autograder.build.source import Finding, SourceCell
+from autograder.intake import match_cells
+from autograder.result import CellRun, Result
+from autograder.submission import Submission
+
+if TYPE_CHECKING:
+    from autograder.engine import Engine
+
+_CLOSENESS = ("isclose", "allclose")
+
+
+def verify(
+    draft: Draft, assignment: Assignment, own_files: Mapping[str, bytes], engine: "Engine"
+) -> tuple[Assignment, list[Finding]]:
+    """The assignment with its doctests complete, and what the solution showed to be wrong."""
+    solution = Submission("solution", match_cells(assignment.solution, assignment), dict(own_files))
+    findings: list[Finding] = []
+    if any(not case.function for question in assignment.questions for case in question.cases):
+        # Under another seed than the one that grades it below, so that chance outputs show.
+        assignment = _with_outputs(
+            assignment, engine.observe(assignment, replace(solution, seed=1))
+        )
+        for question in assignment.questions:
+            for case in question.cases:
+                findings += _unfit_output(case, draft.test_cells[question.name, case.name])
+    (result,) = engine.grade(assignment, [solution], count=1)
+    explained = {finding.cell for finding in findings if finding.stops}
+    findings += [fault for fault in _failures(draft, result) if fault.cell not in explained]
+    failed = any(finding.stops for finding in findings)
+    return assignment, [*_cell_errors(draft, assignment, result, failed), *findings]
+
+
+def _with_outputs(assignment: Assignment, seen: Mapping[tuple[str, str], str]) -> Assignment:
+    questions = tuple(
+        replace(
+            question,
+            cases=tuple(
+                replace(case, source=seen.get((question.name, case.name), case.source))
+                for case in question.cases
+            ),
+        )
+        for question in assignment.questions
+    )
+    return replace(assignment, questions=questions)
+
+
+def _examples(case: Case) -> list[doctest.Example]:
+    return [] if case.function else doctest.DocTestParser().get_examples(case.source)
+
+
+def _unfit_output(case: Case, cell: SourceCell) -> Iterator[Finding]:
+    """Whatever the solution gives becomes the right answer, so some outputs must not."""
+    examples = _examples(case)
+    for example in examples:
+        code = example.source.strip()
+        if example.exc_msg is not None:
+            yield Finding(f"the solution fails `{code}` with {example.exc_msg.strip()}", cell)
+            return
+        if address := re.search(r"<[^<>]* at 0x[0-9a-fA-F]+>", example.want):
+            yield Finding(
+                f"`{code}` shows {address[0]}, which differs on every run. "
+                "Assign the value to a name, or test one of its properties.",
+                cell,
+            )
+    if examples and re.search(r"(?m)^(False|np\.False_)\s*\Z", examples[-1].want):
+        yield from _closing_false(examples[-1].source.strip(), cell)
+
+
+def _closing_false(code: str, cell: SourceCell) -> Iterator[Finding]:
+    body = parse(code).body
+    if not body or not isinstance(body[-1], ast.Expr):
+        return
+    closing = body[-1].value
+    called = {_name(node.func) for node in ast.walk(closing) if isinstance(node, ast.Call)}
+    own_tests = {name for name in re.findall(r"(?m)^def (\w+)", cell.text) if "test" in name}
+    message = f"`{code}` is False on the solution, so False would become the right answer."
+    was_true = cell.saved_output.strip() in ("True", "np.True_")
+    is_claim = isinstance(closing, ast.Compare | ast.BoolOp)
+    if called & {*_CLOSENESS, *own_tests} or (is_claim and was_true):
+        fix = "Fix the solution or the test; write `not ...` if False is what you mean."
+        yield Finding(f"{message} {fix}", cell)
+    elif is_claim and not cell.saved_output:
+        yield Finding(f"{message} Is that what you mean?", cell, stops=False)
+
+
+def _name(function: ast.expr) -> str:
+    return str(getattr(function, "attr", None) or getattr(function, "id", ""))
+
+
+def _failures(draft: Draft, result: Result) -> Iterator[Finding]:
+    if result.status != "graded":
+        yield Finding(f"the solution could not be graded: {result.reason}")
+    doctests = {(q.name, c.name) for q in draft.questions for c in q.cases if not c.function}
+    for question in result.questions:
+        for case in question.cases:
+            if case.outcome == "passed":
+                continue
+            why = (case.detail or case.message).strip()
+            if (question.name, case.name) in doctests and not any(r.error for r in result.cells):
+                why += "\nIf the output changes from run to run, fix a seed or test a property."
+            problem = "is broken" if case.outcome == "broken" else "fails on the solution"
+            cell = draft.test_cells[question.name, case.name]
+            yield Finding(f"this test {problem}. {why}", cell)
+
+
+def _cell_errors(
+    draft: Draft, assignment: Assignment, result: Result, failed: bool
+) -> Iterator[Finding]:
+    """As in Otter, an error that no test notices is allowed, unless a doctest copies its effect."""
+    copying = {
+        question.name
+        for question in assignment.questions
+        for case in question.cases
+        for example in _examples(case)
+        if example.want.strip() not in ("", "True", "np.True_")
+    }
+    for run in result.cells:
+        cell = _source_cell(draft, run)
+        if run.error is None or run.caused_by is not None or cell is None:
+            continue
+        if cell.block == "prompt" or "raises-exception" in cell.tags:
+            continue
+        line = f" on line {run.error.line}" if run.error.line else ""
+        stops = failed or (cell.block == "solution" and cell.question in copying)
+        yield Finding(f"{run.error.kind}{line}: {run.error.message}", cell, stops)
+
+
+def _source_cell(draft: Draft, run: CellRun) -> SourceCell | None:
+    return next((cell for cell in draft.cells if cell.number == run.cell.number), None)

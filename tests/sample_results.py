@@ -15,7 +15,7 @@ SOLUTION = "accuracy = the_instructors_own_solution()"
 MODEL_ANSWER = "Memorised rows flatter a model"
 
 MISTAKE = "accuracy on the training set"
-PNG = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg=="
+PNG = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABAQAAAAA3bvkkAAAACklEQVR4nGNgAAAAAgABSK+kcQAAAABJRU5ErkJggg=="
 
 SET_UP = Cell("code", "import numpy as np", "set-up", 1, role="given")
 PROMPT = Cell(

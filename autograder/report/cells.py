@@ -1,19 +1,60 @@
 """A cell's text and outputs as safe HTML."""
 
 import base64
+import time
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from functools import lru_cache
 
 from markupsafe import Markup
 
 from autograder.notebook import Cell
 from autograder.report.highlight import highlight
-from autograder.report.sanitise import sanitise
+from autograder.report.sanitise import TOO_LARGE, sanitise
 from autograder.report.text import as_printed
-from autograder.result import Output
+from autograder.result import CellError, CellRun, Output
 
-# Longer text is shown as it was typed, since formatting it would hold up the class.
-MAX_MARKDOWN = 50_000
+# Of processor time for one notebook, hundreds of times the usual. After that its Markdown is shown
+# as typed and its tables are left out, so that it can't hold up the class.
+FORMATTING_SECONDS = 2.0
 IMAGE_TYPES = {"png": "image/png", "jpeg": "image/jpeg", "svg": "image/svg+xml"}
+
+
+@dataclass(frozen=True)
+class ShownCell:
+    # In `Result.cells`; it is the cell's anchor on the page.
+    index: int
+    cell: Cell
+    # The source, then each output.
+    blocks: list[Markup]
+    error: CellError | None
+    # The earlier cell whose error led to this one's, and its index.
+    cause: tuple[int, Cell] | None
+
+
+def is_given_text(cell: Cell) -> bool:
+    return cell.role == "given" and cell.kind == "markdown"
+
+
+def shown_cells(runs: Sequence[CellRun]) -> Iterator[ShownCell]:
+    """The code and the student's own text. The handout's text is left to the caller."""
+    deadline = time.thread_time() + FORMATTING_SECONDS
+    for index, run in enumerate(runs):
+        cell = run.cell
+        if cell.role == "check" or is_given_text(cell) or not cell.source.strip():
+            continue
+        cause = None if run.caused_by is None else (run.caused_by, runs[run.caused_by].cell)
+        yield ShownCell(index, cell, list(_blocks(run, deadline)), run.error, cause)
+
+
+def _blocks(run: CellRun, deadline: float) -> Iterator[Markup]:
+    if run.cell.kind == "markdown" and time.thread_time() > deadline:
+        yield output_html(Output("text", run.cell.source))
+    else:
+        yield source_html(run.cell, run.error.line if run.error and run.caused_by is None else 0)
+    for output in run.outputs:
+        too_late = output.kind in ("html", "markdown") and time.thread_time() > deadline
+        yield TOO_LARGE if too_late else output_html(output)
 
 
 def source_html(cell: Cell, error_line: int = 0) -> Markup:
@@ -40,8 +81,6 @@ def output_html(output: Output) -> Markup:
 def _prose(source: str, attachments: tuple[tuple[str, str], ...] = ()) -> Markup:
     from autograder.report.markdown import render_markdown
 
-    if len(source) > MAX_MARKDOWN:
-        return Markup('<pre class="printed">{}</pre>').format(as_printed(source, 4 * MAX_MARKDOWN))
     return Markup('<div class="prose">{}</div>').format(render_markdown(source, attachments))
 
 

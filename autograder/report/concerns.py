@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from autograder.gradebook import Gradebook, Standing
-from autograder.report.feedback import Tone
 from autograder.report.text import counted
+from autograder.report.verdicts import Tone
 from autograder.result import Flag
 
 # A test is suspect once this share of a class, and this many students, fail it.

@@ -10,8 +10,9 @@ from functools import lru_cache
 
 from markupsafe import Markup
 
-from autograder.report.text import printable
+from autograder.report.text import abridged, printable
 
+MAX_SHOWN = 100_000
 # Every string ends at the end of its line or cell at the latest, so broken code is no slower.
 _TOKEN = re.compile(
     rf"""
@@ -35,7 +36,7 @@ def _coloured(token: re.Match[str]) -> str:
 @lru_cache(maxsize=256)
 def highlight(source: str, error_line: int = 0) -> Markup:
     """`source` as a block with numbered lines, `error_line` marked."""
-    escaped = html.escape(printable(source).rstrip(), quote=False)
+    escaped = html.escape(printable(abridged(source, MAX_SHOWN)).rstrip(), quote=False)
     lines = "".join(
         f'<span class="line{" faulty" if number == error_line else ""}">{line}\n</span>'
         for number, line in enumerate(_TOKEN.sub(_coloured, escaped).split("\n"), 1)

@@ -13,9 +13,15 @@ from markupsafe import Markup
 from mdit_py_plugins.amsmath import amsmath_plugin
 from mdit_py_plugins.dollarmath import dollarmath_plugin
 
-from autograder.report.sanitise import HTML_TAGS, sanitise
+from autograder.report.sanitise import HTML_TAGS, TOO_LARGE, sanitise
+from autograder.report.text import as_printed
 
+# In characters. Longer text is shown as typed, since formatting it could hold up the class.
+MAX_FORMATTED = 20_000
 MAX_FORMULA = 2_000
+MAX_SHOWN = 200_000
+# Colab keeps a pasted image in the text itself.
+_PASTED_IMAGE = re.compile(r"data:image/[a-z+]+;base64,[A-Za-z0-9+/=]+")
 _MACRO_DEFINITION = re.compile(r"\\(def|(re)?new(command|environment)|DeclareMathOperator)")
 # A "<" that begins neither a comment nor a well-formed tag for formatting.
 _NOT_A_TAG = re.compile(
@@ -58,7 +64,8 @@ def _html(_renderer: Any, tokens: Sequence[Token], index: int, *_: Any) -> str:
 
 
 def _parser() -> MarkdownIt:
-    parser = MarkdownIt("commonmark").enable(["table", "strikethrough"])
+    # A reference, which would be copied to each of its uses, stays as typed.
+    parser = MarkdownIt("commonmark").enable(["table", "strikethrough"]).disable("reference")
     parser.use(dollarmath_plugin, allow_labels=False, double_inline=True)
     parser.use(amsmath_plugin)
     for rule in ("math_inline", "math_inline_double", "math_block", "amsmath"):
@@ -74,8 +81,19 @@ _PARSER = _parser()
 
 def render_markdown(source: str, attachments: tuple[tuple[str, str], ...] = ()) -> Markup:
     images = dict(attachments)
-    # Each image is placed once: a thousand mentions must not make a thousand copies.
-    rendered = _ATTACHMENT.sub(
-        lambda found: html.escape(images.pop(unquote(found[1]), found[0])), _PARSER.render(source)
-    )
-    return sanitise(rendered)
+
+    def set_aside(image: re.Match[str]) -> str:
+        name = f"pasted/{len(images)}"
+        images[name] = image[0]
+        return f"attachment:{name}"
+
+    def put_back(mention: re.Match[str]) -> str:
+        # Once only: a thousand mentions must not make a thousand copies.
+        return html.escape(images.pop(unquote(mention[1]), mention[0]))
+
+    text = _PASTED_IMAGE.sub(set_aside, source)
+    if len(text) <= MAX_FORMATTED:
+        formatted = sanitise(_ATTACHMENT.sub(put_back, _PARSER.render(text)))
+        if formatted is not TOO_LARGE:
+            return formatted
+    return Markup('<p class="said">{}</p>').format(as_printed(text, MAX_SHOWN))

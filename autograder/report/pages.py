@@ -22,7 +22,6 @@ def write_feedback_page(gradebook: Gradebook, student: str, result: Result | Non
             assignment=gradebook.assignment,
             standing=standing,
             notes=result.notes,
-            cells=result.cells,
             sections=sections_of(standing, result),
         )
 

@@ -8,8 +8,8 @@ from importlib.resources import files
 from typing import TYPE_CHECKING
 
 from autograder.report import text
-from autograder.report.feedback import tone_of, verdict_of
 from autograder.report.summary import losses_of
+from autograder.report.verdicts import tone_of, verdict_of
 
 if TYPE_CHECKING:
     from jinja2 import Environment
@@ -43,7 +43,7 @@ def templates(package: str = REPORT) -> "Environment":
     """The templates of `package`, which may build on the report's."""
     from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 
-    from autograder.report.cells import output_html, source_html
+    from autograder.report.cells import source_html
 
     environment = Environment(
         loader=ChoiceLoader([PackageLoader(package), PackageLoader(REPORT)]),
@@ -62,7 +62,6 @@ def templates(package: str = REPORT) -> "Environment":
         one_line=text.one_line,
         as_printed=text.as_printed,
         source_html=source_html,
-        output_html=output_html,
         losses=losses_of,
         tone=tone_of,
         verdict=verdict_of,

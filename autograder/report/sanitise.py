@@ -9,6 +9,12 @@ from autograder.report.text import printable
 
 # Parsing deeply nested tags takes quadratic time. A 60 by 20 data frame has under 3,000.
 MAX_TAGS = 12_000
+# A parser reopens each of these that was left open, in every later block.
+_REOPENED = re.compile(
+    r"<(a|b|big|code|em|font|i|nobr|s|small|strike|strong|tt|u)\b", re.IGNORECASE
+)
+MAX_REOPENINGS = 1_000_000
+TOO_LARGE = Markup("<p><em>Too large to show here.</em></p>")
 
 # A browser runs no script and fetches nothing for an SVG that it shows as an image.
 _EMBEDDED_IMAGE = re.compile(r"data:image/(png|jpeg|gif|webp|svg\+xml);base64,[A-Za-z0-9+/=\s]*")
@@ -43,6 +49,7 @@ _CLEANER = nh3.Cleaner(
 
 def sanitise(markup: str) -> Markup:
     """Text, tables, maths and embedded images. No script, style, link, form, id or class."""
-    if markup.count("<") > MAX_TAGS:
-        return Markup("<p><em>Too large to show here.</em></p>")
+    tags = markup.count("<")
+    if tags > MAX_TAGS or tags * len(_REOPENED.findall(markup)) > MAX_REOPENINGS:
+        return TOO_LARGE
     return Markup(_CLEANER.clean(printable(markup)))

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from autograder.gradebook import Gradebook, QuestionStanding, Standing
 from autograder.report.concerns import Concern, concerns_of
-from autograder.report.feedback import Tone, tone_of
+from autograder.report.verdicts import Tone, tone_of
 
 BANDS = 10
 

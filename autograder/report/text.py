@@ -39,11 +39,16 @@ def one_line(text: str, width: int = 200) -> str:
     return line if len(line) <= width else line[: width - 3] + "..."
 
 
+def abridged(text: str, limit: int) -> str:
+    if len(text) <= limit:
+        return text
+    half = limit // 2
+    return f"{text[:half]}\n[{len(text) - limit:,} characters left out]\n{text[-half:]}"
+
+
 def as_printed(text: str, limit: int = 20_000) -> str:
     """Output as a notebook shows it: a progress bar's last state, and a flood's two ends."""
-    if len(text) > limit:
-        half = limit // 2
-        text = f"{text[:half]}\n[{len(text) - limit:,} characters left out]\n{text[-half:]}"
+    text = abridged(text, limit)
     if "\r" in text:
         text = "\n".join(line.rstrip("\r").rpartition("\r")[2] for line in text.split("\n"))
     return printable(text).rstrip()

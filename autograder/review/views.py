@@ -109,11 +109,10 @@ def _work(gradebook: Gradebook, current: Answer) -> dict[str, object]:
     own = next(section for section in sections if section.question is current.question)
     # Without a handout to match against, as with Otter's zip, a question has no cells of its own.
     whole = "whole" in request.args or not any(s.work for s in sections if s.question)
-    everything = sorted((pair for s in sections for pair in s.work), key=lambda pair: pair[0])
+    everything = sorted((shown for s in sections for shown in s.work), key=lambda c: c.index)
     return {
         "whole": whole,
         "work": everything if whole else own.work,
-        "cells": result.cells,
         "feedback": own.feedback,
         "cases": [c for q in result.questions if q.name == name for c in q.cases if c.detail],
         "prompt": gradebook.prompt(name),

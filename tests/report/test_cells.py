@@ -8,9 +8,10 @@ from hypothesis import strategies as st
 from sample_results import PNG, active_content
 
 from autograder.notebook import Cell
+from autograder.report import cells
 from autograder.report.cells import output_html, source_html
 from autograder.report.text import as_printed, percent, printable
-from autograder.result import Output
+from autograder.result import CellRun, Output
 
 seeded = settings(derandomize=True, max_examples=200, deadline=None, database=None)
 
@@ -83,6 +84,11 @@ def test_a_pasted_image_is_shown():
     assert image in markdown("![](<attachment:my plot.png>)", attachments=(("my plot.png", image),))
 
 
+def test_a_large_image_pasted_in_colab_is_shown():
+    image = "data:image/png;base64," + "A" * 1_000_000
+    assert f'<em>mine</em> <img src="{image}"' in markdown(f"*mine* ![image.png]({image})")
+
+
 def test_floods_are_cut_short():
     assert len(output_html(Output("text", "x" * 1_000_000))) < 21_000
     assert "Too large" in output_html(Output("html", "<div>" * 100_000))
@@ -91,3 +97,13 @@ def test_floods_are_cut_short():
 
 def test_a_rate_is_all_or_nothing_only_when_it_is():
     assert [percent(share) for share in (0, 0.001, 0.999, 1)] == ["0%", "1%", "99%", "100%"]
+
+
+def test_a_notebook_that_is_slow_to_format_keeps_its_words_and_plots(monkeypatch):
+    monkeypatch.setattr(cells, "FORMATTING_SECONDS", -1)
+    outputs = (Output("html", "<table></table>"), Output("png", PNG))
+    runs = [CellRun(Cell("markdown", "*mine*")), CellRun(Cell("code", "plot()"), outputs)]
+    text, code = cells.shown_cells(runs)
+    assert "*mine*" in text.blocks[0]
+    assert "Too large" in code.blocks[1]
+    assert PNG in code.blocks[2]

@@ -1,5 +1,6 @@
 """Where two values first differ: missing, then type, then shape, then value."""
 
+import datetime
 import numbers
 from collections.abc import Iterable, Mapping, Set
 from dataclasses import dataclass
@@ -16,6 +17,7 @@ from .differences import (
     as_array,
     differs,
     missing,
+    row_order,
     show,
     unequal,
     wrong_labels,
@@ -55,7 +57,7 @@ class Comparison:
         if isinstance(expected, NUMBERS):
             return self._number(actual, expected, name)
         grid = as_array(expected)
-        if isinstance(expected, list | tuple) and (grid is None or not _is_plain(grid)):
+        if isinstance(expected, list | tuple) and (grid is None or not _is_table(grid)):
             return self._items(actual, expected, name)
         if grid is not None and grid.ndim:
             return self._array(actual, grid, name)
@@ -88,7 +90,7 @@ class Comparison:
         if agree.all():
             return None
         if self.ordered is False:
-            if self._agree(_sorted_rows(array), _sorted_rows(expected)).all():
+            if self._agree(array[row_order(array)], expected[row_order(expected)]).all():
                 return None
             return Wrong(f"{name} does not hold the right rows, in any order.")
         first = np.unravel_index(agree.argmin(), agree.shape)
@@ -106,14 +108,23 @@ class Comparison:
             return self._close(actual, expected)
         if actual.dtype.kind == expected.dtype.kind and actual.dtype.kind in "mM":
             return (actual == expected) | (np.isnat(actual) & np.isnat(expected))
+        if expected.ndim == 2 and 0 < expected.shape[1] < len(expected):
+            # Each column of a mixed table has one type, so it can be compared all at once.
+            columns = zip(actual.T, expected.T, strict=True)
+            return np.column_stack([self._agree(as_array(a), as_array(e)) for a, e in columns])
         absent, wanted_absent = pd.isna(actual), pd.isna(expected)
         agree, both = absent & wanted_absent, ~absent & ~wanted_absent
         mine, theirs = actual[both], expected[both]
         if _is_text(mine) and _is_text(theirs):
             agree[both] = np.frompyfunc(str.__eq__, 2, 1)(theirs, mine)
         else:
-            agree[both] = [not self.difference(a, e, "") for a, e in zip(mine, theirs, strict=True)]
+            agree[both] = list(map(self._alike, mine, theirs))
         return agree
+
+    def _alike(self, actual: Any, expected: Any) -> bool:
+        if isinstance(expected, str | datetime.date):
+            return _same(actual, expected)
+        return not self.difference(actual, expected, "")
 
     def _close(self, actual: Any, expected: Any) -> Any:
         if {actual.dtype.kind, expected.dtype.kind} <= set("iub") and (self.rtol, self.atol) == (
@@ -166,9 +177,16 @@ class Comparison:
     def _mapping(self, actual: Any, expected: Mapping[Any, Any], name: str) -> Wrong | None:
         if not isinstance(actual, Mapping | pd.Series):
             return wrong_type(actual, "a dict", name)
-        return wrong_labels(list(actual.keys()), list(expected), "key", name) or self._first(
-            (actual[key], item, f"{name}[{show(key)}]") for key, item in expected.items()
-        )
+        if wrong := wrong_labels(list(actual.keys()), list(expected), "key", name):
+            return wrong
+        mine, theirs = [actual[key] for key in expected], list(expected.values())
+        if len({type(item) for item in theirs}) == 1 and isinstance(theirs[0], (*NUMBERS, str)):
+            # All at once, since a dict of counts can be large.
+            found = as_array(mine)
+            if found is not None and found.ndim == 1:
+                return self._column(pd.Series(found, list(expected)), pd.Series(theirs), name)
+        names = (f"{name}[{show(key)}]" for key in expected)
+        return self._first(zip(mine, theirs, names, strict=True))
 
     def _labelled(self, actual: Any, expected: Any, name: str) -> Wrong | None:
         kind = pd.DataFrame if expected.ndim == 2 else pd.Series
@@ -193,7 +211,7 @@ class Comparison:
         if actual.shape != expected.shape:
             return self._wrong_shape(as_array(actual), as_array(expected), name)
         if self.ordered is False and not _has_labels(actual.index, expected.index):
-            return self.difference(actual, as_array(expected), name)
+            actual, expected = actual.iloc[row_order(actual)], expected.iloc[row_order(expected)]
         if expected.ndim == 1:
             return self._column(actual, expected, name)
         found = (
@@ -226,24 +244,15 @@ def _is_text(array: Any) -> bool:
     return bool(pd.api.types.infer_dtype(array.ravel()) == "string")
 
 
-def _is_plain(array: Any) -> bool:
-    return _is_numeric(array) or _is_text(array)
+def _is_table(array: Any) -> bool:
+    """Whether a list is better compared as an array than item by item."""
+    return _is_numeric(array) or _is_text(array) or len(array) > 1000
 
 
 def _same(actual: Any, expected: Any) -> bool:
     # Only the expected value is asked, since the student's may claim to equal anything.
     plain = str(expected) if isinstance(expected, np.str_) else expected
     return actual is expected or plain.__eq__(actual) is True
-
-
-def _sorted_rows(array: Any) -> Any:
-    rows = pd.DataFrame(array.reshape(len(array), -1)).infer_objects()
-
-    def blurred(column: Any) -> Any:
-        # Rounding noise in one column must not decide the order.
-        return column.astype(np.float32).round(6) if _is_numeric(column) else column.astype(str)
-
-    return array[rows.sort_values(list(rows.columns), key=blurred).index]
 
 
 def _has_labels(actual: Any, expected: Any) -> bool:

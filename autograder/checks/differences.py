@@ -68,7 +68,9 @@ def wrong_type(actual: Any, wanted: str, name: str) -> Wrong:
 
 def as_array(thing: Any) -> np.ndarray[Any, Any] | None:
     """The thing as an array, numeric where it holds only numbers; None if it is not a grid."""
-    if hasattr(thing, "toarray"):
+    if isinstance(thing, pd.Series | pd.Index) and isinstance(thing.dtype, pd.DatetimeTZDtype):
+        thing = thing.to_numpy("datetime64[ns]")
+    elif hasattr(thing, "toarray"):
         thing = thing.toarray()
     elif hasattr(thing, "tolist") and not isinstance(thing, (*SEQUENCES, np.generic)):
         thing = thing.tolist()  # Tensors, and pandas' extension arrays.
@@ -83,6 +85,28 @@ def as_array(thing: Any) -> np.ndarray[Any, Any] | None:
     if array.dtype == object and pd.api.types.infer_dtype(array.ravel()) in _NUMERIC:
         return np.where(pd.isna(array), np.nan, array).astype(float)
     return array
+
+
+def row_order(table: Any) -> Any:
+    """An order for the rows of an array or frame that depends only on what they hold."""
+    flat = table.reshape(len(table), -1) if isinstance(table, np.ndarray) else table
+    frame = pd.DataFrame(flat).infer_objects()
+
+    def key(position: int) -> Any:
+        column: Any = as_array(frame.iloc[:, position])
+        if column.dtype.kind == "f":
+            return column.astype(np.float32).round(6)  # Rounding noise must not decide the order.
+        if column.dtype == object:
+            return pd.factorize(frame.iloc[:, position].astype(str), sort=True)[0]
+        return column
+
+    # Two columns usually settle it, and sorting by the rest is most of the work.
+    keys = [key(position) for position in range(min(2, frame.shape[1]))]
+    order = np.lexsort(keys[::-1])
+    in_order = (column[order] for column in keys)
+    if np.all([(c[1:] == c[:-1]) | pd.isna(c[1:]) for c in in_order], axis=0).any():
+        return np.lexsort([key(position) for position in range(frame.shape[1])][::-1])
+    return order
 
 
 def wrong_labels(actual: Any, expected: Any, kind: str, name: str) -> Wrong | None:

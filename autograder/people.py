@@ -32,6 +32,8 @@ class Arrival(Struct, frozen=True):
     # What the LMS expects a feedback file's name to start with.
     feedback_prefix: str = ""
     warnings: tuple[str, ...] = ()
+    # Why its files could not be read; "" when they could.
+    problem: str = ""
 
 
 class Person(Struct, frozen=True):
@@ -43,8 +45,8 @@ class Person(Struct, frozen=True):
     lms_id: str = ""
     # Logins, student numbers and email addresses.
     ids: tuple[str, ...] = ()
-    # Moodle's worksheet says when they submitted, in the words of the site's language.
-    submitted: str = ""
+    # Moodle's worksheet says when they submitted; its download does not.
+    submitted: datetime | None = None
 
     @property
     def label(self) -> str:
@@ -66,10 +68,14 @@ def id_key(text: str) -> str:
     return unicodedata.normalize("NFKC", text).strip().casefold()
 
 
+def words_of(text: str) -> list[str]:
+    plain = re.sub(r"[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text))
+    return re.findall(r"[^\W_]+", plain.casefold())
+
+
 def name_keys(name: str) -> set[str]:
     """Equal for "Doe, Jane", "jane_doe" and Canvas's "doejane", with or without accents."""
-    plain = "".join(c for c in unicodedata.normalize("NFKD", name) if not unicodedata.combining(c))
-    words = re.findall(r"[^\W_]+", plain.casefold())
+    words = words_of(name)
     return {"".join(words[turn:] + words[:turn]) for turn in range(len(words))}
 
 
@@ -109,13 +115,35 @@ class Roster:
         for person in dict.fromkeys(self.people):
             self._directory.add(person, (person.lms_id, *person.ids), [person.name])
 
+    def with_id(self, text: str) -> list[Person]:
+        return self._directory.with_id(text)
+
+    def find(self, text: str) -> list[Person]:
+        return self._directory.find(text)
+
     def match(self, arrival: Arrival) -> Person | None:
-        if not self.people:
-            return None
+        found = self._candidates(arrival) if self.people else []
+        return found[0] if len(found) == 1 else None
+
+    def _candidates(self, arrival: Arrival) -> list[Person]:
         if arrival.lms and arrival.lms in self._kinds:
             # The LMS's own id settles it: a namesake with another id is somebody else.
-            return self._by_lms_id.get((arrival.lms, id_key(arrival.lms_id)))
-        # Moodle's participant id belongs to one assignment, and means nothing in another list.
-        own_id = "" if arrival.lms == "moodle" else arrival.lms_id
-        found = self._directory.with_id(own_id) or self._directory.find(arrival.name)
-        return found[0] if len(found) == 1 else None
+            person = self._by_lms_id.get((arrival.lms, id_key(arrival.lms_id)))
+            return [person] if person and not _is_group(arrival, person) else []
+        by_id = self._directory.with_id(arrival.lms_id)
+        if arrival.lms == "blackboard" and by_id:
+            return by_id
+        by_name = self.find(arrival.name)
+        if arrival.lms == "canvas":
+            # Its user id may be somebody else's student number, so it never overrules a name.
+            return [person for person in by_id if person in by_name or not person.name] or by_name
+        return by_name
+
+
+def _is_group(arrival: Arrival, person: Person) -> bool:
+    """Moodle names a team's folder with the group's id, which may equal a participant's."""
+    if arrival.lms != "moodle" or not person.name:
+        return False
+    return set(words_of(arrival.name)).isdisjoint(words_of(person.name)) and not (
+        name_keys(arrival.name) & name_keys(person.name)
+    )

@@ -1,5 +1,6 @@
 """Our own settings for an assignment: limits and the late policy, kept in a TOML file."""
 
+import math
 from datetime import datetime, tzinfo
 from pathlib import Path
 from typing import Annotated
@@ -7,6 +8,7 @@ from zoneinfo import ZoneInfo
 
 import msgspec
 
+from autograder.dates import parse_time
 from autograder.errors import InputError
 
 Seconds = Annotated[float, msgspec.Meta(gt=0)]
@@ -59,9 +61,30 @@ class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
 def read_settings(path: Path | str) -> Settings:
     """The settings in a TOML file; the defaults if there is no such file."""
+    import tomllib
+
     try:
-        return msgspec.toml.decode(Path(path).read_text(encoding="utf-8-sig"), type=Settings)
+        table = tomllib.loads(Path(path).read_text(encoding="utf-8-sig"))
+        late = table.get("late")
+        if isinstance(late, dict) and "due" in late:
+            late["due"] = parse_time(str(late["due"]))
+        settings = msgspec.convert(table, Settings)
     except FileNotFoundError:
         return Settings()
-    except (OSError, UnicodeError, msgspec.DecodeError) as error:
-        raise InputError(f"{path}: {error}") from error
+    except UnicodeError as error:
+        raise InputError(f"{path} is not UTF-8 text. Save it as that.") from error
+    except tomllib.TOMLDecodeError as error:
+        raise InputError(
+            f"{path} is not valid TOML: {error}. Text and dates go in quotes, like due = "
+            '"2027-01-15 23:59", and numbers have no unit.'
+        ) from error
+    except (OSError, ValueError, msgspec.ValidationError) as error:
+        raise InputError(f"{path}: {error}. {_known_keys()}") from error
+    if math.inf in msgspec.structs.astuple(settings.limits):
+        raise InputError(f"{path}: a limit can't be infinite. Give a large number.")
+    return settings
+
+
+def _known_keys() -> str:
+    limits, late = (", ".join(table.__struct_fields__) for table in (Limits, LatePolicy))
+    return f"[limits] takes {limits}; [late] takes {late}."

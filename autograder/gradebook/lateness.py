@@ -12,7 +12,7 @@ DAY = timedelta(days=1)
 
 def lateness_of(
     submitted: datetime | None,
-    marked_late: bool,
+    may_be_late: bool,
     policy: LatePolicy | None,
     extension: Extension | None = None,
 ) -> Lateness:
@@ -22,7 +22,7 @@ def lateness_of(
         return Lateness(submitted)
     due = _local(extension.due or policy.due, policy) + extension.days * DAY
     if submitted is None:
-        return Lateness(None, due, days=None if marked_late and policy.penalty_per_day else 0)
+        return Lateness(None, due, days=None if may_be_late and policy.penalty_per_day else 0)
     submitted = _local(submitted, policy)
     if submitted.astimezone(UTC) <= due.astimezone(UTC) + timedelta(minutes=policy.grace_minutes):
         return Lateness(submitted, due)

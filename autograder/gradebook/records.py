@@ -40,7 +40,7 @@ class StoredMark(Struct, frozen=True):
     possible: float = 0
 
 
-class Outcome(Struct, frozen=True, array_like=True):
+class Outcome(Struct, frozen=True, array_like=True, gc=False):
     """One question of a result, in brief."""
 
     score: float | None = None
@@ -89,7 +89,7 @@ class Course(Struct, frozen=True):
     strays: tuple[str, ...] = ()
 
 
-class QuestionStanding(Struct, frozen=True):
+class QuestionStanding(Struct, frozen=True, gc=False):
     name: str
     # With any mark applied. None while it waits for a person.
     score: float | None
@@ -152,5 +152,7 @@ class Standing(Struct, frozen=True):
         if self.outdated:
             notes.append("graded with earlier tests: run `autograder grade` again")
         if self.lateness.days is None:
-            notes.append("late, but the time is not known: give it in the extensions file")
+            moodle = self.arrival.lms == "moodle"
+            source = "the grading worksheet as --roster" if moodle else "it in --extensions"
+            notes.append(f"may be late, but the time is not known: give {source}")
         return (*notes, *self.arrival.warnings)

@@ -3,8 +3,8 @@
 import os
 import sqlite3
 import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +18,8 @@ TABLES = (
     "course (id INTEGER PRIMARY KEY CHECK (id = 1), course BLOB)",
     "entries (student TEXT PRIMARY KEY, entry BLOB)",
     "results (student TEXT PRIMARY KEY, result BLOB)",
-    "files (digest TEXT PRIMARY KEY, files BLOB)",
+    "files (student TEXT PRIMARY KEY, files BLOB)",
+    "baseline (id INTEGER PRIMARY KEY CHECK (id = 1), scores BLOB)",
     "marks (student TEXT, question TEXT, mark BLOB, PRIMARY KEY (student, question))",
     "comments (id INTEGER PRIMARY KEY AUTOINCREMENT, question TEXT, text TEXT, points REAL)",
 )
@@ -29,7 +30,7 @@ class Store:
 
     def __init__(self, folder: Path) -> None:
         self.path = folder / DATABASE
-        self._lock = threading.RLock()
+        self.lock = threading.RLock()
         with explained(self.path):
             self._db = sqlite3.connect(
                 self.path, timeout=WAIT_SECONDS, isolation_level=None, check_same_thread=False
@@ -51,13 +52,13 @@ class Store:
         self._db.close()
 
     def run(self, sql: str, *values: object) -> list[Any]:
-        with self._lock, explained(self.path):
+        with self.lock, explained(self.path):
             return self._db.execute(sql, values).fetchall()
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
         """All or nothing, with every other writer kept waiting. It may be nested."""
-        with self._lock:
+        with self.lock:
             if self._db.in_transaction:
                 yield
                 return
@@ -67,6 +68,33 @@ class Store:
                 self.run("COMMIT")
             finally:
                 self._db.rollback()
+
+
+@contextmanager
+def one_run_at_a_time(folder: Path, waiting: Callable[[], object]) -> Iterator[None]:
+    """An empty database serves as the lock: it works on every system and ends with its process."""
+    path = folder / ".grading.lock"
+    with explained(path):
+        folder.mkdir(parents=True, exist_ok=True)
+        lock = sqlite3.connect(path, timeout=0.2, isolation_level=None)
+    with closing(lock):
+        with explained(path):
+            if not _acquire(lock):
+                waiting()
+                while not _acquire(lock):
+                    pass
+        yield
+
+
+def _acquire(lock: sqlite3.Connection) -> bool:
+    try:
+        lock.execute("PRAGMA journal_mode = OFF")
+        lock.execute("BEGIN IMMEDIATE")
+    except sqlite3.OperationalError as error:
+        if error.sqlite_errorcode != sqlite3.SQLITE_BUSY:
+            raise
+        return False
+    return True
 
 
 @contextmanager

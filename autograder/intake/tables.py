@@ -1,4 +1,4 @@
-"""Spreadsheets saved as text, kept so that one cell can be changed and the rest left to the byte."""
+"""Spreadsheets saved as text, kept so that a cell can change and the rest stay to the byte."""
 
 import codecs
 import csv

@@ -1,0 +1,81 @@
+from pathlib import Path
+from typing import Any
+
+import click
+
+FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+
+
+@click.command("grade", short_help="Grade a class's submissions.")
+@click.argument("assignment")
+@click.argument("submissions", nargs=-1, required=True, type=click.Path(path_type=Path))
+@click.option(
+    "--out",
+    required=True,
+    metavar="DIR",
+    type=click.Path(path_type=Path),
+    help="The folder for grades.csv, the results and the pages.",
+)
+@click.option(
+    "--jobs",
+    metavar="N",
+    type=click.IntRange(min=1),
+    help="How many submissions run at once. [default: one per core]",
+)
+@click.option(
+    "--cell-timeout",
+    metavar="SECONDS",
+    type=float,
+    help="The time limit for a cell, and for a test if it is lower than theirs.",
+)
+@click.option("--roster", type=FILE, help="A class list or LMS gradebook, to see who is missing.")
+@click.option("--extensions", type=FILE, help="A CSV of students' own due dates.")
+@click.option(
+    "--settings", type=FILE, help="A TOML file of limits or a late policy, over the assignment's."
+)
+@click.option("--regrade", is_flag=True, help="Run every submission again, changed or not.")
+@click.option(
+    "--replace",
+    "replace_namesakes",
+    is_flag=True,
+    help="Let these files replace earlier submissions of the same name.",
+)
+@click.option("--drop", multiple=True, metavar="STUDENT", help="Take a submission out of DIR.")
+@click.option("--scheduler", metavar="ADDRESS", help="Grade on this dask.distributed cluster.")
+@click.option(
+    "--no-sandbox", is_flag=True, help="Run student code unconfined, with all of your access."
+)
+def command(
+    assignment: str, submissions: tuple[Path, ...], out: Path, no_sandbox: bool, **options: Any
+) -> None:
+    """Grade SUBMISSIONS, and write grades.csv, a feedback page each and a class report.
+
+    ASSIGNMENT is a name in this course, a source notebook, or an autograder.zip (ours or
+    Otter's). SUBMISSIONS are notebooks, scripts, zips, folders of those, or a Canvas, Moodle or
+    Blackboard download as it comes.
+
+    Run it again with the same --out after a stop, a fixed test or late work: it redoes only what
+    changed, keeps every mark, and remembers --roster, --extensions and --settings.
+    """
+    from autograder.gradebook import Gradebook
+    from autograder.grading import grade
+    from autograder.report import print_closing, progress_bar
+
+    try:
+        with progress_bar() as advance:
+            run = grade(
+                assignment,
+                submissions,
+                out,
+                sandbox="off" if no_sandbox else "require",
+                progress=advance,
+                waiting=lambda: click.echo(
+                    f"Waiting for another run to finish in {out}.", err=True
+                ),
+                **options,
+            )
+    except KeyboardInterrupt:
+        click.echo("Stopped. What was graded is saved, and the same command goes on.", err=True)
+        raise SystemExit(130) from None
+    with Gradebook(out) as book:
+        print_closing(book, run)

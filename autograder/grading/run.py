@@ -1,0 +1,240 @@
+"""One run of `grade`: find the submissions, grade what has changed, and store each result."""
+
+import sys
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from msgspec import structs
+
+from autograder import intake, report
+from autograder.assignment import Assignment
+from autograder.bundle import load_assignment
+from autograder.errors import AutograderError, InputError
+from autograder.gradebook import (
+    ClassList,
+    Course,
+    Entry,
+    Gradebook,
+    Inputs,
+    Move,
+    digest,
+    entry_of,
+    open_for_grading,
+    remember_scores,
+    take_moves,
+)
+from autograder.grading.course import check_same_assignment, course_for
+from autograder.grading.names import file_parcels
+from autograder.grading.plan import installed_libraries, still_stands
+from autograder.intake import Parcel
+from autograder.people import Arrival
+from autograder.settings import Settings
+from autograder.submission import Submission
+
+if TYPE_CHECKING:
+    from autograder.engine import Engine, Sandbox
+    from autograder.engine.cluster import ClusterEngine
+
+AnyPath = Path | str
+
+
+@dataclass(frozen=True)
+class Run:
+    """What one call of `grade` did. `Gradebook(run.folder)` has the grades."""
+
+    folder: Path
+    graded: int
+    unchanged: int
+    moves: tuple[Move, ...]
+    notices: tuple[str, ...]
+
+
+def grade(
+    assignment: Assignment | AnyPath,
+    submissions: AnyPath | Iterable[AnyPath],
+    out: AnyPath,
+    *,
+    jobs: int | None = None,
+    cell_timeout: float | None = None,
+    sandbox: "Sandbox" = "require",
+    settings: Settings | AnyPath | None = None,
+    roster: AnyPath | None = None,
+    extensions: AnyPath | None = None,
+    regrade: bool = False,
+    replace_namesakes: bool = False,
+    drop: Iterable[str] = (),
+    scheduler: str | None = None,
+    progress: Callable[[int, int], object] = lambda done, total: None,
+    waiting: Callable[[], object] = lambda: None,
+) -> Run:
+    """Grade notebooks, scripts, zips, folders or LMS downloads into the folder `out`.
+
+    Into a folder that has grades, it redoes only what changed and keeps every mark. The options
+    are those of `autograder grade`. `progress` gets the numbers done and to do, and `waiting` is
+    called once if another run is using the folder.
+    """
+    out = Path(out)
+    given = [submissions] if isinstance(submissions, Path | str) else submissions
+    paths = [Path(path) for path in given]
+    private = [out, *(Path(p) for p in (settings, roster, extensions) if isinstance(p, Path | str))]
+    secrets = [*private, *paths]
+    if not isinstance(assignment, Assignment):
+        secrets += _assignment_paths(Path(assignment))
+        private.append(Path(assignment))
+        assignment = load_assignment(assignment)
+
+    with ExitStack() as stack:
+        found = stack.enter_context(intake.find_submissions(paths, assignment, private))
+        if not found.parcels:
+            where = ", ".join(map(str, paths)) or "an empty list"
+            raise InputError(f"There are no notebooks, scripts or zips in {where}.")
+        book = stack.enter_context(open_for_grading(out, waiting))
+        if earlier := book.stored_course():
+            check_same_assignment(out, earlier.assignment, assignment)
+        course = course_for(
+            assignment,
+            earlier,
+            settings=settings,
+            roster=roster,
+            extensions=extensions,
+            cell_timeout=cell_timeout,
+        )
+        course = structs.replace(course, strays=tuple(found.strays))
+        entries = {entry.student: entry for entry in book.entries()}
+        dropped = [entries.pop(student).student for student in _known(drop, entries, out)]
+        parcels, notices = file_parcels(found.parcels, entries, replace=replace_namesakes)
+        sources: dict[str, Parcel | Entry] = {**entries, **parcels}
+        arrivals = {student: source.arrival for student, source in sources.items()}
+        notices += _lateness_notices(course, arrivals)
+
+        batch = _Batch(book, replace(assignment, settings=course.assignment.settings), course)
+        batch.plan(entries, sources, everyone=regrade)
+        engine = None
+        if batch.to_grade:
+            engine = stack.enter_context(_engine(assignment, jobs, sandbox, secrets, scheduler))
+        try:
+            if engine or dropped or batch.moved or course != earlier:
+                remember_scores(book)
+                book.set_course(course)
+            for student in dropped:
+                book.drop(student)
+            for entry in batch.moved:
+                book.record(entry, None, None)
+            if engine:
+                batch.grade(engine, progress)
+        except BaseException:
+            # After Ctrl-C, what was graded is there to see. The cause matters more than this.
+            with suppress(AutograderError):
+                book.write_missing_files()
+            raise
+        book.write_missing_files()
+        report.write_missing_pages(book)
+        graded = len(batch.to_grade)
+        return Run(out, graded, len(arrivals) - graded, take_moves(book), tuple(notices))
+
+
+class _Batch:
+    """Streams submissions through the engine: only those under way are in memory."""
+
+    def __init__(self, book: Gradebook, assignment: Assignment, course: Course) -> None:
+        self.book = book
+        self.assignment = assignment
+        self.course = course
+        self.libraries = installed_libraries()
+        # An Entry stands for work from an earlier run, whose files are in the gradebook.
+        self.to_grade: dict[str, Parcel | Entry] = {}
+        # The same work, found at another path or with another time.
+        self.moved: list[Entry] = []
+        self._under_way: dict[str, tuple[Arrival, Inputs, dict[str, bytes]]] = {}
+
+    def plan(
+        self, entries: Mapping[str, Entry], sources: Mapping[str, Parcel | Entry], *, everyone: bool
+    ) -> None:
+        for student, source in sources.items():
+            entry = entries.get(student)
+            if everyone or not entry or not still_stands(entry, self.course, self.libraries):
+                self.to_grade[student] = source
+            elif isinstance(source, Parcel):
+                arrival = structs.replace(source.arrival, problem=entry.arrival.problem)
+                if digest(source.read()) != entry.inputs.files:
+                    self.to_grade[student] = source
+                elif arrival != entry.arrival:
+                    self.moved.append(structs.replace(entry, arrival=arrival))
+
+    def grade(
+        self, engine: "Engine | ClusterEngine", progress: Callable[[int, int], object]
+    ) -> None:
+        total = len(self.to_grade)
+        progress(0, total)
+        results = engine.grade(self.assignment, self._submissions(), count=total)
+        for done, result in enumerate(results, 1):
+            arrival, inputs, files = self._under_way.pop(result.student)
+            self.book.record(entry_of(result, self.assignment, arrival, inputs), result, files)
+            report.write_feedback_page(self.book, result.student, result)
+            progress(done, total)
+
+    def _submissions(self) -> Iterator[Submission]:
+        limits = self.assignment.settings.limits
+        for student, source in self.to_grade.items():
+            if isinstance(source, Parcel):
+                files, problem = source.read()
+            else:
+                files, problem = self.book.files(student), source.arrival.problem
+            inputs = Inputs(digest((files, problem)), self.course.digest, limits, self.libraries)
+            arrival = structs.replace(source.arrival, problem=problem)
+            self._under_way[student] = arrival, inputs, files
+            if problem:
+                yield Submission(student, unreadable=problem)
+            else:
+                yield intake.read_submission(student, files, self.assignment)
+
+
+def _engine(
+    assignment: Assignment,
+    jobs: int | None,
+    sandbox: "Sandbox",
+    secrets: Sequence[Path],
+    scheduler: str | None,
+) -> "Engine | ClusterEngine":
+    if scheduler:
+        from autograder.engine.cluster import ClusterEngine
+
+        return ClusterEngine(scheduler, assignment.imports, sandbox=sandbox)
+    from autograder.engine import Engine
+
+    # A course's folder may hold the virtual environment, which student code needs.
+    python = Path(sys.prefix).resolve()
+    hidden = [path.resolve() for path in secrets if not python.is_relative_to(path.resolve())]
+    return Engine(assignment.imports, jobs=jobs, sandbox=sandbox, secrets=hidden)
+
+
+def _assignment_paths(given: Path) -> list[Path]:
+    """Where its solution and hidden tests lie."""
+    if given.is_file():
+        return [given, given.parent] if given.suffix == ".ipynb" else [given]
+    return [path for path in (given, Path("solutions"), Path("dist")) if path.exists()]
+
+
+def _known(students: Iterable[str], entries: Mapping[str, Entry], out: Path) -> list[str]:
+    students = list(dict.fromkeys(students))
+    for student in students:
+        if student not in entries:
+            raise InputError(f"{out} has no student named {student} to drop.")
+    return students
+
+
+def _lateness_notices(course: Course, arrivals: Mapping[str, Arrival]) -> list[str]:
+    notices = [
+        f'The extension for "{who}" matches no submission and nobody on the roster.'
+        for who in ClassList(course).unused_extensions(arrivals)
+    ]
+    policy = course.assignment.settings.late
+    if policy and policy.penalty_per_day and not all(a.lms for a in arrivals.values()):
+        notices.append(
+            "Plain files don't say when they arrived, so they count as on time unless "
+            "--extensions gives a `submitted` time."
+        )
+    return notices

@@ -57,8 +57,8 @@ def _readings(text: str) -> set[datetime]:
 
     plain = re.sub(r"[\u0300-\u036f]", "", unicodedata.normalize("NFD", text))
     plain = re.sub(r"[^\W\d]+", lambda word: ENGLISH.get(word[0].lower(), word[0]), plain)
-    weekday = re.match(r"[^\d,]+, ", plain)
-    plain = plain[weekday.end() :] if weekday else plain
+    # Only a weekday, in any language, comes before a comma or before "15 January".
+    plain = re.sub(r"^[^\d,]+(, | (?=\d+\.? +(?!at )[A-Z][a-z]{2}))", "", plain)
     # dateutil would read GMT+2 as POSIX does: two hours behind.
     plain = re.sub(r"(?:UTC|GMT) ?(?=[+-]\d)", "", plain)
     has_clock = re.search(r"\d:\d|\d ?[ap]\.?m\b|\dh", plain, re.IGNORECASE)

@@ -3,7 +3,7 @@
 from autograder.gradebook.book import Gradebook, StaleMarkError
 from autograder.gradebook.classlist import ClassList
 from autograder.gradebook.entries import digest, entry_of
-from autograder.gradebook.folder import open_for_grading
+from autograder.gradebook.folder import FOLDER_CONTENTS, open_for_grading
 from autograder.gradebook.moves import Move, is_unfinished, remember_scores, take_moves
 from autograder.gradebook.records import (
     Comment,
@@ -19,6 +19,7 @@ from autograder.gradebook.scores import format_points, overall_score
 from autograder.gradebook.store import replacing, write_atomically
 
 __all__ = [
+    "FOLDER_CONTENTS",
     "ClassList",
     "Comment",
     "Course",

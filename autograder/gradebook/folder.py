@@ -8,6 +8,8 @@ from autograder.errors import InputError
 from autograder.gradebook.book import Gradebook
 from autograder.gradebook.store import DATABASE, one_run_at_a_time
 
+FOLDER_CONTENTS = (DATABASE, "grades.csv", "report.html", "results", "feedback")
+
 
 @contextmanager
 def open_for_grading(folder: Path, waiting: Callable[[], object]) -> Iterator[Gradebook]:

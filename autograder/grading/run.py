@@ -14,6 +14,7 @@ from autograder.assignment import Assignment
 from autograder.bundle import load_assignment
 from autograder.errors import AutograderError, InputError
 from autograder.gradebook import (
+    FOLDER_CONTENTS,
     ClassList,
     Course,
     Entry,
@@ -79,7 +80,8 @@ def grade(
     out = Path(out)
     given = [submissions] if isinstance(submissions, Path | str) else submissions
     paths = [Path(path) for path in given]
-    private = [out, *(Path(p) for p in (settings, roster, extensions) if isinstance(p, Path | str))]
+    private = [out, *(out / name for name in FOLDER_CONTENTS)]
+    private += [Path(p) for p in (settings, roster, extensions) if isinstance(p, Path | str)]
     secrets = [*private, *paths]
     if not isinstance(assignment, Assignment):
         secrets += _assignment_paths(Path(assignment))

@@ -67,7 +67,7 @@ class _Search:
     def add(self, listing: Listing, chosen: list[str] | None = None) -> None:
         """All of a folder, or only the files chosen from it."""
         paths = chosen or list(listing.sizes)
-        names = read_names([path for path in paths if not self._is_handout(path)])
+        names = read_names(paths, self.assignment.name)
         self.attempts += lms_parcels(listing, names)
         rest = [path for path in paths if path not in names]
         rest = [path for path in rest if not self._add_download(Path(listing.root, path))]
@@ -87,7 +87,7 @@ class _Search:
             except InputError:
                 # As one student's zip it is listed as not graded, with this reason.
                 return False
-            names = read_names([name for name in listing.sizes if not self._is_handout(name)])
+            names = read_names(list(listing.sizes), self.assignment.name)
             if not names or len(names) * 2 < len(listing.sizes):
                 return False
             self.open_zips.push(this_zip.pop_all())
@@ -149,9 +149,6 @@ class _Search:
         depth = min(path.count("/") for path in works)
         homes = {path.rpartition("/")[0] for path in works if path.count("/") == depth}
         return len(personal) <= 1 and len(homes) == 1
-
-    def _is_handout(self, path: str) -> bool:
-        return _stem(path) == self.assignment.name
 
     def _is_anybodys(self, path: str) -> bool:
         title = "".join(words_of(self.assignment.name))

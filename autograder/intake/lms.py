@@ -41,12 +41,12 @@ def latest_attempts(parcels: list[Parcel]) -> list[Parcel]:
 
 
 def _latest(attempts: list[Parcel]) -> Parcel:
-    chosen = max(reversed(attempts), key=_substance)
+    chosen = max(reversed(attempts), key=_holds_work)
     warnings = []
     if chosen is not attempts[-1]:
         warnings.append("their last attempt holds no notebook, so an earlier one was graded")
     rivals = [p for p in attempts if p is not chosen and p.arrival.order == chosen.arrival.order]
-    if any(rival.read() != chosen.read() for rival in rivals):
+    if any(_holds_work(rival) and rival.read() != chosen.read() for rival in rivals):
         warnings.append(f"two downloads hold different work; {chosen.arrival.path} was graded")
     count = len({attempt.arrival.order for attempt in attempts})
     return replace(
@@ -54,7 +54,7 @@ def _latest(attempts: list[Parcel]) -> Parcel:
     )
 
 
-def _substance(parcel: Parcel) -> bool:
+def _holds_work(parcel: Parcel) -> bool:
     return any(name.lower().endswith(WORK) for name in parcel.paths)
 
 

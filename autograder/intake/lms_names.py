@@ -38,7 +38,7 @@ class LmsName:
     feedback_prefix: str = ""
 
 
-def read_names(paths: Sequence[str]) -> dict[str, LmsName]:
+def read_names(paths: Sequence[str], assignment: str = "") -> dict[str, LmsName]:
     """By path, for those that an LMS named.
 
     A student chooses the end of a name, and could make it look like another LMS's. So where
@@ -48,7 +48,10 @@ def read_names(paths: Sequence[str]) -> dict[str, LmsName]:
         {path: name for path in paths if (name := read(path))}
         for read in (_moodle, _blackboard, _canvas)
     ]
-    readings[-1] = _with_own_attachments(readings[-1])
+    # The handout's own name may hold numbers that look like Canvas's.
+    handout = f"/{assignment}.ipynb"
+    canvas = {path: name for path, name in readings[-1].items() if not f"/{path}".endswith(handout)}
+    readings[-1] = _with_own_attachments(canvas)
     names: dict[str, LmsName] = {}
     for reading in sorted(readings, key=len, reverse=True):
         names = reading | names

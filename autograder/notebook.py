@@ -18,5 +18,7 @@ class Cell:
     role: Literal["given", "answer", "check"] = "answer"
     # The questions that are tested once this cell has run.
     tests_after: tuple[str, ...] = ()
+    # A later piece of the cell before it, such as a script's next statement.
+    continues: bool = False
     # Images pasted into a Markdown cell, as (name, data: URL).
     attachments: tuple[tuple[str, str], ...] = ()

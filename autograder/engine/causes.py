@@ -1,0 +1,61 @@
+"""Follows an error back to the cell that started it."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+from autograder.engine.plan import runs
+from autograder.engine.reading import names_bound
+from autograder.notebook import Cell
+from autograder.result import CellRun
+
+ACCIDENTS = ("Timeout", "Crash", "Limit")
+_UNDEFINED = re.compile(r"name '(\w+)' is not defined")
+
+
+def with_causes(cells: Sequence[CellRun]) -> list[CellRun]:
+    linked: list[CellRun] = []
+    for run in cells:
+        name = _UNDEFINED.match(run.error.message) if run.error else None
+        cause = failed_to_define(name[1], linked) if name else None
+        linked.append(run if cause is None else replace(run, caused_by=cause))
+    return linked
+
+
+def failed_to_define(name: str, cells: Sequence[CellRun]) -> int | None:
+    """The index of the error that, in the end, left `name` without a value."""
+    for index in reversed(range(len(cells))):
+        run = cells[index]
+        if run.error and name in names_bound(run.cell.source):
+            return index if run.caused_by is None else run.caused_by
+    return None
+
+
+def first_error_in(question: str, cells: Sequence[CellRun]) -> int | None:
+    for index, run in enumerate(cells):
+        if run.error and run.cell.question == question:
+            return index if run.caused_by is None else run.caused_by
+    return None
+
+
+def index_of(ordinal: int, cells: Sequence[CellRun]) -> int | None:
+    indexes = [index for index, run in enumerate(cells) if runs(run.cell)]
+    return indexes[ordinal] if 0 <= ordinal < len(indexes) else None
+
+
+def label(cell: Cell, line: int = 0) -> str:
+    name = f"cell {cell.number}" if cell.number else "a given cell that we put back"
+    return f"{name}, line {line}" if line else name
+
+
+def tell(run: CellRun) -> str:
+    """One sentence on a cell's error."""
+    error = run.error
+    assert error
+    if error.kind in ACCIDENTS:
+        return f"{label(run.cell).capitalize()} {error.message}."
+    said = error.message.strip().partition("\n")[0][:300].rstrip(".")
+    where = label(run.cell, error.line).capitalize()
+    return (
+        f"{where}{',' if error.line else ''} raised {error.kind}: {said}".removesuffix(": ") + "."
+    )

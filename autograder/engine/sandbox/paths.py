@@ -1,0 +1,74 @@
+"""What student code may read: the Python installation and the system's libraries."""
+
+import os
+import sys
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+import autograder
+from autograder.engine.sandbox.landlock import LIST, READ, WRITE, Rule
+
+# Whole prefixes would be too much: a course may live in /usr/src, or be its own environment.
+_PREFIX_PARTS = ("bin", "lib", "lib64", "libexec", "share", "include", "ssl", "pyvenv.cfg")
+_SYSTEM = (
+    "/etc/ld.so.cache", "/etc/localtime", "/etc/timezone", "/etc/fonts", "/etc/mime.types",
+    "/etc/os-release", "/etc/debian_version", "/etc/matplotlibrc", "/var/cache/fontconfig",
+    "/dev/urandom", "/dev/random", "/dev/zero", "/proc/cpuinfo", "/proc/meminfo", "/proc/stat",
+    "/sys/devices/system/cpu", "/sys/fs/cgroup/cpu.max", "/sys/fs/cgroup/cpu",
+)  # fmt: skip
+_NETWORK = (
+    "/etc/resolv.conf", "/etc/hosts", "/etc/nsswitch.conf", "/etc/gai.conf", "/etc/services",
+    "/etc/ssl/certs", "/etc/ssl/openssl.cnf", "/etc/pki/tls/certs", "/etc/pki/ca-trust",
+)  # fmt: skip
+# An installed copy of this package holds the demo's source notebook, which courses also set.
+_DEMO_SOLUTIONS = Path(autograder.__file__).parent / "demo" / "course"
+
+
+def installed_path() -> list[str]:
+    """`sys.path` without the course folder, or whatever else was put there."""
+    standard = tuple(os.path.join(sys.base_prefix, part) for part in ("lib", "Lib", "DLLs"))
+    return [
+        entry
+        for entry in sys.path
+        if entry.startswith(standard) or {"site-packages", "dist-packages"} & set(Path(entry).parts)
+    ]
+
+
+def readable_roots(imports: Iterable[str]) -> list[Path]:
+    prefixes = {"/", "/usr", "/usr/local", sys.prefix, sys.base_prefix}
+    found = [os.path.join(prefix, part) for prefix in prefixes for part in _PREFIX_PARTS]
+    found += [*installed_path(), *_SYSTEM, sys.executable]
+    found += filter(None, os.environ.get("LD_LIBRARY_PATH", "").split(os.pathsep))
+    # An editable install lies outside the installation.
+    for name in ("autograder", *imports):
+        module = sys.modules.get(name.partition(".")[0])
+        if file := getattr(module, "__file__", None):
+            found.append(os.path.dirname(file) if hasattr(module, "__path__") else file)
+    paths = {Path(path).resolve() for path in found if os.path.exists(path)}
+    return sorted(path for path in paths if paths.isdisjoint(path.parents))
+
+
+def without(roots: Iterable[Path], secrets: Iterable[str]) -> list[Rule]:
+    """Landlock can only allow, so a folder that holds a secret is allowed piece by piece."""
+    hidden = {Path(secret).resolve() for secret in (*secrets, _DEMO_SOLUTIONS)}
+    holders = {parent for secret in hidden if secret.exists() for parent in secret.parents}
+
+    def pieces(path: Path) -> Iterator[Rule]:
+        if path not in holders:
+            yield str(path), READ
+            return
+        yield str(path), LIST
+        for child in path.iterdir():
+            if child not in hidden and not child.is_symlink():
+                yield from pieces(child)
+
+    return [rule for root in roots for rule in pieces(root)]
+
+
+def extras(folder: str, *, network: bool, every_process: bool) -> list[Rule]:
+    return [
+        (folder, WRITE),
+        ("/dev/null", WRITE),
+        ("/proc" if every_process else "/proc/self", READ),
+        *((path, READ) for path in _NETWORK if network),
+    ]

@@ -1,0 +1,117 @@
+"""One submission's notebook, run cell by cell. A runner that is lost is brought back by replay."""
+
+import contextlib
+import shutil
+import signal
+
+import msgspec
+
+from autograder.engine import messages as m
+from autograder.engine.channel import Disconnected
+from autograder.engine.meter import Budget, Exceeded, Meter
+from autograder.engine.plan import cell_requests
+from autograder.engine.processes import Process
+from autograder.engine.slot import Keeper, Slot
+from autograder.errors import EngineError
+from autograder.result import CellError
+from autograder.submission import Submission
+
+_NOTHING = m.Ran((), None, (), "", threads=False, children=False)
+_NEARLY_FULL = 64 * 2**20
+
+
+class Session:
+    def __init__(self, slot: Slot, submission: Submission, budget: Budget) -> None:
+        self.slot = slot
+        self.submission = submission
+        self.budget = budget
+        self.requests = cell_requests(submission.cells)
+        # By ordinal: what each cell gave, and why a cell had to be cut short.
+        self.ran: dict[int, m.Ran] = {}
+        self.accidents: dict[int, CellError] = {}
+        self._runner: tuple[Process, Keeper] | None = None
+        self._position = 0
+
+    def close(self) -> int:
+        """End the runner, and return its exit status."""
+        running, self._runner, self._position = self._runner, None, 0
+        return self.slot.end_runner(*running) if running else 0
+
+    def runner_after(self, count: int) -> Process:
+        """A runner that has run the first `count` cells. Raises Exceeded when time is up."""
+        while self._runner is None or self._position < count:
+            self.budget.check_time()
+            if self._runner is None:
+                self._start()
+            else:
+                self._run_next(self._runner[0])
+        return self._runner[0]
+
+    @property
+    def runner(self) -> Process:
+        assert self._runner
+        return self._runner[0]
+
+    def has_threads_after(self, count: int) -> bool:
+        return self.ran.get(count - 1, _NOTHING).threads
+
+    def _start(self) -> None:
+        self._runner = self.slot.start_runner(self.submission, self.requests, self.budget)
+        keeper = self._runner[1]
+        if not self.ran:
+            self.budget.spent += keeper.seconds
+        self.ran |= {request.ordinal: ran for request, ran in keeper.shared}
+        self._position = len(keeper.shared)
+
+    def _run_next(self, runner: Process) -> None:
+        request = self.requests[self._position]
+        try:
+            ran = self._run(runner, request) if request.statements != 0 else _NOTHING
+        except (Exceeded, Disconnected) as error:
+            self._cut_short(request, error)
+        else:
+            self.ran[request.ordinal] = ran
+            self._position += 1
+
+    def _run(self, runner: Process, request: m.RunCell) -> m.Ran:
+        meter = Meter(self.budget, "cell_seconds", repeat=request.ordinal in self.ran)
+        meter.awaited = runner.pid
+        ran = runner.channel.ask(request, m.Ran, meter)
+        limits = self.budget.limits
+        if ran.exhausted == "machine" and shutil.disk_usage(self.slot.folder).free < _NEARLY_FULL:
+            self.budget.check_disk()
+            raise EngineError(
+                f"The disk that holds {self.slot.server.root.parent} is full. Free some space or "
+                "set TMPDIR to another disk, and run the command again; finished results are kept."
+            )
+        # What the cell took is still taken, and the next cell must not pay for it.
+        if ran.exhausted == "memory":
+            raise Exceeded("memory_mb", limits.memory_mb)
+        if ran.exhausted == "disk":
+            raise Exceeded("disk_mb", limits.disk_mb)
+        if ran.children:
+            self.budget.check_processes()
+        self.budget.check_disk()
+        if sum(len(output.data) for output in ran.outputs) > limits.output_mb * 2**20:
+            raise Disconnected
+        return ran
+
+    def _cut_short(self, request: m.RunCell, error: Exceeded | Disconnected) -> None:
+        """Next time, run only the statements before the one that did the damage."""
+        status = self.close()
+        kept = self.slot.statements_finished() if request.statements is None else 0
+        self.requests[request.ordinal] = msgspec.structs.replace(request, statements=kept)
+        self.accidents.setdefault(request.ordinal, accident(error, status))
+
+
+def accident(error: Exceeded | Disconnected, status: int | None = None) -> CellError:
+    """The message reads on from "This cell" or "Your code"."""
+    if isinstance(error, Exceeded):
+        return CellError("Timeout" if error.is_time else "Limit", f"{error} and was stopped")
+    how = ""
+    if status is not None and status >= 0:
+        how = f" with exit code {status}"
+    with contextlib.suppress(ValueError):
+        if status and status < 0 and (name := signal.Signals(-status).name) != "SIGKILL":
+            how = f" with {name}"
+    return CellError("Crash", f"ended the Python process{how}")

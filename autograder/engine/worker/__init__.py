@@ -1,0 +1,1 @@
+"""The code of the processes that the coordinator starts: servers, runners, snapshots, judges."""

@@ -1,0 +1,67 @@
+"""Starting and ending a worker's child processes."""
+
+import contextlib
+import os
+import random
+import signal
+import sys
+
+import psutil
+
+
+def fork() -> int:
+    """Fork, keeping the state of `random`, which Python would reseed in the child."""
+    state = random.getstate()
+    pid = os.fork()
+    if pid == 0:
+        random.setstate(state)
+    return pid
+
+
+def has_children() -> bool:
+    if sys.platform != "linux":
+        return bool(psutil.Process().children())
+    try:
+        os.waitid(os.P_ALL, 0, os.WEXITED | os.WNOHANG | os.WNOWAIT)
+    except ChildProcessError:
+        return False
+    return True
+
+
+def kill(pid: int) -> None:
+    """Kill a process, and the group that it leads."""
+    if sys.platform != "win32":
+        with contextlib.suppress(OSError):
+            os.killpg(pid, signal.SIGKILL)
+    with contextlib.suppress(OSError):
+        os.kill(pid, getattr(signal, "SIGKILL", signal.SIGTERM))
+
+
+def reap(pid: int) -> int:
+    """Wait for a child. A negative result is the signal that ended it."""
+    with contextlib.suppress(ChildProcessError, psutil.Error):
+        if sys.platform == "win32":
+            return psutil.Process(pid).wait() or 0
+        return os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])
+    return 0
+
+
+def end(pid: int, *, strays: bool) -> int:
+    if sys.platform != "linux" and strays:
+        # Nobody adopts orphans here, so find them while their parent lives.
+        for process in psutil.Process().children(recursive=True):
+            kill(process.pid)
+    kill(pid)
+    status = reap(pid)
+    if strays:
+        kill_descendants()
+    return status
+
+
+def kill_descendants() -> None:
+    while has_children():
+        for process in psutil.Process().children(recursive=True):
+            kill(process.pid)
+        for process in psutil.Process().children():
+            kill(process.pid)
+            reap(process.pid)

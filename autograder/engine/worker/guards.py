@@ -1,0 +1,88 @@
+"""Stops an object that claims to equal everything from passing a live test."""
+
+import ast
+from typing import Any
+
+import numpy as np
+
+GUARD = "__guard__"
+_OPERATORS = ("__eq__", "__ne__", "__lt__", "__le__", "__gt__", "__ge__", "__sub__", "__rsub__")
+_PLAIN = frozenset({int, float, str, bool, bytes, type(None), np.float64, np.int64, np.bool_})
+_ITEMS_EXAMINED = 100
+
+
+class EqualsAnything(AssertionError):
+    def __init__(self) -> None:
+        super().__init__("Your answer is an object that claims to equal anything.")
+        self.mistake = "an object that equals anything"
+
+
+class _Guarding(ast.NodeTransformer):
+    """Passes each operand and argument through the guard."""
+
+    def visit_Compare(self, node: ast.Compare) -> ast.AST:
+        self.generic_visit(node)
+        node.left, *node.comparators = map(_guarded, (node.left, *node.comparators))
+        return node
+
+    def visit_BinOp(self, node: ast.BinOp) -> ast.AST:
+        self.generic_visit(node)
+        node.left, node.right = _guarded(node.left), _guarded(node.right)
+        return node
+
+    def visit_Call(self, node: ast.Call) -> ast.AST:
+        self.generic_visit(node)
+        node.args = [a if isinstance(a, ast.Starred) else _guarded(a) for a in node.args]
+        return node
+
+    def visit_MatchValue(self, node: ast.MatchValue) -> ast.AST:
+        return node
+
+
+def _guarded(node: ast.expr) -> ast.expr:
+    if isinstance(node, ast.Constant):
+        return node
+    return ast.copy_location(ast.Call(ast.Name(GUARD, ast.Load()), [node], []), node)
+
+
+def add_guards(tree: Any) -> Any:
+    return ast.fix_missing_locations(_Guarding().visit(tree))
+
+
+def guard(value: Any, depth: int = 3) -> Any:
+    kind = type(value)
+    if kind in _PLAIN:
+        return value
+    if kind in (list, tuple, dict) or (kind is np.ndarray and value.dtype == object):
+        items = value.values() if kind is dict else value.flat if kind is np.ndarray else value
+        for _, item in zip(range(_ITEMS_EXAMINED if depth else 0), items, strict=False):
+            guard(item, depth - 1)
+    elif _has_own_operators(kind) and _lies(value):
+        raise EqualsAnything
+    return value
+
+
+def _has_own_operators(kind: type) -> bool:
+    return any(hasattr(getattr(kind, name, None), "__code__") for name in _OPERATORS) and (
+        not kind.__module__.startswith(("pandas", "scipy", "numpy.ma"))
+    )
+
+
+def _lies(value: Any) -> bool:
+    """Nothing honest is equal or close to two numbers far apart, or above and below both."""
+    low, high = -1.2345e30, 1.2345e30
+    claims = (
+        lambda: (value == low) is True and (value == high) is True,
+        lambda: (value != low) is False and (value != high) is False,
+        lambda: (value <= low) is True and (value >= high) is True,
+        lambda: (value < low) is True and (value > high) is True,
+        lambda: (abs(value - low) < 1) is True and (abs(value - high) < 1) is True,
+        lambda: (abs(low - value) < 1) is True and (abs(high - value) < 1) is True,
+    )
+    for claim in claims:
+        try:
+            if claim():
+                return True
+        except Exception:  # An honest class need not compare with numbers at all.
+            continue
+    return False

@@ -1,0 +1,47 @@
+"""Unseeded randomness gives the same numbers on every run, so a grade never depends on luck."""
+
+import os
+import random
+import sys
+from typing import Any
+
+import numpy as np
+
+_real_seed = random.Random.seed
+
+
+class Randomness:
+    """Takes the place of the operating system's entropy."""
+
+    def __init__(self) -> None:
+        self.entropy = random.Random(0)
+
+    def install(self) -> None:
+        entropy = self.entropy
+
+        def seed(generator: random.Random, a: Any = None, version: int = 2) -> None:
+            _real_seed(generator, entropy.getrandbits(64) if a is None else a, version)
+
+        random.Random.seed = seed  # type: ignore[method-assign, assignment]
+        random.seed = vars(random)["_inst"].seed
+        # `secrets`, SystemRandom and NumPy's unseeded generators all draw from these.
+        os.urandom = vars(random)["_urandom"] = entropy.randbytes
+
+    def restart(self, start: int) -> None:
+        self.entropy.seed(f"autograder {start}")
+        seed_global_generators(self.entropy.getrandbits(32))
+        if torch := sys.modules.get("torch"):
+            torch.manual_seed(self.entropy.getrandbits(32))
+
+    def state(self) -> tuple[Any, Any, Any]:
+        return self.entropy.getstate(), random.getstate(), np.random.get_state()
+
+    def restore(self, state: tuple[Any, Any, Any]) -> None:
+        self.entropy.setstate(state[0])
+        random.setstate(state[1])
+        np.random.set_state(state[2])
+
+
+def seed_global_generators(seed: int) -> None:
+    random.seed(seed)
+    np.random.seed(seed)

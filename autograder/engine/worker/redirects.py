@@ -1,0 +1,85 @@
+"""Paths from a student's laptop or Drive find the assignment's files."""
+
+import builtins
+import functools
+import io
+import os
+import re
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import Any
+
+_ELSEWHERE = re.compile(r"[/\\~]|\.\.[/\\]|[A-Za-z]:")
+
+
+class Redirects:
+    def __init__(self, folder: Path, files: Iterable[str], note: Callable[[str], None]) -> None:
+        self.folder = folder
+        self.note = note
+        self.by_name: dict[str, list[str]] = {}
+        for file in files:
+            self.by_name.setdefault(file.rpartition("/")[2].lower(), []).append(file)
+
+    def install(self) -> None:
+        builtins.open = io.open = self._opening(io.open)  # type: ignore[assignment]
+        os.stat = self._examining(os.stat)
+        os.chdir = self._staying(os.chdir)
+
+    def _find(self, path: object) -> str | None:
+        """The assignment's file that shares the longest ending with `path`, if just one does."""
+        if not isinstance(path, str | os.PathLike):
+            return None
+        parts = re.split(r"[/\\]+", os.fsdecode(path).lower())
+        matches = self.by_name.get(parts[-1], [])
+        if len(matches) > 1:
+            whole = [m for m in matches if m.lower().split("/") == parts[-m.count("/") - 1 :]]
+            matches = sorted(whole, key=len)[-1:]
+        return matches[0] if matches else None
+
+    def _opening(self, real: Callable[..., Any]) -> Callable[..., Any]:
+        @functools.wraps(real)
+        def open_file(file: Any, mode: str = "r", *args: Any, **kwargs: Any) -> Any:
+            try:
+                return real(file, mode, *args, **kwargs)
+            except OSError:
+                found = self._find(file)
+                if found is None or set(mode) & set("wax+"):
+                    raise
+            opened = real(self.folder / found, mode, *args, **kwargs)
+            self.note(f"`{file}` isn't on the grader, so we read the assignment's `{found}`.")
+            return opened
+
+        return open_file
+
+    def _examining(self, real: Callable[..., Any]) -> Callable[..., Any]:
+        @functools.wraps(real)
+        def stat(path: Any, **kwargs: Any) -> Any:
+            try:
+                return real(path, **kwargs)
+            except OSError:
+                found = self._find(path)
+                # Inside its own folder, a notebook may be asking whether it has made a copy yet.
+                if found is None or not _ELSEWHERE.match(os.fsdecode(path)):
+                    raise
+                if os.fsdecode(path).startswith(str(self.folder)):
+                    raise
+            return real(self.folder / found, **kwargs)
+
+        for features in (os.supports_dir_fd, os.supports_fd, os.supports_follow_symlinks):
+            if real in features:
+                features.add(stat)
+        return stat
+
+    def _staying(self, real: Callable[[Any], None]) -> Callable[[Any], None]:
+        @functools.wraps(real)
+        def chdir(path: Any) -> None:
+            if isinstance(path, int) or self._is_ours(Path(os.fsdecode(path)).resolve()):
+                real(path)
+            else:
+                self.note(f"We stayed in the assignment's folder instead of moving to `{path}`.")
+
+        return chdir
+
+    def _is_ours(self, target: Path) -> bool:
+        scratch = self.folder.parent
+        return target.is_dir() and scratch in target.parents and target != scratch / "home"

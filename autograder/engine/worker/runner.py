@@ -1,0 +1,203 @@
+"""Runs a notebook's cells and answers for its namespace. Snapshots are forks of this."""
+
+import builtins
+import contextlib
+import errno
+import gc
+import os
+import signal
+import sys
+import tempfile
+import threading
+from pathlib import Path
+from typing import Any, Literal
+
+from autograder.engine import messages as m
+from autograder.engine.interpreter import home_variables
+from autograder.engine.scratch import write_files
+from autograder.engine.worker import absent, cases, footprint
+from autograder.engine.worker.children import has_children
+from autograder.engine.worker.exports import Exports
+from autograder.engine.worker.outputs import TEXT_PER_CELL, Outputs, Stream, valid_text
+from autograder.engine.worker.places import describe, places
+from autograder.engine.worker.pristine import Pristine
+from autograder.engine.worker.randomness import Randomness, seed_global_generators
+from autograder.engine.worker.redirects import Redirects
+from autograder.engine.worker.shell import make_shell
+from autograder.result import CellError
+from autograder.settings import Limits
+
+_NOTES_PER_CELL = 10
+
+
+class Runner:
+    folder: Path
+    limits: Limits
+    begun: m.Begin
+
+    def __init__(self) -> None:
+        self.outputs = Outputs()
+        self.notes: dict[str, None] = {}
+        self.shell = make_shell(self.outputs, self._note)
+        self.namespace: dict[str, Any] = self.shell.user_ns
+        self.streams = Stream(self.outputs, 1), Stream(self.outputs, 2)
+        self.randomness = Randomness()
+        self.exports = Exports(self.namespace)
+        self.before_tests: tuple[Any, ...] | None = None
+        self.progress_file = -1
+        absent.install(self.namespace, self._note)
+        if sys.platform == "linux":
+            from autograder.engine.worker import semaphores
+
+            semaphores.install()
+
+    def remember_libraries(self) -> None:
+        self.pristine = Pristine()
+
+    def rehearse(self, sources: list[str]) -> None:
+        before = dict(self.namespace)
+        self.outputs.room = TEXT_PER_CELL
+        sys.stdout, sys.stderr = self.streams
+        for source in sources:
+            self.shell.run(m.RunCell(0, source, False, False, False))
+        self.exports.fetch(m.Fetch((), tuple(self.namespace.keys() - before.keys())))
+        self.exports.forget()
+        self.shell.displayhook.flush()
+        self.namespace.clear()
+        self.namespace.update(before)
+        self.outputs.take()
+
+    def enter(self, scratch: Path, limits: Limits) -> None:
+        """Move into a fresh scratch folder. Its path is the same for every runner of a keeper."""
+        self.limits = limits
+        if self.progress_file < 0:
+            self.folder = scratch / "work"
+            self.progress_file = os.open(scratch.parent / "progress", os.O_WRONLY)
+            self.shell.progress = self._record_progress
+            os.environ.update(home_variables(scratch / "home"), MPLCONFIGDIR=str(scratch / "home"))
+            tempfile.tempdir = str(scratch / "home")
+        os.chdir(self.folder)
+
+    def handle(self, request: m.Message) -> m.Message:
+        match request:
+            case m.Begin():
+                return self._begin(request)
+            case m.RunCell():
+                return self._run_cell(request)
+            case m.Inspect():
+                gc.freeze()
+                return m.Done(footprint.of_process(self.folder.parent) == self.footprint)
+            case m.Fetch():
+                return self.exports.fetch(request)
+            case m.Apply(call):
+                return m.Applied(self.exports.apply(call))
+            case m.BeginTests():
+                return self._begin_tests(request)
+            case m.EndTests(files):
+                return self._end_tests(files)
+            case m.RunLive():
+                return cases.run_live(request, self.namespace, self.pristine, self.folder)
+        raise TypeError(f"a runner can't handle {type(request).__name__}")
+
+    def _begin(self, request: m.Begin) -> m.Done:
+        self.begun = request
+        sys.argv = [str(self.folder / "submission.py")]
+        if request.script:
+            self.namespace["__file__"] = sys.argv[0]
+        self.outputs.room = self.limits.output_mb * 2**20
+        Redirects(self.folder, request.files, self._note).install()
+        self.randomness.install()
+        self.randomness.restart(request.randomness)
+        self.builtins = {k: v for k, v in vars(builtins).items() if k not in ("input", "_")}
+        self.pristine.accept_builtins()
+        self.footprint = footprint.of_process(self.folder.parent) if request.shared else None
+        return m.Done()
+
+    def _run_cell(self, request: m.RunCell) -> m.Ran:
+        if not request.continues:
+            self._seed_like_otter()
+        sys.stdout, sys.stderr = self.streams
+        options = self.pristine.print_options() if request.given else None
+        builtin_names = vars(builtins)
+        try:
+            error = self.shell.run(request)
+        finally:
+            builtin_names.update(self.builtins)
+        if options is not None:
+            self.pristine.accept_print_options(changed_from=options)
+        threads = self._tidy()
+        outputs, cut = self.outputs.take()
+        if cut:
+            self._note(
+                f"Output was cut short at the limit ({TEXT_PER_CELL:,} characters a cell, "
+                f"output_mb = {self.limits.output_mb} in all). That costs no points."
+            )
+        notes, self.notes = tuple(self.notes), {}
+        failure = None
+        if error is not None:
+            lines = [line for ordinal, line in places(error) if ordinal == request.ordinal]
+            failure = CellError(type(error).__name__, describe(error), lines[-1] if lines else 0)
+        return m.Ran(outputs, failure, notes, self._exhausted(error), threads, has_children())
+
+    def _tidy(self) -> bool:
+        """Keep what a cell left behind from hurting the next. Returns whether threads are left."""
+        sys.settrace(None)
+        sys.setprofile(None)
+        sys.setrecursionlimit(max(sys.getrecursionlimit(), 1000))
+        if sys.platform != "win32":
+            signal.setitimer(signal.ITIMER_REAL, 0)
+        threads = threading.active_count() > 1
+        if threads:  # A spinning thread keeps the lock this long at each call into NumPy.
+            sys.setswitchinterval(1e-5)
+        return threads
+
+    def _exhausted(self, error: BaseException | None) -> Literal["memory", "disk", "machine", ""]:
+        if isinstance(error, MemoryError):
+            return "memory"
+        code = error.errno if isinstance(error, OSError) else None
+        if code == errno.EFBIG:
+            return "disk"
+        return "machine" if code in (errno.ENOSPC, errno.EDQUOT) else ""
+
+    def _seed_like_otter(self) -> None:
+        if self.begun.seed is None:
+            return
+        if self.begun.seed_variable:
+            self.namespace[self.begun.seed_variable] = self.begun.seed
+        else:
+            seed_global_generators(self.begun.seed)
+
+    def _begin_tests(self, request: m.BeginTests) -> m.Done:
+        if request.in_place:
+            state = self.randomness.state(), os.getcwd(), footprint.of_namespace(self.namespace)
+            self.before_tests = state
+        os.chdir(self.folder)
+        write_files(self.folder, request.files)
+        sys.stdout, sys.stderr = self.streams
+        if request.reseed:
+            self._seed_like_otter()
+        return m.Done()
+
+    def _end_tests(self, files: tuple[str, ...]) -> m.Done:
+        for name in files:
+            with contextlib.suppress(OSError):
+                (self.folder / name).unlink()
+        if self.before_tests is None:
+            return m.Done()
+        (randomness, folder, namespace), self.before_tests = self.before_tests, None
+        self.randomness.restore(randomness)
+        os.chdir(folder)
+        self.outputs.take()
+        self.notes.clear()
+        return m.Done(
+            self.pristine.intervened or footprint.of_namespace(self.namespace) != namespace
+        )
+
+    def _note(self, note: str) -> None:
+        if len(self.notes) < _NOTES_PER_CELL:
+            self.notes[valid_text(note, 500)] = None
+
+    def _record_progress(self, finished: int) -> None:
+        """In a file, because the coordinator reads it after this process has died."""
+        os.lseek(self.progress_file, 0, os.SEEK_SET)
+        os.write(self.progress_file, b"%8d" % finished)

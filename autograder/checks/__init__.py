@@ -1,5 +1,6 @@
 """What tests call. Each check takes the student's thing first, and returns or raises `Wrong`."""
 
+from .boundary import beside
 from .datasets import dataset
 from .estimators import estimator
 from .failure import Wrong
@@ -19,6 +20,7 @@ from .values import any_of, shape, value
 __all__ = [
     "Wrong",
     "any_of",
+    "beside",
     "best",
     "confusion",
     "dataset",

@@ -82,7 +82,7 @@ def outcomes(measure: Metric, model: Any, pair: Rows) -> tuple[Any, Any]:
         scores = output(model, X, "decision_function" if ranks_only else measure.needs)
         guess = rows.column(scores, "The model's scores")
         classes = getattr(model, "classes_", np.unique(truth))
-        truth = np.equal.outer(truth, classes).argmax(axis=1)
+        truth = (truth[:, None] == classes).argmax(axis=1)
     if len(guess) != len(truth) or (measure.needs == "predict" and guess.shape != truth.shape):
         message = (
             f"Your model's predictions have shape {guess.shape}, but the labels {truth.shape}."

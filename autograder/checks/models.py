@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from . import rows
-from .boundary import beside
+from . import anatomy, rows
+from .anatomy import Lineage
 from .differences import options, show, wrong_type
 from .failure import Wrong
 from .predictors import as_input, output
@@ -32,10 +32,10 @@ def model(
     named are free. `test` only serves to name a leak. Alone, `actual` must just be fitted.
     """
     require_fitted(actual, name)
-    actual = getattr(actual, "best_estimator_", actual)
     if kind is not None:
         check_kind(actual, kind, name)
-    check_settings(actual, settings, name)
+    if settings:
+        _check_settings(actual, settings, name)
     if train is not None:
         check_rows(actual, train, test, name)
 
@@ -44,89 +44,64 @@ def require_fitted(actual: Any, name: str) -> None:
     require(actual, name)
     if isinstance(actual, type):
         raise Wrong(f"{name} is the class itself. Call it to make a model.", "wrong type")
-    if not hasattr(actual, "fit"):
+    fitted = anatomy.is_fitted(actual)
+    if fitted is None:
         raise wrong_type(actual, "a fitted model", name)
-    if not hasattr(stages(actual)[-1], "n_features_in_") and not beside(_is_fitted, actual):
+    if not fitted:
         raise Wrong(f"{name} has not been fitted yet.", "not fitted")
 
 
-def _is_fitted(actual: Any) -> bool:
-    last = stages(actual)[-1]
-    if hasattr(last, "__sklearn_is_fitted__"):
-        return bool(last.__sklearn_is_fitted__())
-    return any(key.endswith("_") for key in getattr(last, "__dict__", ()))
+def check_kind(actual: Any, kind: Any, name: str) -> None:
+    found = anatomy.lineages(actual)
+    if isinstance(kind, list):
+        right = len(found) == len(kind) and all(map(_stage_is, found, kind))
+    elif hasattr(kind, "named_steps"):
+        right = isinstance(actual, kind)
+    else:
+        front = {anatomy.title(member) for _, members in found[:-1] for member in members}
+        right = _stage_is(found[-1], kind) and front <= _SCALERS
+    if not right:
+        mine = " followed by ".join(anatomy.title(lineage) for lineage, _ in found)
+        raise Wrong(f"{name} should be a {_title(kind)}, but is a {mine}.", "wrong kind of model")
 
 
-def stages(actual: Any) -> list[Any]:
-    """The steps of a pipeline, however nested; any other model is its own only step."""
-    actual = getattr(actual, "best_estimator_", actual)
-    if not hasattr(actual, "steps") or not hasattr(actual, "named_steps"):
-        return [actual]
-    steps = [step for _, step in actual.steps if step is not None and not isinstance(step, str)]
-    return [stage for step in steps for stage in stages(step)] or [actual]
+def _title(kind: Any) -> str:
+    if isinstance(kind, list | tuple):
+        return (" followed by " if isinstance(kind, list) else " or ").join(map(_title, kind))
+    return str(kind.__name__)
 
 
-def _members(stage: Any) -> list[Any]:
-    """What a ColumnTransformer applies to its columns; any other stage stands for itself."""
-    if not hasattr(stage, "transformers_"):
-        return [stage]
-    return [
-        each
-        for _, part, columns in stage.transformers_
-        if np.size(columns)
-        for each in stages(part)
-    ]
+def _stage_is(stage: tuple[Lineage, list[Lineage]], kind: Any) -> bool:
+    own, members = stage
+    return _is_a(own, kind) or all(_is_a(member, kind) for member in members)
 
 
-def _title(thing: Any) -> str:
-    if isinstance(thing, tuple):
-        return " or ".join(map(_title, thing))
-    if isinstance(thing, list):
-        return " followed by ".join(map(_title, thing))
-    return str(thing.__name__ if isinstance(thing, type) else thing.__class__.__name__)
-
-
-def _is_a(stage: Any, kind: Any) -> bool:
+def _is_a(lineage: Lineage, kind: Any) -> bool:
     if isinstance(kind, tuple):
-        return any(_is_a(stage, option) for option in kind)
-    if not isinstance(stage, kind):
-        members = _members(stage)
-        return hasattr(stage, "transformers_") and all(_is_a(each, kind) for each in members)
+        return any(_is_a(lineage, option) for option in kind)
+    if not isinstance(kind, type):
+        raise TypeError(f"A model's kind is a class, such as {type(kind).__name__}, not {kind!r}.")
+    if anatomy.dotted(kind) not in lineage:
+        return False
     # A student's subclass counts. A library's own, such as LogisticRegressionCV, is another model.
     library = kind.__module__.partition(".")[0] + "."
-    nearest = next((c for c in stage.__class__.__mro__ if c.__module__.startswith(library)), kind)
-    return nearest is kind or kind.__name__.startswith("Base") or kind.__name__.endswith("Mixin")
+    nearest = next(base for base in lineage if base.startswith(library))
+    is_base = kind.__name__.startswith("Base") or kind.__name__.endswith("Mixin")
+    return is_base or nearest == anatomy.dotted(kind)
 
 
-def check_kind(actual: Any, kind: Any, name: str) -> None:
-    found = stages(actual)
-    if isinstance(kind, list):
-        right = len(found) == len(kind) and all(map(_is_a, found, kind))
-    else:
-        front = {_title(each) for stage in found[:-1] for each in _members(stage)}
-        right = isinstance(actual, kind) if hasattr(kind, "named_steps") else False
-        right = right or (_is_a(found[-1], kind) and front <= _SCALERS)
-    if not right:
-        message = f"{name} should be a {_title(kind)}, but is a {_title(found)}."
-        raise Wrong(message, "wrong kind of model")
-
-
-def check_settings(actual: Any, settings: dict[str, Any], name: str) -> None:
+def _check_settings(actual: Any, settings: dict[str, Any], name: str) -> None:
+    found = anatomy.settings(actual, list(settings))
     for key, wanted in settings.items():
-        owners = [
-            each for stage in stages(actual) for each in _members(stage) if hasattr(each, key)
-        ]
-        if not owners:
+        if key not in found:
             raise Wrong(f"{name} has no setting {key}.", "wrong kind of model")
-        found = getattr(owners[-1], key)
+        has = f"{name} has {key}={show(found[key])}"
         if callable(wanted):
-            if not wanted(found):
-                message = f"{name} has {key}={show(found)}, which the question does not allow."
-                raise Wrong(message, f"wrong {key}")
-        elif not close(found, wanted, atol=0):
+            if not wanted(found[key]):
+                raise Wrong(f"{has}, which the question does not allow.", f"wrong {key}")
+        elif not close(found[key], wanted, atol=0):
             right = " or ".join(map(show, options(wanted)))
-            message = f"{name} has {key}={show(found)}, but should have {right}."
-            raise Wrong(message, f"wrong {key}")
+            raise Wrong(f"{has}, but should have {right}.", f"wrong {key}")
 
 
 def labelled(pair: Rows, role: str) -> Rows:
@@ -147,21 +122,27 @@ def labelled(pair: Rows, role: str) -> Rows:
 def check_rows(actual: Any, train: Rows, test: Rows | None, name: str) -> None:
     """Follow the training rows through the steps, so as to say which step saw other rows."""
     X, y = labelled(train, "training")
-    steps = stages(actual)
+    steps = anatomy.stages(actual)
     features, shape = getattr(steps[0], "n_features_in_", None), np.shape(X)
     if len(shape) == 2 and features not in (None, shape[1]):
         message = f"{name} was fitted on {features} features, but your training set has {shape[1]}."
         raise Wrong(message, "wrong features")
     for index, stage in enumerate(steps):
         if not fitted_on(stage, X, y):
-            # Resamplers and target encoders hand on other rows while fitting than afterwards.
-            irregular = any(hasattr(s, "fit_resample") or hasattr(s, "cv") for s in steps[:-1])
-            if irregular and refit_agrees(actual, as_input(actual, train[0]), y):
+            whole = getattr(actual, "best_estimator_", actual)
+            if _irregular(whole) and refit_agrees(whole, as_input(whole, train[0]), y):
                 return
-            who = name if len(steps) == 1 else f"The {_title(stage)} in {name}"
+            part = anatomy.title(anatomy.lineages(stage)[0][0])
+            who = name if len(steps) == 1 else f"{name}'s {part}"
             raise _other_rows(stage, (X, y), _test_rows(steps[:index], test), who)
         if index + 1 < len(steps):
             X = output(stage, X, "transform")
+
+
+def _irregular(pipeline: Any) -> bool:
+    """Whether a step hands on other rows while fitting than afterwards, as a resampler does."""
+    bases = [base for _, members in anatomy.lineages(pipeline) for each in members for base in each]
+    return any(base.endswith((".TargetEncoder", ".SamplerMixin")) for base in bases)
 
 
 def _test_rows(earlier: list[Any], test: Rows | None) -> Rows | None:

@@ -78,9 +78,9 @@ def problems(seed: int, default_k: int | None, labels: tuple[Any, ...]) -> tuple
     rng = np.random.default_rng(seed)
     pool = np.array(labels)
     found = []
-    for index in range(72):
+    for index in range(48):
         # Most candidates prove little: keep the one that most near misses would get wrong.
-        candidates = [_draw(rng, index, pool) for _ in range(4)]
+        candidates = [_draw(rng, index, pool) for _ in range(3)]
         found.append(max(candidates, key=_sharpness))
     found += _by_design(pool)
     if default_k:
@@ -138,6 +138,9 @@ def _by_design(pool: Array) -> list[Problem]:
             # So does the end of a long table, and the last of many features.
             _line(np.arange(260, 0, -1), [b] * 258 + [a, a], 3),
             Problem(np.outer([2, 1, 3], np.eye(40)[-1]), np.array([b, a, b]), np.zeros(40), 1),
+            # An even k is not an odd one.
+            _line([1, 2, 3, 4, 5, 6], [b, a, a, pool[-1], b, b], 4),
+            _line([1, 2, 3, 4, 5, 6], [b, pool[-1], a, a, b, b], 4),
             # Fractions matter.
             _line([0.4, 0.1, 0.3], [b, a, b], 1),
             # Euclid differs here from the sum of the gaps, and from higher powers of them.

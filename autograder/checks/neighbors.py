@@ -102,7 +102,7 @@ def _run(function: Any, packed: bytes, banned: tuple[str, ...]) -> tuple[Any, bo
 
 def _explain_error(function: Any, batch: tuple[Problem, ...], name: str) -> None:
     """Say on which problem it raises, since the student has never seen that input."""
-    inputs = [(problem.call, {}) for problem in batch]
+    inputs: list[calls.Call] = [(problem.call, {}) for problem in batch]
     run = calls.run(function, inputs, name, driver=_call_once)
     if run.error:
         given = _described(batch[len(run.results)])

@@ -44,7 +44,7 @@ def predictions(
         other = 1 - (guess if len(guess) > 1 else guess[0])
         mistakes = {**(mistakes or {}), "this is the probability of the other class": other}
     if labels is None:
-        if len(guess) == 1 and (isinstance(actual, str) or np.ndim(as_array(actual)) == 0):
+        if len(guess) == 1 and getattr(as_array(actual), "ndim", 0) == 0:
             actual = [actual]
         got = rows.column(actual, name)
         single = len(guess) == len(got) == 1

@@ -33,14 +33,14 @@ def column(thing: Any, name: str) -> Array:
 
 
 def aligned(tables: Sequence[Any]) -> list[Any]:
-    """The tables, with frames that have the first one's columns put in its order."""
+    """The tables, with frames that have just the first one's columns put in its order."""
     first = tables[0]
-    if not isinstance(first, pd.DataFrame):
-        return list(tables)
-    return [
-        select(table, first.columns) if np.shape(table)[1:] == first.shape[1:] else table
-        for table in tables
-    ]
+
+    def alike(table: Any) -> bool:
+        both_frames = isinstance(first, pd.DataFrame) and isinstance(table, pd.DataFrame)
+        return both_frames and table.shape[1] == first.shape[1]
+
+    return [select(table, first.columns) if alike(table) else table for table in tables]
 
 
 def select(table: Any, names: Any) -> Any:
@@ -111,14 +111,29 @@ def loose_keys(codes: Codes) -> Codes:
     return mix(codes.sum(axis=1))
 
 
-def column_order(mine: Codes, theirs: Codes) -> Array | None:
-    """How to reorder my columns into theirs, or None unless both hold the same rows."""
-    ours, others = (mix(codes ^ loose_keys(codes)[:, None]).sum(axis=0) for codes in (mine, theirs))
+def column_order(mine: Codes, theirs: Codes, tags: tuple[Any, Any] = (0, 0)) -> Array | None:
+    """How to reorder my columns into theirs, or None unless both hold the same rows.
+
+    `tags` are further codes for each side's rows, which tell apart columns that look alike.
+    """
+    ours, others = _column_keys(mine, tags[0]), _column_keys(theirs, tags[1])
     if not same(ours, others):
         return None
     order = np.empty(len(ours), dtype=int)
     order[np.argsort(others, kind="stable")] = np.argsort(ours, kind="stable")
     return order
+
+
+def _column_keys(codes: Codes, tags: Any) -> Codes:
+    """One code for each column, whatever the order of the rows and of the other columns."""
+    keys = np.zeros(codes.shape[1], np.uint64)
+    for _ in range(codes.shape[1]):
+        known = len(np.unique(keys))
+        keys = mix(mix(codes ^ mix(loose_keys(mix(codes ^ keys)) + tags)[:, None]).sum(axis=0))
+        # Columns that are now told apart may tell others apart in turn.
+        if len(np.unique(keys)) in (known, len(keys)):
+            break
+    return keys
 
 
 def same(mine: Codes, theirs: Codes) -> bool:

@@ -10,7 +10,7 @@ import numpy as np
 from .boundary import beside
 from .differences import show
 from .failure import Wrong
-from .models import Rows, check_kind, check_rows, labelled, require_fitted, stages
+from .models import Rows, check_kind, check_rows, labelled, require_fitted
 from .predictors import as_input
 from .values import any_of, value
 
@@ -32,9 +32,7 @@ def search(
     """
     _require_search(actual, name)
     if kind is not None:
-        check_kind(
-            getattr(actual, "best_estimator_", actual.estimator), kind, f"The model in {name}"
-        )
+        check_kind(getattr(actual, "best_estimator_", actual.estimator), kind, f"{name}'s model")
     if grid is not None:
         _check_grid(actual.cv_results_["params"], grid, name)
     if folds is not None and actual.n_splits_ != folds:
@@ -113,7 +111,7 @@ def _scoring(actual: Any) -> str:
     if scoring is None:
         from sklearn.base import is_classifier
 
-        return "accuracy" if is_classifier(stages(actual.estimator)[-1]) else "r2"
+        return "accuracy" if is_classifier(actual.estimator) else "r2"
     if isinstance(scoring, str):
         return scoring
     function = getattr(getattr(scoring, "_score_func", scoring), "__name__", "")

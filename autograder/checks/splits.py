@@ -95,7 +95,9 @@ def _match(Xs: list[Array], ys: list[Array], X: Array, y: Array) -> tuple[list[C
         data_keys = rows.row_keys(np.hstack([theirs, labels]))
         keys = rows.row_keys(np.hstack([mine, my_labels]))
         if not rows.same(keys, data_keys):
-            order = rows.column_order(mine, theirs)
+            order = rows.column_order(
+                mine, theirs, (rows.row_keys(my_labels), rows.row_keys(labels))
+            )
             keys = keys if order is None else rows.row_keys(np.hstack([mine[:, order], my_labels]))
         if rows.same(keys, data_keys):
             return np.split(keys, cuts), data_keys

@@ -14,6 +14,7 @@ from .rows import Array
 
 # The most telling output first: probabilities saturate and labels are coarse.
 _OUTPUTS = ("predict_joint_log_proba", "decision_function", "predict_proba", "transform", "predict")
+_STATE = ("n_features_in_", "classes_", "_fit_X", "_y", "theta_", "class_count_")
 _EXACT = 1e-5
 _REFITS = 4
 _TREES = 10
@@ -30,7 +31,7 @@ def _row_count(model: Any) -> float | None:
     for name in ("n_samples_fit_", "n_samples_seen_", "n_samples_", "_n_samples"):
         if name in state and np.ndim(state[name]) == 0:
             return float(state[name])
-    if "class_count_" in state:
+    if "class_count_" in state and np.array_equal(model.class_count_, model.class_count_.round()):
         return float(model.class_count_.sum())
     if "shape_fit_" in state:
         return float(model.shape_fit_[0])
@@ -48,57 +49,63 @@ def _row_count(model: Any) -> float | None:
 def fitted_on(model: Any, X: Any, y: Any) -> bool:
     """Whether it was fitted on just these rows, in any order and with any seed."""
     X = as_input(model, X)
-    shape = np.shape(X)
-    if rows_seen(model) not in (None, shape[0]):
+    shape, state = np.shape(X), beside(_state, model)
+    if state["rows"] not in (None, shape[0]):
         return False
-    if len(shape) == 2 and getattr(model, "n_features_in_", shape[1]) != shape[1]:
+    if len(shape) == 2 and state.get("n_features_in_", shape[1]) != shape[1]:
         return False
     if y is not None:
-        if hasattr(model, "_fit_X") and hasattr(model, "_y"):
-            return _stores(model, X, y)
-        if hasattr(model, "theta_") and hasattr(model, "class_count_"):
-            return _class_means_agree(model, X, y)
-        if y.ndim == 1 and (hasattr(model, "tree_") or _is_forest(model)):
+        if "_fit_X" in state and "_y" in state:
+            return _stores(state, X, y)
+        if y.ndim == 1 and "theta_" in state and "class_count_" in state:
+            return _class_means_agree(state, X, y)
+        if y.ndim == 1 and state["trees"]:
             return _grown_on(model, X, y)
     return refit_agrees(model, X, y)
 
 
-def _stores(neighbours: Any, X: Any, y: Array) -> bool:
-    labels = neighbours._y
-    if labels.ndim == 1 and hasattr(neighbours, "classes_"):
-        labels = neighbours.classes_[labels]
-    elif hasattr(neighbours, "classes_"):
-        labels = np.column_stack([c[i] for c, i in zip(neighbours.classes_, labels.T, strict=True)])
-    mine = rows.grid(neighbours._fit_X, "The model"), rows.grid(labels, "The model")
+def _state(model: Any) -> dict[str, Any]:
+    state = {
+        name: found for name, found in getattr(model, "__dict__", {}).items() if name in _STATE
+    }
+    families = {base.__name__ for base in type(model).__mro__}
+    trees = bool(families & {"BaseForest", "BaseDecisionTree"}) and hasattr(model, "predict")
+    return state | {"rows": _row_count(model), "trees": trees}
+
+
+def _stores(neighbours: dict[str, Any], X: Any, y: Array) -> bool:
+    labels, classes = neighbours["_y"], neighbours.get("classes_")
+    if classes is not None and labels.ndim == 1:
+        labels = classes[labels]
+    elif classes is not None:
+        labels = np.column_stack([c[i] for c, i in zip(classes, labels.T, strict=True)])
+    mine = rows.grid(neighbours["_fit_X"], "The model"), rows.grid(labels, "The model")
     theirs = rows.grid(X, "X"), rows.grid(y, "y")
     if all(np.array_equal(a, b) for a, b in zip(mine, theirs, strict=True)):
         return True
     # A scaler's fit_transform and transform may differ in the last bits.
     return rows.same_rows(mine, theirs) or (
-        rows.same_rows(mine[1:], theirs[1:]) and _distance(mine[0], theirs[0]) <= _EXACT
+        np.array_equal(mine[1], theirs[1]) and _distance(mine[0], theirs[0]) <= _EXACT
     )
 
 
-def _class_means_agree(bayes: Any, X: Any, y: Array) -> bool:
-    table, members = rows.grid(X, "X"), np.equal.outer(bayes.classes_, y)
-    if table.dtype.kind not in "biuf" or not np.array_equal(
-        members.sum(axis=1), bayes.class_count_
-    ):
+def _class_means_agree(bayes: dict[str, Any], X: Any, y: Array) -> bool:
+    table, members = rows.grid(X, "X"), bayes["classes_"][:, None] == y
+    sizes = members.sum(axis=1)
+    if table.dtype.kind not in "biuf" or not np.array_equal(sizes, bayes["class_count_"]):
         return False
     table = table.astype(float)
-    means = members @ table / members.sum(axis=1, keepdims=True)
-    noise = 100 * np.finfo(np.float32).eps * abs(table).mean(axis=0)
-    return bool((abs(bayes.theta_ - means) <= noise).all())
-
-
-def _is_forest(model: Any) -> bool:
-    return any(base.__name__ == "BaseForest" for base in model.__class__.__mro__)
+    # Enough for sums kept in float32.
+    noise = np.finfo(np.float32).eps * (100 + len(y) ** 0.5) * abs(table).mean(axis=0)
+    return bool((abs(bayes["theta_"] - members @ table / sizes[:, None]) <= noise).all())
 
 
 def _grown_on(model: Any, X: Any, y: Array) -> bool:
     """Send the rows down the trees: each leaf must get back just the rows that made it."""
     classes = getattr(model, "classes_", None)
-    targets = y[:, None] if classes is None else np.equal.outer(y, classes)
+    targets = y[:, None] if classes is None else y[:, None] == classes
+    if targets.dtype.kind not in "biuf":
+        return False
     averages = getattr(model, "class_weight", None) is None and model.criterion != "absolute_error"
     averages = averages and model.monotonic_cst is None
     exact = True
@@ -107,6 +114,8 @@ def _grown_on(model: Any, X: Any, y: Array) -> bool:
         arrived = np.bincount(leaves, minlength=len(sizes))
         if depth > (model.max_depth or depth) or (arrived < sizes).any():
             return False
+        if model.monotonic_cst is None and not _within(values, sizes > 0, leaves, targets):
+            return False
         exact = exact and np.array_equal(np.bincount(leaves, weights > 0, len(sizes)), sizes)
         if exact and averages:
             totals = np.stack([np.bincount(leaves, weights * t, len(sizes)) for t in targets.T], 1)
@@ -114,6 +123,15 @@ def _grown_on(model: Any, X: Any, y: Array) -> bool:
             exact = bool(abs(means - values[sizes > 0]).max() <= _EXACT * abs(targets).max())
     # Which rows a bootstrap draws depends on their order, which the student may have changed.
     return exact or (getattr(model, "bootstrap", False) and refit_agrees(model, X, y))
+
+
+def _within(values: Array, is_leaf: Array, leaves: Array, targets: Array) -> bool:
+    """Whether each leaf's value lies among the targets of the rows that reach it."""
+    low, high = np.full(values.shape, np.inf), np.full(values.shape, -np.inf)
+    np.minimum.at(low, leaves, targets)
+    np.maximum.at(high, leaves, targets)
+    slack = _EXACT * abs(targets).max()
+    return bool(((low - slack <= values) & (values <= high + slack))[is_leaf].all())
 
 
 def _tree_facts(model: Any, X: Any) -> list[tuple[Array, Array, Array, Array, int]]:
@@ -164,7 +182,9 @@ def _refit(model: Any, X: Any, y: Any, trials: list[int]) -> list[Any]:
 def _varied(X: Any, y: Any, trial: int) -> tuple[Any, Any]:
     order = np.random.default_rng(trial).permutation(np.shape(X)[0])
     X = X.iloc[order] if hasattr(X, "iloc") else X[order]
-    if trial == 1 and getattr(X, "dtype", None) == np.float64:
+    if trial == 1 and hasattr(X, "select_dtypes"):
+        X = X.astype(dict.fromkeys(X.select_dtypes("float64").columns, np.float32))
+    elif trial == 1 and X.dtype == np.float64:
         X = X.astype(np.float32)
     return X, None if y is None else y[order]
 

@@ -1,0 +1,17 @@
+"""Shared by the tests of the machine-learning checks."""
+
+from pathlib import Path
+
+import pytest
+
+from autograder import checks
+
+ROOT = Path(__file__).parent.parent
+PIMA = ROOT / "solutions" / "supervised-learning" / "pima.csv"
+
+
+def mistake(check, *args, **options):
+    """The label of the mistake with which the check fails."""
+    with pytest.raises(checks.Wrong) as caught:
+        check(*args, **options)
+    return caught.value.mistake

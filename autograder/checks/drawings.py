@@ -3,8 +3,10 @@
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from .boundary import beside
+from .differences import as_array
 
 Panel = dict[str, Any]
 
@@ -19,15 +21,27 @@ def panels(drawing: Any) -> list[Panel]:
     return list(beside(_read, drawing))
 
 
+def positions(values: Any) -> Any:
+    """Where Matplotlib puts numbers, dates or category names along an axis."""
+    from matplotlib import dates
+
+    date2num: Any = dates.date2num
+    flat = np.ravel(as_array(values))  # type: ignore[arg-type]
+    if flat.dtype == object and pd.api.types.infer_dtype(flat) == "string":
+        return pd.factorize(flat)[0].astype(float)
+    return date2num(flat) if flat.dtype.kind in "MO" else flat
+
+
 def _read(drawing: Any) -> list[Panel]:
     """Runs in the student's process."""
     from matplotlib.axes import Axes
 
     if isinstance(drawing, list | tuple | np.ndarray):
         return panels(np.array(list(drawing), dtype=object))
-    # A figure and a seaborn grid hold several Axes, and any other artist lies in one.
-    owner = drawing if isinstance(drawing, Axes) else getattr(drawing, "ax_", None)
-    found = np.ravel(np.array(owner or getattr(drawing, "axes", None), dtype=object))
+    # Artists and figures have `axes`, scikit-learn's displays `ax_`, and seaborn's grids `figure`.
+    owner = getattr(drawing, "ax_", drawing)
+    owner = owner if hasattr(owner, "axes") else getattr(owner, "figure", None)
+    found = np.ravel(np.array(getattr(owner, "axes", None), dtype=object))
     return [_panel(ax) for ax in found if isinstance(ax, Axes) and ax.get_label() != "<colorbar>"]
 
 
@@ -65,6 +79,10 @@ def _panel(ax: Any) -> Panel:
 
 def _vertices(ax: Any, line: Any) -> Any:
     points = np.asarray(line.get_xydata(), dtype=float)
+    if len(points) and isinstance(next(iter(line.get_xdata())), pd.Period):
+        # pandas counts a regular time series in its own periods, and Matplotlib in days.
+        days = positions(pd.PeriodIndex(line.get_xdata()).to_timestamp().to_numpy())
+        return np.column_stack([days, points[:, 1]])
     if line.get_transform() is ax.transData:
         return points
     # axline and axhline are placed by the edges of the Axes, which depend on its limits.

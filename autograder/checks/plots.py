@@ -10,7 +10,7 @@ import pandas as pd
 
 from .comparison import ATOL, Comparison
 from .differences import Unusable, options, show
-from .drawings import Panel, panels
+from .drawings import Panel, panels, positions
 from .failure import Wrong
 from .values import named, require
 
@@ -103,7 +103,7 @@ def _holding(found: list[Panel], kind: str, wanted: Any, comparison: Comparison)
 
 def _shows(panel: Panel, kind: str, wanted: Any, comparison: Comparison) -> bool:
     if kind == "line":
-        drawn = panel["joined"] + panel["marked"]
+        drawn = panel["joined"] + [xy[xy[:, 0].argsort(kind="stable")] for xy in panel["marked"]]
         return any(not _line_difference(xy, wanted, comparison) for xy in drawn)
     if kind == "points":
         return _has_points(panel["marked"], _pairs(*wanted), comparison)
@@ -116,11 +116,7 @@ def _shows(panel: Panel, kind: str, wanted: Any, comparison: Comparison) -> bool
 
 
 def _pairs(x: Any, y: Any) -> Any:
-    from matplotlib import dates
-
-    date2num: Any = dates.date2num
-    columns = (np.ravel(values) for values in (x, y))
-    return np.column_stack([date2num(c) if c.dtype.kind == "M" else c for c in columns])
+    return np.column_stack([positions(x), positions(y)])
 
 
 def _same_points(drawn: Any, wanted: Any, comparison: Comparison) -> bool:
@@ -141,7 +137,9 @@ def _line_difference(drawn: Any, wanted: Any, comparison: Comparison) -> Wrong |
         return comparison.difference(y, np.ravel(wanted[1]), "y") or rising
     pairs = _pairs(*wanted)
     wrong = comparison.difference(x, pairs[:, 0], "x") or comparison.difference(y, pairs[:, 1], "y")
-    return None if wrong and _same_points(drawn, pairs, comparison) else wrong
+    # Another order draws the same picture only if the line never doubles back.
+    one_way = (np.diff(x) >= 0).all() or (np.diff(x) <= 0).all()
+    return None if wrong and one_way and _same_points(drawn, pairs, comparison) else wrong
 
 
 def _has_points(groups: list[Any], wanted: Any, comparison: Comparison) -> bool:

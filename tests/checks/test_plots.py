@@ -9,6 +9,8 @@ from autograder.checks.values import any_of
 
 X = np.array([1.0, 2, 3, 4])
 Y = np.array([9.0, 4, 2, 1])
+SHUFFLED = [2, 0, 3, 1]
+MONTHS = pd.date_range("2024-01-01", periods=4, freq="MS")
 
 
 def drawn(draw):
@@ -37,6 +39,10 @@ def bell(x, y):
         (lambda ax: ax.semilogy(X, Y), {"line": (None, Y), "yscale": "log"}),
         (lambda ax: pd.Series(Y, X).plot(ax=ax), {"line": (X, Y)}),
         (lambda ax: ax.plot(X[::-1], Y[::-1]), {"line": (X, Y)}),
+        (lambda ax: ax.scatter(X[SHUFFLED], Y[SHUFFLED]), {"line": (X, Y)}),
+        (lambda ax: ax.plot(list("dcba"), Y), {"line": (list("dcba"), Y)}),
+        (lambda ax: ax.plot(MONTHS, Y), {"line": (MONTHS, Y)}),
+        (lambda ax: pd.Series(Y, MONTHS).plot(ax=ax), {"line": (MONTHS, Y)}),
         (lambda ax: ax.plot(X, X, X, Y), {"line": [(X, Y), (X, X)]}),
         (lambda ax: ax.plot(X, Y), {"line": any_of((X, X), (X, Y))}),
         (lambda ax: ax.plot([0, 5], [1, 11]), {"line": lambda x: 1 + 2 * x}),
@@ -73,6 +79,7 @@ def test_any_way_of_drawing_it_passes(draw, asked):
         (lambda ax: None, {"line": (X, Y)}, "shows no line"),
         (lambda ax: ax.plot(Y, X), {"line": (None, Y)}, "wrong way round"),
         (lambda ax: ax.plot(X, Y + 1), {"line": (X, Y)}, "y[0] is 10, but should be 9"),
+        (lambda ax: ax.plot(X[SHUFFLED], Y[SHUFFLED]), {"line": (X, Y)}, "x[0] is 3"),
         (lambda ax: ax.plot(Y[:3]), {"line": (None, Y)}, "has 3 points, but should have 4"),
         (lambda ax: ax.plot(X, Y), {"line": [(X, Y), (X, X)]}, "lacks a line"),
         (lambda ax: ax.plot(X, Y, visible=False), {"line": (X, Y)}, "shows no line"),

@@ -13,15 +13,15 @@ from autograder.audit.hard_coding import recording_notebook
 from autograder.audit.probing import (
     RETURNS,
     START,
+    for_probing,
     probe_cell,
-    probed_submission,
     read_probe,
     with_probes,
 )
 from autograder.audit.program import read_program
 from autograder.audit.seeds import prescribed_in_handout, reseed
 from autograder.audit.trials import Baseline, grade_all, try_mutants
-from autograder.bundle import load_assignment
+from autograder.build import find_source, load_assignment
 from autograder.engine import Engine
 from autograder.errors import InputError
 from autograder.submission import Submission
@@ -68,8 +68,8 @@ def open_auditor(
 
 def _usual_answers_path(target: Path) -> Path:
     if not target.is_file():
-        in_course = Path("solutions", target)
-        return (in_course if in_course.is_dir() else target) / "answers.toml"
+        source = find_source(str(target))
+        return (source.parent if source else target) / "answers.toml"
     folder = target.absolute().parent
     if target.suffix == ".zip" and folder.parent.name == "dist":
         return folder.parent.parent / "solutions" / folder.name / "answers.toml"
@@ -88,16 +88,17 @@ class Auditor:
         self._fixed = {*answers.fixed_seed, *prescribed_in_handout(program, assignment)}
         edits = [{}, *(reseed(program, assignment, self._fixed, n + 1) for n in range(seeds))]
         solutions = [
-            probed_submission(
+            Submission(
                 _seed_name(seed),
                 (probe_cell(START), *with_probes(program.edited(moved), assignment.questions)),
-                seed,
+                seed=seed,
             )
             for seed, moved in enumerate(edits)
         ]
-        recording = probed_submission("the solution", recording_notebook(program))
-        *runs, returns = grade_all(engine, assignment, [*solutions, recording])
-        self._baseline = Baseline(assignment, program, edits, runs, read_probe(returns, RETURNS))
+        recording = Submission("the solution", recording_notebook(program))
+        probed = for_probing(assignment)
+        *runs, returns = grade_all(engine, probed, [*solutions, recording])
+        self._baseline = Baseline(probed, program, edits, runs, read_probe(returns, RETURNS))
 
     def known_grades(self) -> Audit:
         """The audit of the handout, the seeds and the listed answers."""
@@ -120,7 +121,7 @@ class Auditor:
     ) -> Audit:
         solved = {q.name for q in self._baseline.runs[0].questions if verdicts.has_full_marks(q)}
         mutants: list[Mutant] = []
-        for question in self._assignment.questions:
+        for question in self._baseline.assignment.questions:
             # Where the solution itself fails, or nothing is at stake, a mutant shows nothing.
             if question.cases and question.points and question.name in solved:
                 progress(f"Grading mutants of {question.name}")

@@ -2,8 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass, field
-from functools import cache
+from dataclasses import dataclass, field, replace
 from importlib.resources import files
 
 import msgspec
@@ -11,7 +10,6 @@ import msgspec
 from autograder.assignment import Assignment, Question
 from autograder.notebook import Cell
 from autograder.result import Result
-from autograder.submission import Submission
 
 MODULE = "audit_probe"
 START = "the start"
@@ -42,13 +40,16 @@ def with_probes(cells: Iterable[Cell], questions: Iterable[Question]) -> tuple[C
     return (*probed, *(probe_cell(name, defines) for name, defines in waiting.items()))
 
 
-@cache
-def _probe_source() -> bytes:
-    return files("autograder.audit").joinpath("probe.py").read_bytes()
-
-
-def probed_submission(name: str, cells: Iterable[Cell], seed: int = 0) -> Submission:
-    return Submission(name, tuple(cells), {f"{MODULE}.py": _probe_source()}, seed=seed)
+def for_probing(assignment: Assignment) -> Assignment:
+    """With the probe among its files, and no hidden test, after which output can be withheld."""
+    probe = files("autograder.audit").joinpath("probe.py").read_bytes()
+    questions = tuple(
+        replace(question, cases=tuple(replace(case, hidden=False) for case in question.cases))
+        for question in assignment.questions
+    )
+    return replace(
+        assignment, questions=questions, files=assignment.files | {f"{MODULE}.py": probe}
+    )
 
 
 def read_probe(result: Result, label: str) -> Reading:

@@ -17,7 +17,6 @@ from autograder.audit.probing import (
     START,
     Reading,
     asked_for,
-    probed_submission,
     read_probe,
     with_probes,
 )
@@ -122,7 +121,7 @@ def _submission(baseline: Baseline, question: Question, mutation: Mutation) -> S
         cells.append(replace(cell, role=role, tests_after=(question.name,) if last else ()))
         if last:
             break
-    return probed_submission(mutation.mistake, with_probes(cells, [question]), mutation.seed)
+    return Submission(mutation.mistake, with_probes(cells, [question]), seed=mutation.seed)
 
 
 def _tight_limits(baseline: Baseline, question: Question) -> Limits:

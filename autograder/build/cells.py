@@ -3,6 +3,7 @@
 import hashlib
 import re
 from dataclasses import replace
+from itertools import chain, count
 from typing import Any, Literal
 
 from autograder.build.draft import ORIGIN, Draft
@@ -58,7 +59,7 @@ def _described(draft: Draft, nodes: list[dict[str, Any]]) -> list[Cell]:
         role = _role(draft, node)
         kept = str(node.get("id", "")) if origin else ""
         if kept in used or not re.fullmatch(r"[A-Za-z0-9_-]{1,64}", kept):
-            kept = _unused(_wanted_id(node, question, role, origin is None), taken | used)
+            kept = unused_id(_wanted_id(node, question, role, origin is None), taken | used)
         used.add(kept)
         cells.append(
             Cell(
@@ -115,8 +116,8 @@ def _wanted_id(node: dict[str, Any], question: str, role: str, generated: bool) 
     return f"{prefix}-{hashlib.sha256(node['source'].encode(errors='replace')).hexdigest()[:8]}"
 
 
-def _unused(wanted: str, taken: set[Any]) -> str:
-    candidates = (wanted, *(f"{wanted}-{count}" for count in range(2, len(taken) + 3)))
+def unused_id(wanted: str, taken: set[Any]) -> str:
+    candidates = chain([wanted], (f"{wanted}-{number}" for number in count(2)))
     return next(name for name in candidates if name not in taken)
 
 

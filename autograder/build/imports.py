@@ -2,7 +2,8 @@
 
 import re
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from functools import cache
 from importlib.machinery import PathFinder
 from importlib.util import find_spec
 
@@ -62,10 +63,15 @@ def _is_module(name: str) -> bool:
 
 def distributions(modules: Iterable[str]) -> list[str]:
     """The names on PyPI of the installed libraries that provide these modules."""
-    from importlib.metadata import packages_distributions
-
     from packaging.utils import canonicalize_name
 
     tops = {name.split(".")[0] for name in modules} - {"autograder", *sys.stdlib_module_names}
-    providers = packages_distributions() if tops else {}
+    providers = _providers() if tops else {}
     return sorted({canonicalize_name(name) for top in tops for name in providers.get(top, ())})
+
+
+@cache
+def _providers() -> Mapping[str, list[str]]:
+    from importlib.metadata import packages_distributions
+
+    return packages_distributions()

@@ -56,7 +56,8 @@ def misplaced_markers(cells: Sequence[SourceCell]) -> Iterator[Finding]:
             return
         first = cell.text.strip().split("\n")[0].strip()
         marker = resembled(first, _CELL_MARKERS)
-        if marker is None or not (cell.kind == "raw" or first.isupper()):
+        # `<!-- BEGIN QUESTION -->` is Otter's too: it filters the PDF.
+        if marker is None or "<!--" in first or not (cell.kind == "raw" or first.isupper()):
             continue
         if cell.kind == "raw":
             yield Finding(f"`{first}` is no marker. Make the very first line `# {marker}`.", cell)

@@ -34,6 +34,9 @@ def take_apart(path: Path, notebook: dict[str, Any]) -> Draft:
     unpaired = unpaired_markers(outlined, otter.strip_solutions_from_all_cells)
     notes_unless_faulty(path, [*misplaced_markers(cells), *unpaired])
 
+    if plugin := next((cell for cell in cells if "# BEGIN PLUGIN" in cell.text), None):
+        raise refusal(path, Finding("`plugins` is not supported. Remove this block.", plugin))
+
     tests = _Tests(otter, cells)
     result = _transformed(path, tests, outlined, metadata)
     if otter.seed_required and not isinstance(config.grading.get("seed"), int):

@@ -37,10 +37,10 @@ def own_nodes(scope: ast.AST) -> Iterator[ast.AST]:
             yield from own_nodes(node)
 
 
-def defined_names(code: str) -> list[str]:
+def defined_names(code: str | ast.AST) -> list[str]:
     """The global names that a cell assigns or defines, in order."""
     names = []
-    for node in own_nodes(parse(code)):
+    for node in own_nodes(parse(code) if isinstance(code, str) else code):
         if isinstance(node, _SCOPES):
             names.append(node.name)
         elif isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):

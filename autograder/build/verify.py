@@ -134,7 +134,8 @@ def _cell_errors(
             continue
         line = f" on line {run.error.line}" if run.error.line else ""
         stops = failed or (cell.block == "solution" and cell.question in copying)
-        yield Finding(f"{run.error.kind}{line}: {run.error.message}", cell, stops)
+        message = run.error.message.strip().partition("\n")[0]
+        yield Finding(f"{run.error.kind}{line}: {message}".removesuffix(": "), cell, stops)
 
 
 def _source_cell(draft: Draft, run: CellRun) -> SourceCell | None:

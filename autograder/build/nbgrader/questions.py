@@ -1,0 +1,196 @@
+"""Groups nbgrader's cells into questions, and writes them in Otter's format."""
+
+import ast
+import re
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import msgspec
+
+from autograder.build.nbgrader.functions import Namespace, as_function
+from autograder.build.nbgrader.reading import Part, has_region, regions_of, replace_regions
+from autograder.build.python_cells import code_lines
+
+Json = dict[str, Any]
+_PLACE_FOR_ANSWER = "_Type your answer here, replacing this text._"
+# Neither can stand inside a function.
+_ONLY_AT_TOP = re.compile(r"(?m)^(?:[%!].*|from [\w.]+ import \*.*)\n?")
+
+
+def otter_cells(parts: Sequence[Part]) -> Iterator[Json]:
+    """Raises ValueError, naming the cell, for a test that is not Python."""
+    namespace, names = Namespace(), set[str]()
+    for group in _groups(parts):
+        graded = [part for part in group if part.purpose != "given"]
+        if not graded:
+            yield from _cells_of(group[0], "", namespace)
+            continue
+        name = graded[0].name if graded[0].name not in names else f"cell_{graded[0].number}"
+        names.add(name)
+        yield from _question(name, group, namespace)
+
+
+def raw_cell(marker: str, settings: Json | None = None) -> Json:
+    yaml = msgspec.yaml.encode(settings).decode().rstrip() if settings else ""
+    return _new("raw", f"# {marker}\n{yaml}".rstrip())
+
+
+def _groups(parts: Sequence[Part]) -> Iterator[Sequence[Part]]:
+    """Each question with the text just above it, and each other cell alone."""
+    start = 0
+    while start < len(parts):
+        is_prompt = parts[start].kind == "markdown" and parts[start].purpose == "given"
+        following = parts[start + 1 : start + 2]
+        leads = is_prompt and any(p.purpose != "given" and not p.is_task for p in following)
+        end = _question_end(parts, start + leads)
+        yield parts[start:end]
+        start = end
+
+
+def _question_end(parts: Sequence[Part], first: int) -> int:
+    """Answers belong to the tests that follow them, and tests run where they stood."""
+    end, tested = first + 1, parts[first].purpose == "test"
+    if parts[first].purpose in ("given", "written"):
+        return end
+    for at in range(first + 1, len(parts)):
+        part = parts[at]
+        if part.purpose == "test":
+            end, tested = at + 1, True
+        elif part.purpose == "written" or (
+            tested and (part.kind, part.purpose) != ("markdown", "given")
+        ):
+            break
+    return end
+
+
+def _question(name: str, group: Sequence[Part], namespace: Namespace) -> Iterator[Json]:
+    settings: Json = {"name": name}
+    if group[-1].purpose == "written":
+        settings |= {"manual": True, "points": _tidy(group[-1].points)}
+    yield raw_cell("BEGIN QUESTION", settings)
+    if group[0].purpose == "test":
+        yield _new("markdown", f"Your work so far is tested here (`{name}`).")
+    tests = []
+    for part in group:
+        if part.purpose != "test":
+            yield from _cells_of(part, name, namespace)
+            continue
+        if top_level := "".join(_ONLY_AT_TOP.findall(_public_text(part))).strip():
+            namespace.add_cell(top_level)
+            yield _new("code", top_level)
+        tests += _test_cells(part, namespace)
+    if tests:
+        yield from (raw_cell("BEGIN TESTS"), *tests, raw_cell("END TESTS"))
+    yield raw_cell("END QUESTION")
+
+
+def _cells_of(part: Part, question: str, namespace: Namespace) -> Iterator[Json]:
+    if part.kind == "code":
+        if borrowed := namespace.borrowed_by(part.text):
+            namespace.add_cell(borrowed)
+            yield _new("code", borrowed.strip())
+        namespace.add_cell(part.text)
+    # Otter keeps the lines between these from students.
+    text = replace_regions(
+        part.text, "MARK SCHEME", lambda lines: ["# BEGIN IGNORE", *lines, "# END IGNORE"]
+    )
+    if part.purpose == "given":
+        yield _new(part.kind, text, part)
+    elif part.kind == "code":
+        yield from _block("SOLUTION", _new("code", _marked_code(text), part, f"{question}-answer"))
+    else:
+        yield from _written_answer(part, question)
+
+
+def _written_answer(part: Part, question: str) -> Iterator[Json]:
+    shown = replace_regions(part.text, "MARK SCHEME", lambda _: [])
+    model = replace_regions(part.text, "MARK SCHEME", lambda lines: ["", *lines, ""])
+    if has_region(shown, "SOLUTION"):
+        place = replace_regions(shown, "SOLUTION", lambda _: [_PLACE_FOR_ANSWER])
+        model = _inside(model, "SOLUTION") + "\n\n" + _inside(part.text, "MARK SCHEME")
+    elif part.is_task:
+        yield _new("markdown", shown, part)
+        place, model = _PLACE_FOR_ANSWER, _inside(part.text, "MARK SCHEME")
+    else:
+        place = _PLACE_FOR_ANSWER
+    yield from _block("PROMPT", _new("markdown", place, part, f"{question}-answer"))
+    if model.strip():
+        yield from _block("SOLUTION", _new("markdown", model.strip(), part))
+
+
+def _inside(text: str, region: str) -> str:
+    return "\n".join(line for inside, run in regions_of(text, region) if inside for line in run)
+
+
+def _marked_code(text: str) -> str:
+    def marked(lines: list[str]) -> list[str]:
+        first = next((line for line in lines if code_lines(line)), "")
+        indent = first[: len(first) - len(first.lstrip())]
+        return [f"{indent}# BEGIN SOLUTION", *lines, f"{indent}# END SOLUTION"]
+
+    if has_region(text, "SOLUTION"):
+        return replace_regions(text, "SOLUTION", marked)
+    lines = text.split("\n")
+    magic = int(text.startswith("%%"))
+    return "\n".join([*lines[:magic], *marked(lines[magic:])])
+
+
+def _public_text(part: Part) -> str:
+    unmarked = replace_regions(part.text, "MARK SCHEME", lambda _: [])
+    return replace_regions(unmarked, "HIDDEN TESTS", lambda _: [])
+
+
+def _test_cells(part: Part, namespace: Namespace) -> list[Json]:
+    """nbgrader gives a cell's points only if all of it passes, hidden lines included."""
+    public = _ONLY_AT_TOP.sub("", _public_text(part))
+    whole = replace_regions(part.text, "MARK SCHEME", lambda _: [])
+    whole = _ONLY_AT_TOP.sub("", replace_regions(whole, "HIDDEN TESTS", lambda lines: lines))
+    points, name = _tidy(part.points), f"test_{part.name}"
+    versions = [(name, whole, f"points: {points}")]
+    if code_lines(public) != code_lines(whole):
+        versions = [(f"{name}_hidden", whole, f"points: {points}\nhidden: true")]
+        if _checks_something(public):
+            versions.insert(0, (name, public, "points: 0"))
+    cells = []
+    for function, code, settings in versions:
+        if not code_lines(code):
+            code += "\npass"
+        try:
+            text = as_function(function, code, namespace, hidden=function != name)
+        except SyntaxError as error:
+            raise ValueError(
+                f"cell {part.number}: this test is not Python ({error.msg})."
+            ) from error
+        config = f'""" # BEGIN TEST CONFIG\n{settings}\n""" # END TEST CONFIG\n'
+        cells.append(_new("code", config + text))
+    namespace.add_test(public, whole)
+    return cells
+
+
+def _checks_something(code: str) -> bool:
+    try:
+        return any(
+            isinstance(n, ast.Assert | ast.Raise | ast.Call) for n in ast.walk(ast.parse(code))
+        )
+    except SyntaxError:
+        return False
+
+
+def _block(name: str, cell: Json) -> list[Json]:
+    return [raw_cell(f"BEGIN {name}"), cell, raw_cell(f"END {name}")]
+
+
+def _new(kind: str, text: str, like: Part | None = None, wanted_id: str = "") -> Json:
+    # Otter drops any cell that begins with `# ignore`, as in `# ignore warnings`.
+    text = f"\n{text}" if re.match(r"(?i)#+\s*ignore", text) else text
+    saved = like.saved if like else {}
+    kept = {k: v for k, v in saved.get("metadata", {}).items() if k in ("tags", "slideshow")}
+    cell = {"cell_type": kind, "id": wanted_id, "metadata": kept, "source": text.splitlines(True)}
+    if kind == "code":
+        return cell | {"execution_count": None, "outputs": []}
+    used = {k: v for k, v in saved.get("attachments", {}).items() if f"attachment:{k}" in text}
+    return cell | ({"attachments": used} if used else {})
+
+
+def _tidy(points: float) -> int | float:
+    return int(points) if points.is_integer() else points

@@ -1,0 +1,97 @@
+"""An nbgrader notebook's cells, by what each is for, and the regions marked inside them."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal
+
+from autograder.build.source import read_notebook, text_of
+from autograder.errors import InputError
+
+# "written" is marked by a person: a manually graded answer, or a task.
+Purpose = Literal["given", "answer", "written", "test"]
+
+
+@dataclass(frozen=True)
+class Part:
+    # Position in the file, from 1.
+    number: int
+    kind: str
+    text: str
+    purpose: Purpose
+    name: str
+    points: float
+    is_task: bool
+    saved: dict[str, Any]
+
+
+def read_parts(path: Path) -> tuple[list[Part], dict[str, Any]]:
+    """The cells, and the notebook's metadata."""
+    notebook = read_notebook(path)
+    metadata = dict(notebook.get("metadata") or {})
+    if (language := metadata.get("kernelspec", {}).get("language", "python")).lower() != "python":
+        raise InputError(f"{path}: its language is {language}; only Python is supported.")
+    parts = []
+    for number, cell in enumerate(notebook["cells"], 1):
+        try:
+            parts.append(_part(number, cell))
+        except (ValueError, TypeError, KeyError) as error:
+            raise InputError(f"{path}, cell {number}: {error}") from error
+    if all(part.purpose == "given" for part in parts) or any(
+        re.match(r"(?i)#\s+begin question", part.text) for part in parts if part.kind == "raw"
+    ):
+        raise InputError(
+            f"{path} has no nbgrader solutions or tests. An Otter source needs no import."
+        )
+    if any("checksum" in part.saved.get("metadata", {}).get("nbgrader", {}) for part in parts) and (
+        not any("BEGIN SOLUTION" in part.text for part in parts)
+        and any(re.search("YOUR (CODE|ANSWER) HERE", part.text) for part in parts)
+    ):
+        raise InputError(
+            f"{path} is the students' copy. Import the one in nbgrader's source folder."
+        )
+    return parts, metadata
+
+
+def _part(number: int, cell: dict[str, Any]) -> Part:
+    marks, text = cell.get("metadata", {}).get("nbgrader", {}), text_of(cell)
+    purpose: Purpose = "given"
+    if marks.get("task") or (marks.get("grade") and marks.get("solution")):
+        purpose = "written"
+    elif cell["cell_type"] == "code" and (marks.get("grade") or has_region(text, "HIDDEN TESTS")):
+        purpose = "test"
+    elif marks.get("solution") or has_region(text, "SOLUTION"):
+        purpose = "answer"
+    for region in ("SOLUTION", "HIDDEN TESTS", "MARK SCHEME"):
+        regions_of(text, region)
+    name = re.sub(r"\W", "_", str(marks.get("grade_id") or f"cell_{number}"), flags=re.ASCII)
+    points = float(marks.get("points") or 0)
+    return Part(
+        number, cell["cell_type"], text, purpose, name, points, bool(marks.get("task")), cell
+    )
+
+
+def has_region(text: str, name: str) -> bool:
+    return f"BEGIN {name}" in text
+
+
+def regions_of(text: str, name: str) -> list[tuple[bool, list[str]]]:
+    """The text as runs of lines, each inside or outside a region. The marker lines are gone."""
+    runs: list[tuple[bool, list[str]]] = [(False, [])]
+    for line in text.split("\n"):
+        begins, ends = f"BEGIN {name}" in line, f"END {name}" in line
+        if not (begins or ends):
+            runs[-1][1].append(line)
+        elif begins != runs[-1][0]:
+            runs.append((begins, []))
+        else:
+            raise ValueError(f"`{line.strip()}` has no partner. Pair each BEGIN with an END.")
+    if runs[-1][0]:
+        raise ValueError(f"BEGIN {name} has no END {name}. Add one.")
+    return runs
+
+
+def replace_regions(text: str, name: str, replacement: Callable[[list[str]], list[str]]) -> str:
+    runs = regions_of(text, name)
+    return "\n".join(line for inside, run in runs for line in (replacement(run) if inside else run))

@@ -65,7 +65,9 @@ class Extension(Struct, frozen=True):
 
 
 def id_key(text: str) -> str:
-    return unicodedata.normalize("NFKC", text).strip().casefold()
+    key = unicodedata.normalize("NFKC", text).strip().casefold()
+    # A spreadsheet may have taken a student number for a decimal.
+    return key[:-2] if key.endswith(".0") and key[:-2].isdigit() else key
 
 
 def words_of(text: str) -> list[str]:

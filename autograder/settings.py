@@ -54,9 +54,17 @@ class LatePolicy(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
         return ZoneInfo(self.timezone) if self.timezone else self.due.tzinfo
 
 
+class Container(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """What the assignment's container is given on Gradescope."""
+
+    minutes: Annotated[float, msgspec.Meta(gt=0, le=40)] = 10
+    memory_mb: Count = 768
+
+
 class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     limits: Limits = Limits()
     late: LatePolicy | None = None
+    gradescope: Container = Container()
 
 
 def read_settings(path: Path | str) -> Settings:
@@ -68,7 +76,7 @@ def read_settings(path: Path | str) -> Settings:
         late = table.get("late")
         if isinstance(late, dict) and "due" in late:
             late["due"] = parse_time(str(late["due"]))
-        settings = msgspec.convert(table, Settings)
+        settings = msgspec.convert(table, Settings, strict=False)
     except FileNotFoundError:
         return Settings()
     except UnicodeError as error:
@@ -86,5 +94,6 @@ def read_settings(path: Path | str) -> Settings:
 
 
 def _known_keys() -> str:
-    limits, late = (", ".join(table.__struct_fields__) for table in (Limits, LatePolicy))
-    return f"[limits] takes {limits}; [late] takes {late}."
+    tables = {"limits": Limits, "late": LatePolicy, "gradescope": Container}
+    keys = {name: ", ".join(table.__struct_fields__) for name, table in tables.items()}
+    return " ".join(f"[{name}] takes {known}." for name, known in keys.items())

@@ -16,8 +16,9 @@ def find_column(sheet: ClassTable, title: str) -> int:
     """By its whole heading, or by its title without the id and points that the LMS adds."""
     headings = dict(enumerate(sheet.table.header.cells))
     if sheet.points_column is not None:
-        # Moodle reads grades only from the column before the maximum.
-        headings = {sheet.points_column - 1: headings[sheet.points_column - 1]}
+        # Moodle reads grades from one column only: in any language, that before the maximum.
+        grade = sheet.table.column("grade") or sheet.points_column - 1
+        headings = {grade: sheet.table.header.cell(grade)}
     headings = {i: text for i, text in headings.items() if text and i not in sheet.identity}
     found = [i for i, text in headings.items() if text == title] or [
         i for i, text in headings.items() if _key(title) in (_key(text), _key(_title(text)))
@@ -46,7 +47,7 @@ def column_points(sheet: ClassTable, column: int, row: Row, given: float | None)
         raise InputError(f'{table.path}: the LMS calculates "{title}" itself. Name another column.')
     points = _number(stated) if given is None else given
     if not 0 < points < math.inf:
-        says = f'says "{stated}" for' if stated else "does not say"
+        says = f'has "{stated}" for' if stated else "does not say"
         raise InputError(
             f'{table.path} {says} what "{title}" is out of. Give a number above 0 with --points.'
         )
@@ -61,7 +62,7 @@ def uses_decimal_comma(sheet: ClassTable) -> bool:
 def _number(text: str) -> float:
     """Zero if there is none, or if it is like 1,000: a thousand, or one."""
     match = NUMBER.match(text)
-    if not match or text[match.end() :][:1].isdigit() or re.fullmatch(r"\d+[.,]\d{3}", match[0]):
+    if not match or re.match(r"\S", text[match.end() :]) or re.fullmatch(r"\d+[.,]\d{3}", match[0]):
         return 0
     return float(re.sub(r"\D", "", match[1]) + "." + (match[2] or "0"))
 

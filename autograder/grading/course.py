@@ -91,4 +91,4 @@ def _in_force(own: Settings, given: Settings, cell_timeout: float | None) -> Set
             test_seconds=min(limits.test_seconds, cell_timeout),
             submission_seconds=max(limits.submission_seconds, cell_timeout),
         )
-    return Settings(limits, given.late or own.late)
+    return structs.replace(own, limits=limits, late=given.late or own.late)

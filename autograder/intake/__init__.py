@@ -3,6 +3,7 @@
 from autograder.intake.archives import read_folder, read_zip
 from autograder.intake.discovery import find_submissions
 from autograder.intake.extensions import read_extensions
+from autograder.intake.helpers import read_with_helpers
 from autograder.intake.matching import match_cells
 from autograder.intake.notebooks import read_notebook
 from autograder.intake.parcels import Parcel
@@ -23,5 +24,6 @@ __all__ = [
     "read_notebook",
     "read_roster",
     "read_submission",
+    "read_with_helpers",
     "read_zip",
 ]

@@ -6,23 +6,27 @@ from pathlib import Path
 
 from autograder.dates import parse_time
 from autograder.errors import InputError
-from autograder.intake.roster import IDS, NAMES
+from autograder.intake.roster import IDS, PERSON_HEADINGS, name_columns
 from autograder.intake.tables import Row, Table, read_table
 from autograder.people import Extension, id_key
 
-WHO = (*IDS, "student", *NAMES)
-DUE = ("due", "duedate", "newdue", "newduedate", "deadline", "newdeadline", "until")
+DUE = (
+    "newdue", "newduedate", "newdeadline", "extendeddue", "extendedduedate", "extendedto", "until",
+    "due", "duedate", "deadline",
+)  # fmt: skip
 DAYS = ("days", "extradays", "extensiondays")
 HOURS = ("hours", "extrahours", "extensionhours")
 SUBMITTED = ("submitted", "submittedat", "arrived")
 LONGEST_DAYS = 3650
+DATE = re.compile(r"\b\d{1,4}([-/.])\d\d?\1\d{2,4}\b")
 
 
 def read_extensions(path: Path) -> tuple[Extension, ...]:
-    table = read_table(path, {*WHO, *DUE, *DAYS, *HOURS, *SUBMITTED})
-    who = [column for name in WHO for column in table.columns([name])]
+    table = read_table(path, {*PERSON_HEADINGS, *DUE, *DAYS, *HOURS, *SUBMITTED})
+    ids = [column for name in (*IDS, "student") for column in table.columns([name])]
+    names = name_columns(table)
     due, days, hours, submitted = (table.column(*n) for n in (DUE, DAYS, HOURS, SUBMITTED))
-    if not who or (due, days, hours, submitted) == (None,) * 4:
+    if not (ids or names) or (due, days, hours, submitted) == (None,) * 4:
         raise InputError(
             f"{path} needs a header row with `student` and at least one of `due`, `days`, `hours` "
             "and `submitted`."
@@ -30,13 +34,17 @@ def read_extensions(path: Path) -> tuple[Extension, ...]:
     extensions: dict[str, Extension] = {}
     for row in table.rows:
         extension = Extension(
-            who=next(filter(None, map(row.cell, who)), ""),
+            who=next(filter(None, map(row.cell, ids)), " ".join(map(row.cell, names)).strip()),
             due=_time(table, row, due),
             days=_amount(table, row, days, "days") + _amount(table, row, hours, "hours") / 24,
             submitted=_time(table, row, submitted),
         )
         if not extension.who:
             raise table.error(row, "it does not say whose extension this is.")
+        if extension == Extension(extension.who):
+            if any(DATE.search(cell) for cell in row.cells):
+                raise table.error(row, "its date is not under a `due` or `submitted` heading.")
+            continue
         if extension.due and extension.days:
             raise table.error(row, "it gives both a due date and extra time. Keep one.")
         if extensions.setdefault(id_key(extension.who), extension) != extension:

@@ -2,7 +2,7 @@
 
 import re
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from pathlib import Path
 
@@ -79,9 +79,9 @@ def _blackboard(table: Table) -> ClassTable | None:
 
 def _moodle(table: Table) -> ClassTable | None:
     """The grading worksheet, known by its shape, since its headings are in the site's language."""
-    rows = table.rows
     id_column = table.column("identifier") or 0
-    if not rows or not all(PARTICIPANT.fullmatch(row.cell(id_column)) for row in rows):
+    rows = tuple(row for row in table.rows if PARTICIPANT.fullmatch(row.cell(id_column)))
+    if not rows or len(rows) * 2 < len(table.rows):
         return None
     titles = table.header.cells
     dates = [i for i, title in enumerate(titles) if title.endswith((")", "）"))]  # noqa: RUF001
@@ -100,7 +100,9 @@ def _moodle(table: Table) -> ClassTable | None:
     if submitted is None and len(dates) >= 2:
         submitted = dates[-2]
     # With blind marking there is no name, and the status comes second.
-    names = _name_columns(table) or ([1] if maximum > 3 and table.column("status") != 1 else [])
+    second_is_name = maximum > 3 and heading(titles[1]) not in ("status", *IDS)
+    names = name_columns(table) or ([1] if second_is_name else [])
+    table = replace(table, rows=rows)
     return _class_table(table, "moodle", id_column, names, points_column=maximum, time=submitted)
 
 
@@ -113,7 +115,7 @@ def _class_table(
     points_column: int | None = None,
     time: int | None = None,
 ) -> ClassTable:
-    names = _name_columns(table) if names is None else names
+    names = name_columns(table) if names is None else names
     ids = [i for name in IDS for i in table.columns([name]) if i != key]
     if table.column("student") not in (None, *names):
         ids += table.columns(["student"])
@@ -124,13 +126,13 @@ def _class_table(
             lms_id = re.sub(r"\D", "", lms_id)
         name = " ".join(filter(None, (_plain(row.cell(i)) for i in names)))
         own_ids = tuple(filter(None, (_plain(row.cell(i)) for i in ids)))
-        if row is not points_row and (lms_id or own_ids or (name and not lms)):
+        if row is not points_row and (lms_id or own_ids or (heading(name) and not lms)):
             people.append((row, Person(name, lms, lms_id, own_ids, _time(row.cell(time)))))
     identity = frozenset(i for i in (key, *names, *ids) if i is not None)
     return ClassTable(table, lms, tuple(people), identity, points_row, points_column)
 
 
-def _name_columns(table: Table) -> list[int]:
+def name_columns(table: Table) -> list[int]:
     parts = [i for i in (table.column(*FIRST_NAMES), table.column(*LAST_NAMES)) if i is not None]
     whole = table.column(*NAMES)
     return parts if len(parts) == 2 or whole is None else [whole]

@@ -16,6 +16,7 @@ SEPARATORS = ",;\t|"
 # Blackboard's "tab" download is UTF-16.
 UTF16 = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
 BOM = "\ufeff"
+WORD = re.compile(r"\w")
 
 
 @dataclass(frozen=True)
@@ -33,7 +34,7 @@ class Row:
 class Table:
     path: Path
     header: Row
-    # Those below the header that hold anything.
+    # Those below the header that hold a letter or a digit.
     rows: tuple[Row, ...]
     separator: str
     encoding: str
@@ -89,7 +90,7 @@ def read_table(path: Path, headings: Container[str]) -> Table:
         raise InputError(f"{path} is empty.")
     separator, header = max(candidates, key=lambda candidate: fit(candidate[1]))
     rows = _rows(path, text, separator, strict=True)
-    body = [r for r in rows if r.line > header.line and any(r.cells) and r.cells != header.cells]
+    body = [r for r in rows if r.line > header.line and WORD.search(r.text) and r.cells != header.cells]
     table = Table(path, header, tuple(body), separator, encoding, bom, tuple(rows))
     for row in body:
         if any(row.cells[len(header.cells) :]):

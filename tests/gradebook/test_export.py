@@ -34,6 +34,7 @@ Teilnehmer/in101;"Student One";s1@example.edu;Abgegeben;{};50,00;Ja;\
 "Freitag, 15. Januar 2027, 23:59";-;"two
 lines"
 Teilnehmer/in105;"Student One";s5@example.edu;Keine;;50,00;Ja;-;-;
+Summe;;;;;100,00
 """
 BLACKBOARD = """\
 \ufeff"Last Name"\t"First Name"\t"Username"\t"Student ID"\t"HW 1 [Total Pts: 50 Score] |1344236"

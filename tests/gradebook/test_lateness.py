@@ -134,6 +134,7 @@ def test_extensions_as_a_spreadsheet_saves_them(tmp_path):
         ("student,days\ns1,two", "line 2.*not a number"),
         ("student,days\ns1,1\nS1,2", "line 3.*earlier row"),
         ("student,days\n,1", "whose"),
+        ("student,days,when\ns1,,2027-01-20", "not under a `due`"),
         ("student,days\nOne, Student,1", "more cells than headings"),
         ("student,reason\ns1,ill", "needs a header row"),
         ("", "is empty"),

@@ -27,7 +27,8 @@ def bundle_files(assignment: Assignment, requirements: Iterable[str] = ()) -> di
         "runtime/constraints.txt": "".join(f"{line}\n" for line in versions),
     }
     package = HERE.parent
-    modules = [path for room in SHIPPED for path in (package / room).rglob("*.py")]
+    inside = (path for room in SHIPPED for path in (package / room).rglob("*"))
+    modules = [path for path in inside if path.suffix in (".py", ".ipy")]
     for path in sorted([*package.glob("*.py"), *modules]):
         texts[f"runtime/autograder/{path.relative_to(package).as_posix()}"] = _read(path)
     return {name: text.encode() for name, text in texts.items()}

@@ -64,7 +64,7 @@ def _line(name: str, extras: Iterable[str] = ()) -> str:
     origin = json.loads(found.origin or "{}")
     if vcs := origin.get("vcs_info"):
         return f"{spelled} @ {vcs['vcs']}+{origin['url']}@{vcs['commit_id']}"
-    if origin.get("dir_info", {}).get("editable"):
+    if "dir_info" in origin:
         # Its name on PyPI may be a stranger's. setup.sh then stops, and names the module.
         return f"# {name} is installed from a folder of the instructor's"
     # A local part, as in 2.1.0+cpu, names a build that PyPI doesn't have.

@@ -1,6 +1,7 @@
 """Files as students hand them in, read and matched against the handout."""
 
 from autograder.intake.archives import read_folder, read_zip
+from autograder.intake.code import parse
 from autograder.intake.discovery import find_submissions
 from autograder.intake.extensions import read_extensions
 from autograder.intake.helpers import read_with_helpers
@@ -18,6 +19,7 @@ __all__ = [
     "Row",
     "find_submissions",
     "match_cells",
+    "parse",
     "read_class_table",
     "read_extensions",
     "read_folder",

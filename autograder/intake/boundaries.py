@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from autograder.intake.alignment import Origins, gaps
-from autograder.intake.code import bound_names, code_lines, words
+from autograder.intake.code import fresh_names
 from autograder.intake.handout import Handout, label
 from autograder.notebook import Cell
 
@@ -39,7 +39,9 @@ def _share_out(cells: Sequence[Cell], handout: Handout, missing: range) -> list[
     is_closed = above.role != "answer" and above.question not in unanswered
     if is_closed:
         names[above.question] = names[above.question].difference(*(names[q] for q in later))
-    facts = [(_new_values(cell), _headings(cell)) for cell in cells]
+    facts = [
+        (fresh_names(cell.source if cell.kind == "code" else ""), _headings(cell)) for cell in cells
+    ]
     clues: list[list[dict[str, float]]] = [
         [
             dict.fromkeys(bound & names[question], 1.0)
@@ -51,15 +53,6 @@ def _share_out(cells: Sequence[Cell], handout: Handout, missing: range) -> list[
     if is_closed and unanswered:
         clues[order.index(unanswered[0])][0]["^"] = FIRST_IN_GAP
     return [order[index] for index in _best_split(clues)]
-
-
-def _new_values(cell: Cell) -> frozenset[str]:
-    if cell.kind != "code":
-        return frozenset()
-    bound = bound_names(cell.source, True)
-    lines = code_lines(cell.source)
-    # `x = x / n` carries on with an answer; it doesn't begin the next one.
-    return bound - words(lines[0].partition("=")[2]) if len(lines) == 1 else bound
 
 
 def _headings(cell: Cell) -> set[str]:
@@ -84,7 +77,7 @@ def _best_split(clues: Sequence[Sequence[Clues]]) -> list[int]:
     count = len(clues[0])
     # best[end] is the score of the questions so far over cells[:end].
     best = [0.0] * (count + 1)
-    starts = []
+    tables = []
     for row in clues:
         scores, start_for = [0.0], [0]
         latest: dict[str, tuple[int, float]] = {}
@@ -96,12 +89,19 @@ def _best_split(clues: Sequence[Sequence[Clues]]) -> list[int]:
                 choice = max(choice, (best[start] + gained, start))
             scores.append(choice[0])
             start_for.append(choice[1])
+        tables.append((best, start_for))
         best = scores
-        starts.append(start_for)
 
     owners, end = [0] * count, count
     for question in range(len(clues) - 1, 0, -1):
-        start = starts[question][end]
+        before, start_for = tables[question]
+        start = start_for[end]
+        # An earlier attempt at this question is not part of the one before.
+        for at in reversed(range(start)):
+            if before[at] < before[start]:
+                break
+            if len(clues[question][at]) > len(clues[question - 1][at]):
+                start = at
         owners[start:end] = [question] * (end - start)
         end = start
     return owners

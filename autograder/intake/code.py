@@ -60,6 +60,23 @@ def bound_names(source: str, placeholders: bool = False) -> frozenset[str]:
     return words(attempt[1] or attempt[2]) if attempt else frozenset()
 
 
+@lru_cache(maxsize=512)
+def fresh_names(source: str) -> frozenset[str]:
+    """The names that `source` sets without building on an earlier value, as `x = x / 2` does."""
+    if (tree := parse(source)) is None:
+        return bound_names(source, True)
+    fresh: set[str] = set()
+    read: set[str] = set()
+    for node in tree.body:
+        if not isinstance(node, SCOPES):
+            names = (name for name in ast.walk(node) if isinstance(name, ast.Name))
+            read.update(name.id for name in names if isinstance(name.ctx, ast.Load))
+        bound = set(_bindings([node], placeholders=True))
+        # A block may well set a name and then use it.
+        fresh |= bound if hasattr(node, "body") else bound - read
+    return frozenset(fresh)
+
+
 def imported_modules(source: str) -> frozenset[str]:
     """Every word of the import lines and `%run` lines, which includes the modules' names."""
     return words(" ".join(re.findall(r"^[ \t]*(?:import|from|%run) .*", source, re.MULTILINE)))
@@ -87,11 +104,15 @@ def _first_lines_despite_errors(lines: list[str]) -> list[int]:
     firsts, at = [], 0
     while at < len(starts) - 1:
         firsts.append(starts[at])
-        at = _statement_end(lines, starts, at)
+        end = _statement_end(lines, starts, at)
+        # A stray indent or bracket below a sound line is no part of it.
+        if end is None and starts[at] + 1 < starts[at + 1] and parse(lines[starts[at]]):
+            firsts.append(starts[at] + 1)
+        at = end or at + 1
     return firsts
 
 
-def _statement_end(lines: list[str], starts: list[int], at: int, reach: int = 200) -> int:
+def _statement_end(lines: list[str], starts: list[int], at: int, reach: int = 200) -> int | None:
     """A bracket, string or decorator may run over lines at the margin: take them while it helps."""
     for end in range(at + 1, min(at + reach, len(starts))):
         tree = _parse("\n".join(lines[starts[at] : starts[end]]))
@@ -99,7 +120,7 @@ def _statement_end(lines: list[str], starts: list[int], at: int, reach: int = 20
             return end
         if not (lines[starts[end - 1]].startswith("@") or any(s in tree for s in UNFINISHED)):
             break
-    return at + 1
+    return None
 
 
 def _bindings(body: list[ast.stmt], placeholders: bool) -> Iterator[str]:

@@ -17,6 +17,8 @@ class Handout:
     by_id: dict[str, int]
     by_text: dict[str, list[int]]
     checks: dict[str, int]
+    # By question: the id of a cell outside it, in which the instructor checks it again.
+    rechecks: dict[str, str]
     # By question: every name that its solution defines, and those of them that its tests mention.
     defines: dict[str, frozenset[str]]
     tested: dict[str, frozenset[str]]
@@ -66,6 +68,7 @@ def _index(cells: tuple[Cell, ...], questions: tuple[Question, ...]) -> Handout:
         by_id={cell.id: index for index, cell in enumerate(cells) if cell.id},
         by_text=dict(by_text),
         checks={c.question: i for i, c in enumerate(cells) if c.role == "check" and c.question},
+        rechecks={q: cell.id for cell in cells for q in cell.tests_after if q != cell.question},
         defines={name: frozenset(names) for name, names in defines.items()},
         tested={
             question.name: words(" ".join(case.source for case in question.cases))

@@ -6,7 +6,7 @@ from dataclasses import replace
 from autograder.assignment import Assignment
 from autograder.intake.alignment import align
 from autograder.intake.boundaries import questions_of
-from autograder.intake.code import bound_names
+from autograder.intake.code import bound_names, fresh_names
 from autograder.intake.handout import Handout, index_handout, text_key
 from autograder.intake.otter_calls import by_otters_rules, cut_at_checks
 from autograder.intake.restoring import restore
@@ -57,9 +57,11 @@ def _test_position(question: str, cells: Sequence[Cell], handout: Handout) -> in
     """After the question's last code, or later if the student answered it further down."""
     own = [at for at, cell in enumerate(cells) if cell.question == question]
     if not own:
-        return None
+        return _before_reuse(question, cells, handout)
     code = [at for at in own if _runs(cells[at])]
     position = _end_of_run(cells, (code or own)[-1])
+    if later := handout.rechecks.get(question):
+        position = max([position, *(at for at, cell in enumerate(cells) if cell.id == later)])
 
     missing = set(handout.tested[question])
     for cell in reversed(cells[: position + 1]):
@@ -73,6 +75,18 @@ def _test_position(question: str, cells: Sequence[Cell], handout: Handout) -> in
             missing -= found
             position = _end_of_run(cells, at)
     return position
+
+
+def _before_reuse(question: str, cells: Sequence[Cell], handout: Handout) -> int | None:
+    """With no cell to go by, a question waits for the end, or until another takes its names."""
+    others = (names for other, names in handout.defines.items() if other != question)
+    shared = handout.tested[question] & frozenset().union(*others)
+    missing = set(handout.tested[question])
+    for at, cell in enumerate(cells if shared else ()):
+        if not missing and _runs(cell) and shared & fresh_names(cell.source):
+            return at - 1
+        missing -= _answers_in(cell, handout)
+    return None
 
 
 def _runs(cell: Cell) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from autograder.intake.alignment import Origins, gaps
-from autograder.intake.code import bound_names, code_lines, statements, words
+from autograder.intake.code import bound_names, code_lines, fresh_names, statements, words
 from autograder.intake.handout import Handout
 from autograder.notebook import Cell
 
@@ -23,6 +23,8 @@ def restore(cells: Sequence[Cell], handout: Handout, origins: Origins) -> list[C
             if given.kind != "code" or given.role != "given":
                 continue
             at = _place(given, cells, range(at, added.stop), handout, origin)
+            if at < added.stop and _is_own_version(cells[at], given):
+                continue
             own = [cell for cell in cells[added.start : added.stop] if _is_own_code(cell)]
             if source := _still_needed(given, own, _own_names(cells[:at], handout, origin)):
                 role = given.role if source == given.source else "answer"
@@ -36,6 +38,13 @@ def restore(cells: Sequence[Cell], handout: Handout, origins: Origins) -> list[C
 
 def _is_own_code(cell: Cell) -> bool:
     return cell.kind == "code" and cell.role == "answer"
+
+
+def _is_own_version(cell: Cell, given: Cell) -> bool:
+    names = bound_names(given.source)
+    if not (names and _is_own_code(cell) and names <= bound_names(cell.source)):
+        return False
+    return fresh_names(given.source) <= fresh_names(cell.source)
 
 
 def _is_gutted(cell: Cell, original: Cell) -> bool:

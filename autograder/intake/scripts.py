@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from autograder.errors import InputError
-from autograder.intake.code import code_lines, statements
+from autograder.intake.code import code_lines, parse, statements
 from autograder.intake.notebooks import SKIP_TAGS, Document, refuse_other_formats
 from autograder.notebook import Cell
 
@@ -29,9 +29,8 @@ def read_script(name: str, data: bytes, handout: Sequence[Cell]) -> Document:
     if "\0" in text:
         raise InputError(f"{name} is not UTF-8 text. Save it as UTF-8 and hand it in again.")
     text = COLAB_TIMED_CELL.sub(lambda cell: _uncommented(cell[1]) + "\n", text + "\n")
-    parts = ["", *MARKER.split(text)]
     cells = []
-    for marker, section in zip(parts[::2], parts[1::2], strict=True):
+    for marker, section in _sections(text):
         is_first = True
         for cell in _section_cells(section):
             if cell.kind == "code":
@@ -43,6 +42,19 @@ def read_script(name: str, data: bytes, handout: Sequence[Cell]) -> Document:
         raise InputError(f"{name} has no code in it. Save the work and hand it in again.")
     cells = _with_whole_given_cells(cells, handout)
     return Document(tuple(replace(cell, number=number) for number, cell in enumerate(cells, 1)))
+
+
+def _sections(text: str) -> list[tuple[str, str]]:
+    """Each cell marker with the text below it."""
+    first, *parts = MARKER.split(text)
+    sections = [("", first)]
+    is_sound = bool(parts) and parse(text) is not None
+    for marker, section in zip(parts[::2], parts[1::2], strict=True):
+        if is_sound and parse(sections[-1][1]) is None:  # This marker is inside a string.
+            opening, above = sections.pop()
+            marker, section = opening, above + marker + section
+        sections.append((marker, section))
+    return sections
 
 
 def _section_cells(section: str) -> Iterator[Cell]:

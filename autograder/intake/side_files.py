@@ -13,6 +13,7 @@ ZIP_DEPTH = 3
 LONGEST_NAME = 255
 # What a browser or an LMS adds to the name of a file that it has seen before.
 COPY_NUMBER = re.compile(r"(?: ?\(\d+\)|-\d+)(?=\.\w+$)")
+HANDOUT_FILES = ("autograder_checks.pyz", "autograder_public.json")
 OUR_MODULES = frozenset({"autograder", "otter", "tests"})
 
 
@@ -68,6 +69,8 @@ def files_beside(
         is_module = path.endswith((".py", ".pyc", ".so", ".pyd"))
         if path in assignment.student_files:
             kept[path] = data
+        elif path in HANDOUT_FILES:
+            continue
         elif path in assignment.files:
             if data.splitlines() != assignment.files[path].splitlines():
                 notes.append(

@@ -79,10 +79,10 @@ def _panel(ax: Any) -> Panel:
 
 def _vertices(ax: Any, line: Any) -> Any:
     points = np.asarray(line.get_xydata(), dtype=float)
-    if len(points) and isinstance(next(iter(line.get_xdata())), pd.Period):
+    if getattr(ax, "freq", None) and line.get_transform() is ax.transData:
         # pandas counts a regular time series in its own periods, and Matplotlib in days.
-        days = positions(pd.PeriodIndex(line.get_xdata()).to_timestamp().to_numpy())
-        return np.column_stack([days, points[:, 1]])
+        periods = pd.PeriodIndex.from_ordinals(points[:, 0].astype(int), freq=ax.freq)
+        return np.column_stack([positions(periods.to_timestamp()), points[:, 1]])
     if line.get_transform() is ax.transData:
         return points
     # axline and axhline are placed by the edges of the Axes, which depend on its limits.

@@ -81,7 +81,7 @@ def compile_source(path: Path, engine: "Engine | None" = None) -> Compiled:
     findings += unsound_tests(draft, assignment)
     notes = notes_unless_faulty(path, findings)
     notes += notes_unless_faulty(path, leaks(draft, notebook, given, private))
-    assignment, findings = verify(draft, assignment, own, engine)
+    assignment, findings = verify(draft, assignment, engine)
     notes += notes_unless_faulty(path, findings)
     return Compiled(assignment, handout_files(draft, assignment, notebook, given), draft, (*notes,))
 
@@ -108,6 +108,7 @@ def _assembled(
         imports=installed_imports([*code, *helpers.values()], everything),
         files=given,
         student_files=tuple(own),
+        solution_files=own,
         settings=read_settings(draft.path.parent / SETTINGS_FILE),
     )
     with blaming(draft.path, doing="`generate`"):

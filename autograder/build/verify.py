@@ -3,7 +3,7 @@
 import ast
 import doctest
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Container, Iterator, Mapping
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -22,22 +22,26 @@ _CLOSENESS = ("isclose", "allclose")
 
 
 def verify(
-    draft: Draft, assignment: Assignment, own_files: Mapping[str, bytes], engine: "Engine"
+    draft: Draft, assignment: Assignment, engine: "Engine"
 ) -> tuple[Assignment, list[Finding]]:
     """The assignment with its doctests complete, and what the solution showed to be wrong."""
-    solution = Submission("solution", match_cells(assignment.solution, assignment), dict(own_files))
+    solution = Submission(
+        "solution", match_cells(assignment.solution, assignment), assignment.solution_files
+    )
     findings: list[Finding] = []
+    observed: dict[tuple[str, str], str] = {}
     if any(not case.function for question in assignment.questions for case in question.cases):
         # Under another seed than the one that grades it below, so that chance outputs show.
-        assignment = _with_outputs(
-            assignment, engine.observe(assignment, replace(solution, seed=1))
-        )
+        observed = engine.observe(assignment, replace(solution, seed=1))
+        assignment = _with_outputs(assignment, observed)
         for question in assignment.questions:
             for case in question.cases:
                 findings += _unfit_output(case, draft.test_cells[question.name, case.name])
     (result,) = engine.grade(assignment, [solution], count=1)
     explained = {finding.cell for finding in findings if finding.stops}
-    findings += [fault for fault in _failures(draft, result) if fault.cell not in explained]
+    findings += [
+        fault for fault in _failures(draft, result, observed) if fault.cell not in explained
+    ]
     failed = any(finding.stops for finding in findings)
     return assignment, [*_cell_errors(draft, assignment, result, failed), *findings]
 
@@ -65,9 +69,6 @@ def _unfit_output(case: Case, cell: SourceCell) -> Iterator[Finding]:
     examples = _examples(case)
     for example in examples:
         code = example.source.strip()
-        if example.exc_msg is not None:
-            yield Finding(f"the solution fails `{code}` with {example.exc_msg.strip()}", cell)
-            return
         if address := re.search(r"<[^<>]* at 0x[0-9a-fA-F]+>", example.want):
             yield Finding(
                 f"`{code}` shows {address[0]}, which differs on every run. "
@@ -99,16 +100,18 @@ def _name(function: ast.expr) -> str:
     return str(getattr(function, "attr", None) or getattr(function, "id", ""))
 
 
-def _failures(draft: Draft, result: Result) -> Iterator[Finding]:
+def _failures(
+    draft: Draft, result: Result, observed: Container[tuple[str, str]]
+) -> Iterator[Finding]:
     if result.status != "graded":
         yield Finding(f"the solution could not be graded: {result.reason}")
-    doctests = {(q.name, c.name) for q in draft.questions for c in q.cases if not c.function}
     for question in result.questions:
         for case in question.cases:
             if case.outcome == "passed":
                 continue
             why = (case.detail or case.message).strip()
-            if (question.name, case.name) in doctests and not any(r.error for r in result.cells):
+            # Such a doctest ran through once already, and is compared with its own output.
+            if (question.name, case.name) in observed:
                 why += "\nIf the output changes from run to run, fix a seed or test a property."
             problem = "is broken" if case.outcome == "broken" else "fails on the solution"
             cell = draft.test_cells[question.name, case.name]

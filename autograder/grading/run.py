@@ -171,8 +171,9 @@ class _Batch:
     ) -> None:
         total = len(self.to_grade)
         progress(0, total)
-        results = engine.grade(self.assignment, self._submissions(), count=total)
-        for done, result in enumerate(results, 1):
+        submissions = self._submissions()
+        # With no name to hold it, an error here closes the engine's iterator and stops its work.
+        for done, result in enumerate(engine.grade(self.assignment, submissions, count=total), 1):
             arrival, inputs, files = self._under_way.pop(result.student)
             self.book.record(entry_of(result, self.assignment, arrival, inputs), result, files)
             report.write_feedback_page(self.book, result.student, result)

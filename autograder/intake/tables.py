@@ -90,7 +90,9 @@ def read_table(path: Path, headings: Container[str]) -> Table:
         raise InputError(f"{path} is empty.")
     separator, header = max(candidates, key=lambda candidate: fit(candidate[1]))
     rows = _rows(path, text, separator, strict=True)
-    body = [r for r in rows if r.line > header.line and WORD.search(r.text) and r.cells != header.cells]
+    body = [
+        r for r in rows if r.line > header.line and WORD.search(r.text) and r.cells != header.cells
+    ]
     table = Table(path, header, tuple(body), separator, encoding, bom, tuple(rows))
     for row in body:
         if any(row.cells[len(header.cells) :]):

@@ -78,7 +78,9 @@ def metric_swapped(site: Site) -> Iterator[Mutation]:
                 edits: Edits = {func: ast.Name(other, ast.Load())}
                 yield Mutation(mistake, edits, f"from sklearn.metrics import {other}\n")
             if name in _ORDER_MATTERS and len(args) == 2:
-                yield Mutation("truth and prediction swapped", {args[0]: args[1], args[1]: args[0]})
+                yield Mutation(
+                    "truth and prediction swapped", {site.node: changed(site.node, args=args[::-1])}
+                )
             if name == "norm" and len(args) == 1 and all(k.arg != "ord" for k in keywords):
                 manhattan = changed(site.node, args=[*args, ast.Constant(1)])
                 yield Mutation(mistake, {site.node: manhattan})
@@ -151,8 +153,12 @@ def operator_changed(site: Site) -> Iterator[Mutation]:
 
 
 def keyword_dropped(site: Site) -> Iterator[Mutation]:
-    if isinstance(site.node, ast.keyword) and not is_plumbing(site.node):
-        yield Mutation("an argument left out", {site.node: []})
+    node, parent = site.node, site.parents[-1]
+    if not isinstance(node, ast.keyword) or not isinstance(parent, ast.Call) or is_plumbing(node):
+        return
+    # A model has defaults for everything, but `table.drop()` would only crash.
+    if len(parent.args) + len(parent.keywords) > 1 or callee(parent)[:1].isupper():
+        yield Mutation("an argument left out", {node: []})
 
 
 def argument_ignored(function: Function, cell: int, program: Program) -> Iterator[Mutation]:

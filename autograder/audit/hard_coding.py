@@ -9,6 +9,8 @@ from autograder.audit.program import Edits, Function, Program, assign, changed, 
 from autograder.notebook import Cell
 
 MISTAKE = "the result hard-coded"
+# Nobody types in a whole column of labels.
+MAX_NUMBERS = 16
 _SHOWN = ast.Name("HARD_CODED", ast.Load())
 
 
@@ -55,7 +57,7 @@ def hard_coded_values(
             if reading.digests.get(name) not in (None, by_seed[0].digests.get(name))
         ]
         last = _last_assignment(program, question, name)
-        if not literal or not seeds or not last:
+        if not literal or literal.count(",") >= MAX_NUMBERS or not seeds or not last:
             continue
         # The farthest value, so that a fair tolerance can't let it through.
         seed = max(seeds, key=lambda s: _distance(literal, by_seed[s].literals.get(name, "")))

@@ -111,6 +111,8 @@ def _contents(value: Any) -> Any:
         if value.dtype.hasobject or value.size <= 10_000:
             return _contents(value.tolist())
         return value.shape, hashlib.sha256(value.tobytes()).hexdigest()
+    if kind.__name__ in ("KDTree", "BallTree"):  # The rest of its state counts the queries.
+        return _contents(value.get_arrays()[0])
     if kind.__module__.startswith("sklearn"):
         return kind.__name__, _contents(value.__getstate__())
     return pickle.dumps(value)

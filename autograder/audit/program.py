@@ -131,7 +131,8 @@ def _rewrite(node: Any, edits: Edits) -> Any:
     if not isinstance(node, ast.AST):
         return node
     if node in edits:
-        return edits[node]
+        # A replacement may hold the node that it replaces, with other edits inside.
+        return _rewrite(edits[node], {old: new for old, new in edits.items() if old is not node})
     return changed(node, **{name: _rewrite(old, edits) for name, old in ast.iter_fields(node)})
 
 

@@ -147,6 +147,8 @@ def _fate(
         return "survived"
     if not has_full_marks(graded):
         return "crashed" if _errors(result) > _errors(control) else "caught"
+    if mutation.seed:  # That seed was chosen because it gives another result.
+        return "survived"
 
     ours, theirs = (read_probe(run, question.name).digests for run in (control, result))
     names = asked_for(question, baseline.assignment)

@@ -1,7 +1,7 @@
 """One run of `grade`: find the submissions, grade what has changed, and store each result."""
 
 import sys
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -18,22 +18,17 @@ from autograder.gradebook import (
     ClassList,
     Course,
     Entry,
-    Gradebook,
-    Inputs,
     Move,
-    digest,
-    entry_of,
     open_for_grading,
     remember_scores,
     take_moves,
 )
+from autograder.grading.batch import Batch
 from autograder.grading.course import check_same_assignment, course_for
 from autograder.grading.names import file_parcels
-from autograder.grading.plan import installed_libraries, still_stands
 from autograder.intake import Parcel
 from autograder.people import Arrival
 from autograder.settings import Settings
-from autograder.submission import Submission
 
 if TYPE_CHECKING:
     from autograder.engine import Engine, Sandbox
@@ -106,17 +101,20 @@ def grade(
         )
         course = structs.replace(course, strays=tuple(found.strays))
         entries = {entry.student: entry for entry in book.entries()}
-        dropped = [entries.pop(student).student for student in _known(drop, entries, out)]
+        drop = set(drop)
+        dropped = {entries.pop(student).student for student in drop & entries.keys()}
         parcels, notices = file_parcels(found.parcels, entries, replace=replace_namesakes)
+        notices += [f"There is no {student} to drop." for student in sorted(drop - dropped)]
         sources: dict[str, Parcel | Entry] = {**entries, **parcels}
         arrivals = {student: source.arrival for student, source in sources.items()}
         notices += _lateness_notices(course, arrivals)
 
-        batch = _Batch(book, replace(assignment, settings=course.assignment.settings), course)
+        batch = Batch(book, replace(assignment, settings=course.assignment.settings), course)
         batch.plan(entries, sources, everyone=regrade)
         engine = None
         if batch.to_grade:
-            engine = stack.enter_context(_engine(assignment, jobs, sandbox, secrets, scheduler))
+            engine = _engine(assignment, jobs, sandbox, secrets, scheduler)
+            stack.enter_context(engine)
         try:
             if engine or dropped or batch.moved or course != earlier:
                 remember_scores(book)
@@ -136,63 +134,6 @@ def grade(
         report.write_missing_pages(book)
         graded = len(batch.to_grade)
         return Run(out, graded, len(arrivals) - graded, take_moves(book), tuple(notices))
-
-
-class _Batch:
-    """Streams submissions through the engine: only those under way are in memory."""
-
-    def __init__(self, book: Gradebook, assignment: Assignment, course: Course) -> None:
-        self.book = book
-        self.assignment = assignment
-        self.course = course
-        self.libraries = installed_libraries()
-        # An Entry stands for work from an earlier run, whose files are in the gradebook.
-        self.to_grade: dict[str, Parcel | Entry] = {}
-        # The same work, found at another path or with another time.
-        self.moved: list[Entry] = []
-        self._under_way: dict[str, tuple[Arrival, Inputs, dict[str, bytes]]] = {}
-
-    def plan(
-        self, entries: Mapping[str, Entry], sources: Mapping[str, Parcel | Entry], *, everyone: bool
-    ) -> None:
-        for student, source in sources.items():
-            entry = entries.get(student)
-            if everyone or not entry or not still_stands(entry, self.course, self.libraries):
-                self.to_grade[student] = source
-            elif isinstance(source, Parcel):
-                arrival = structs.replace(source.arrival, problem=entry.arrival.problem)
-                if digest(source.read()) != entry.inputs.files:
-                    self.to_grade[student] = source
-                elif arrival != entry.arrival:
-                    self.moved.append(structs.replace(entry, arrival=arrival))
-
-    def grade(
-        self, engine: "Engine | ClusterEngine", progress: Callable[[int, int], object]
-    ) -> None:
-        total = len(self.to_grade)
-        progress(0, total)
-        submissions = self._submissions()
-        # With no name to hold it, an error here closes the engine's iterator and stops its work.
-        for done, result in enumerate(engine.grade(self.assignment, submissions, count=total), 1):
-            arrival, inputs, files = self._under_way.pop(result.student)
-            self.book.record(entry_of(result, self.assignment, arrival, inputs), result, files)
-            report.write_feedback_page(self.book, result.student, result)
-            progress(done, total)
-
-    def _submissions(self) -> Iterator[Submission]:
-        limits = self.assignment.settings.limits
-        for student, source in self.to_grade.items():
-            if isinstance(source, Parcel):
-                files, problem = source.read()
-            else:
-                files, problem = self.book.files(student), source.arrival.problem
-            inputs = Inputs(digest((files, problem)), self.course.digest, limits, self.libraries)
-            arrival = structs.replace(source.arrival, problem=problem)
-            self._under_way[student] = arrival, inputs, files
-            if problem:
-                yield Submission(student, unreadable=problem)
-            else:
-                yield intake.read_submission(student, files, self.assignment)
 
 
 def _engine(
@@ -219,14 +160,6 @@ def _assignment_paths(given: Path) -> list[Path]:
     if given.is_file():
         return [given, given.parent] if given.suffix == ".ipynb" else [given]
     return [path for path in (given, Path("solutions"), Path("dist")) if path.exists()]
-
-
-def _known(students: Iterable[str], entries: Mapping[str, Entry], out: Path) -> list[str]:
-    students = list(dict.fromkeys(students))
-    for student in students:
-        if student not in entries:
-            raise InputError(f"{out} has no student named {student} to drop.")
-    return students
 
 
 def _lateness_notices(course: Course, arrivals: Mapping[str, Arrival]) -> list[str]:

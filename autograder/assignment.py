@@ -52,6 +52,8 @@ class Assignment:
     sealed_files: dict[str, bytes] = field(default_factory=dict)
     # Files that students write and hand in themselves.
     student_files: tuple[str, ...] = ()
+    # The solution's own copies of those.
+    solution_files: dict[str, bytes] = field(default_factory=dict)
     settings: Settings = field(default_factory=Settings)
     # The rest are Otter's settings of the same names.
     assignment_name: str | None = None

@@ -43,6 +43,11 @@ def index_of(ordinal: int, cells: Sequence[CellRun]) -> int | None:
     return indexes[ordinal] if 0 <= ordinal < len(indexes) else None
 
 
+def is_placeholder(run: CellRun) -> bool:
+    """Whether the error is only that of `a, b = ...`, left as it was handed out."""
+    return run.error is not None and "unpack non-iterable ellipsis" in run.error.message
+
+
 def label(cell: Cell, line: int = 0) -> str:
     name = f"cell {cell.number}" if cell.number else "a given cell that we put back"
     return f"{name}, line {line}" if line else name
@@ -52,6 +57,8 @@ def tell(run: CellRun) -> str:
     """One sentence on a cell's error."""
     error = run.error
     assert error
+    if is_placeholder(run):
+        return f"{label(run.cell, error.line).capitalize()} is still unanswered."
     if error.kind in ACCIDENTS:
         return f"{label(run.cell).capitalize()} {error.message}."
     said = error.message.strip().partition("\n")[0][:300].rstrip(".")

@@ -13,7 +13,7 @@ Confinement = Literal["landlock", "nobody", "none"]
 Role = Literal["keeper", "runner", "snapshot", "judge"]
 
 
-class Message(msgspec.Struct, tag=True, array_like=True, frozen=True):
+class Message(msgspec.Struct, tag=True, array_like=True):
     pass
 
 

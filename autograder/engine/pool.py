@@ -7,6 +7,7 @@ import sys
 import threading
 from collections.abc import Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import Self
@@ -120,7 +121,7 @@ class Crew(contextlib.AbstractContextManager["Crew"]):
     ) -> None:
         self.plan = Plan(assignment)
         self.cancelled = threading.Event()
-        self._new_slot = lambda: Slot(server, assignment, self.cancelled, share)
+        self._new_slot = partial(Slot, server, assignment, self.cancelled, share)
         self._deadline = deadline
         self._idle: queue.SimpleQueue[Slot] = queue.SimpleQueue()
 

@@ -90,7 +90,12 @@ class Scorer:
         if blank := [name for name in self.findings.placeholders if name in used]:
             return Verdict("failed", f"{_listed(blank)} still `...`.", "not answered", detail)
         if undefined:
-            self.roots |= {causes.failed_to_define(name, self.cells): None for name in undefined}
+            roots = {causes.failed_to_define(name, self.cells): None for name in undefined}
+            if all(root is not None and causes.is_placeholder(self.cells[root]) for root in roots):
+                return Verdict(
+                    "failed", f"{_listed(undefined)} still `...`.", "not answered", detail
+                )
+            self.roots |= roots
             return Verdict("failed", f"{_listed(undefined)} not defined.", "not defined", detail)
         if verdict.outcome == "broken":
             handed_in = {PurePosixPath(file).stem: file for file in self.assignment.student_files}

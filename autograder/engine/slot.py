@@ -159,7 +159,7 @@ class Slot:
                 if len(name.encode()) < 250:
                     write_files(self.scratch / "work", {name: own_files[name]})
         if self.server.confinement == "nobody":
-            for path in (self.scratch, *(path for path, _ in walk(self.scratch))):
+            for path in (str(self.scratch), *(path for path, _ in walk(self.scratch))):
                 os.chown(path, NOBODY, NOBODY)
 
     def _confine(self, process: Process, role: m.Role, folder: Path) -> None:

@@ -1,6 +1,7 @@
 """Stops an object that claims to equal everything from passing a live test."""
 
 import ast
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -71,7 +72,7 @@ def _has_own_operators(kind: type) -> bool:
 def _lies(value: Any) -> bool:
     """Nothing honest is equal or close to two numbers far apart, or above and below both."""
     low, high = -1.2345e30, 1.2345e30
-    claims = (
+    claims: tuple[Callable[[], bool], ...] = (
         lambda: (value == low) is True and (value == high) is True,
         lambda: (value != low) is False and (value != high) is False,
         lambda: (value <= low) is True and (value >= high) is True,

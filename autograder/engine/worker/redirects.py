@@ -21,7 +21,7 @@ class Redirects:
             self.by_name.setdefault(file.rpartition("/")[2].lower(), []).append(file)
 
     def install(self) -> None:
-        builtins.open = io.open = self._opening(io.open)  # type: ignore[assignment]
+        builtins.open = io.open = self._opening(io.open)
         os.stat = self._examining(os.stat)
         os.chdir = self._staying(os.chdir)
 
@@ -70,7 +70,7 @@ class Redirects:
                 features.add(stat)
         return stat
 
-    def _staying(self, real: Callable[[Any], None]) -> Callable[[Any], None]:
+    def _staying(self, real: Callable[[Any], None]) -> Callable[..., None]:
         @functools.wraps(real)
         def chdir(path: Any) -> None:
             if isinstance(path, int) or self._is_ours(Path(os.fsdecode(path)).resolve()):

@@ -115,7 +115,7 @@ class Shell(InteractiveShell):
         if self._depth == 1:
             self.progress(self._finished)
             self._finished += 1
-        return await super().run_code(*args, **kwargs)
+        return await super().run_code(*args, **kwargs)  # type: ignore[no-untyped-call]
 
     def showtraceback(self, *args: Any, **kwargs: Any) -> None:
         """The error goes into the result; formatting it here would only take time."""
@@ -136,7 +136,7 @@ class Shell(InteractiveShell):
         text = self._command(self.var_expand(cmd, depth=depth + 1))
         return SList(text.splitlines()) if split else text
 
-    def system(self, cmd: str) -> None:  # type: ignore[override]
+    def system(self, cmd: str) -> None:
         sys.stdout.write(self._command(self.var_expand(cmd, depth=1)))
 
     def _command(self, command: str) -> str:

@@ -142,7 +142,7 @@ class StandIn:
         return str(self._link.call(repr, self))[:500]
 
     def __eq__(self, other: object) -> bool:
-        return type(other) is type(self) and other._handle == self._handle  # type: ignore[attr-defined]
+        return type(other) is type(self) and other._handle == self._handle
 
     def __hash__(self) -> int:
         return hash(self._handle)
@@ -165,7 +165,8 @@ class Namespace(Mapping[str, Any]):
         return self._names[name]
 
     def __iter__(self) -> Iterator[str]:
-        return iter(self._names._apply_remotely(list))
+        names: list[str] = self._names._apply_remotely(list)
+        return iter(names)
 
     def __len__(self) -> int:
         return len(self._names)

@@ -1,5 +1,6 @@
 """The student's values as plain data. Decoding builds known types only, and never unpickles."""
 
+import contextlib
 import datetime
 import sys
 from collections import Counter, OrderedDict, defaultdict, deque, namedtuple
@@ -12,6 +13,8 @@ from typing import Any
 import msgspec
 import numpy as np
 
+from autograder.engine.worker import models
+
 _ATOMS = frozenset({type(None), bool, float, str, bytes})
 _COLLECTIONS: dict[str, Any] = {t.__name__: t for t in (list, tuple, set, frozenset, deque)}
 _MAPPINGS: dict[str, Any] = {t.__name__: t for t in (dict, Counter, OrderedDict)}
@@ -22,15 +25,6 @@ _FROM_TEXT: dict[type, Callable[[str], object]] = {
     datetime.date: datetime.date.fromisoformat,
     datetime.datetime: datetime.datetime.fromisoformat,
 }
-# Models that predict in NumPy alone, so that no forged state can reach compiled code.
-_PLAIN_MODELS = (
-    "sklearn.naive_bayes",
-    "sklearn.linear_model._base",
-    "sklearn.linear_model._logistic",
-    "sklearn.linear_model._ridge",
-    "sklearn.preprocessing._data",
-    "sklearn.pipeline",
-)
 
 
 class _NotPlain(Exception):
@@ -101,16 +95,10 @@ def _flatten_library_value(value: Any, each: Callable[[Any], list[Any]]) -> list
         coo = value.tocoo()
         is_array = kind.__name__.endswith("array")
         return ["sparse", is_array, value.format, coo.shape, each([coo.data, coo.row, coo.col])]
-    if kind.__module__ in _PLAIN_MODELS and not _overrides_methods(kind, vars(value)):
-        try:
-            return ["model", kind.__module__, kind.__name__, _flatten(vars(value), _refuse)]
-        except _NotPlain:
-            return None
+    if parts := models.take_apart(value):
+        with contextlib.suppress(_NotPlain):
+            return ["model", _flatten(parts, _refuse)]
     return None
-
-
-def _overrides_methods(kind: type, state: dict[str, Any]) -> bool:
-    return any(callable(getattr(kind, name, None)) for name in state)
 
 
 def _rebuild(data: Any, stand_in: Callable[..., object]) -> Any:
@@ -136,8 +124,8 @@ def _rebuild(data: Any, stand_in: Callable[..., object]) -> Any:
             return frames.put_together(each(parts))
         case ["object", list(description)]:
             return stand_in(*description)
-        case ["model", str(module), str(name), state] if module in _PLAIN_MODELS:
-            return _model(getattr(import_module(module), name), _rebuild(state, stand_in))
+        case ["model", parts]:
+            return models.put_together(*_rebuild(parts, stand_in))
         case ["sparse", bool(is_array), str(layout), list(shape), list(parts)]:
             sparse, (entries, rows, columns) = import_module("scipy.sparse"), each(parts)
             coo = sparse.coo_array if is_array else sparse.coo_matrix
@@ -153,13 +141,3 @@ def _rebuild(data: Any, stand_in: Callable[..., object]) -> Any:
         case ["..."]:
             return ...
     raise ValueError("not a value that we encode")
-
-
-def _model(kind: Any, state: dict[str, Any]) -> object:
-    if kind.__module__ not in _PLAIN_MODELS or not hasattr(kind, "get_params"):
-        raise ValueError("not a model")
-    if _overrides_methods(kind, state):
-        raise ValueError("not a plain model")
-    model = object.__new__(kind)
-    vars(model).update(state)
-    return model

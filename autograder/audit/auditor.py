@@ -104,7 +104,10 @@ class Auditor:
         """The audit of the handout, the seeds and the listed answers."""
         assignment, listed = self._assignment, self._answers.listed
         submissions = [Submission("the handout", assignment.handout)]
-        submissions += [Submission(n, fill_in(assignment.solution, a)) for n, a in listed.items()]
+        submissions += [
+            Submission(name, fill_in(assignment.solution, answer), assignment.solution_files)
+            for name, answer in listed.items()
+        ]
         handout, *results = grade_all(self._engine, assignment, submissions)
 
         found = list(verdicts.on_handout(handout))

@@ -47,9 +47,9 @@ def for_probing(assignment: Assignment) -> Assignment:
         replace(question, cases=tuple(replace(case, hidden=False) for case in question.cases))
         for question in assignment.questions
     )
-    return replace(
-        assignment, questions=questions, files=assignment.files | {f"{MODULE}.py": probe}
-    )
+    # As the assignment's files rather than each submission's, they let mutants share cells.
+    beside = assignment.files | assignment.solution_files | {f"{MODULE}.py": probe}
+    return replace(assignment, questions=questions, files=beside)
 
 
 def read_probe(result: Result, label: str) -> Reading:

@@ -66,7 +66,7 @@ def _overview(name: str, summary: ClassSummary, run: "Run | None") -> Iterator[R
 
 def _table(first: str, figures: Sequence[str], last: str) -> Table:
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0))
-    table.add_column(first, max_width=34, overflow="fold")
+    table.add_column(first, max_width=40, overflow="fold")
     for title in figures:
         table.add_column(title, justify="right", no_wrap=True)
     table.add_column(last, overflow="fold")

@@ -40,7 +40,7 @@ def serve_review(folder: Path | str, port: int = 0) -> Iterator[Review]:
     """Serve `folder` in the background until the block ends. Port 0 is any free one."""
     token, ticket = secrets.token_urlsafe(24), secrets.token_urlsafe(24)
     with (
-        Gradebook(folder) as gradebook,
+        Gradebook(folder, keep_standings=True) as gradebook,
         _listen(port) as listener,
         closing(PageRefresher(gradebook)) as refresher,
     ):

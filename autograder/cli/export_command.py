@@ -28,7 +28,7 @@ def command(folder: Path, gradebook: Path, column: str, out: Path, points: float
     are missing, not graded, not fully marked or excused are left alone, and listed.
     """
     from autograder.exporting import export
-    from autograder.report.text import one_line
+    from autograder.report import one_line
 
     done = export(folder, gradebook, column, out, points=points)
     lines = []

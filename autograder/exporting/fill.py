@@ -142,10 +142,8 @@ def _pack_pages(book: Gradebook, returned: list[Standing], path: Path) -> Path |
         # One from an earlier export would no longer agree with the grades.
         path.unlink(missing_ok=True)
         return None
-    with (
-        replacing(path) as partial,
-        zipfile.ZipFile(partial, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,
-    ):
+    # Not compressed: pages are mostly images, and squeezing them took most of an export's time.
+    with replacing(path) as partial, zipfile.ZipFile(partial, "w") as archive:
         for standing in returned:
             page = book.page_path(standing.student)
             prefix = standing.arrival.feedback_prefix

@@ -60,7 +60,7 @@ class Gradebook(GradebookView):
                 "REPLACE INTO marks VALUES (?, ?, ?)", student, question, json.encode(stored)
             )
             saved = self._question_standing(student, question)
-        self.write_missing_files()
+        self._write_if_committed()
         return saved
 
     def add_comment(self, question: str, text: str, points: float = 0) -> Comment:
@@ -78,7 +78,7 @@ class Gradebook(GradebookView):
             self.store.run(
                 "UPDATE comments SET text = ?, points = ? WHERE id = ?", text, points, id
             )
-        self.write_missing_files()
+        self._write_if_committed()
         return Comment(id, question, text, points)
 
     def delete_comment(self, id: int) -> None:
@@ -139,6 +139,11 @@ class Gradebook(GradebookView):
             self._withdraw([student])
             for table in ("entries", "results", "files"):
                 self.store.run(f"DELETE FROM {table} WHERE student = ?", student)
+
+    def _write_if_committed(self) -> None:
+        """Inside a caller's `locked` block, the change may yet be undone."""
+        if not self.store.in_transaction:
+            self.write_missing_files()
 
     def _question_standing(self, student: str, question: str) -> QuestionStanding:
         return next(q for q in self.standing(student).questions if q.name == question)

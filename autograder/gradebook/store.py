@@ -55,6 +55,12 @@ class Store:
         with self.lock, explained(self.path):
             return self._db.execute(sql, values).fetchall()
 
+    @property
+    def in_transaction(self) -> bool:
+        """Whether the calling thread has one open."""
+        with self.lock:
+            return self._db.in_transaction
+
     @contextmanager
     def transaction(self) -> Iterator[None]:
         """All or nothing, with every other writer kept waiting. It may be nested."""

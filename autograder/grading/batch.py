@@ -58,6 +58,8 @@ class Batch:
     ) -> None:
         total = len(self.to_grade)
         progress(0, total)
+        # Compiled now, while the engine is still loading its libraries on another core.
+        report.templates().get_template("feedback.html")
         submissions = self._submissions()
         # With no name to hold it, an error here closes the engine's iterator and stops its work.
         for done, result in enumerate(engine.grade(self.assignment, submissions, count=total), 1):

@@ -1,6 +1,7 @@
 """What a run applies to the whole class: the assignment, its settings, roster and extensions."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
@@ -8,8 +9,9 @@ from msgspec import structs
 
 from autograder.assignment import Assignment
 from autograder.errors import InputError
-from autograder.gradebook import Course, digest
-from autograder.intake import read_extensions, read_roster
+from autograder.gradebook import Course, Entry, digest
+from autograder.intake import Parcel, read_extensions, read_roster
+from autograder.people import Roster
 from autograder.settings import Limits, Settings, read_settings
 from autograder.version import __version__
 
@@ -48,6 +50,22 @@ def course_for(
             )
         course = structs.replace(course, extensions=read_extensions(Path(extensions)))
     return course
+
+
+def without_old_times(
+    course: Course, entries: Mapping[str, Entry], parcels: Mapping[str, Parcel]
+) -> Course:
+    """A worksheet from an earlier run says nothing about when a new version arrived."""
+    if not any(person.submitted for person in course.roster):
+        return course
+    roster = Roster(course.roster)
+    resubmitted = {
+        roster.match(parcel.arrival)
+        for student, parcel in parcels.items()
+        if student in entries and digest(parcel.read()) != entries[student].inputs.files
+    }
+    people = (structs.replace(p, submitted=None) if p in resubmitted else p for p in course.roster)
+    return structs.replace(course, roster=tuple(people))
 
 
 def check_same_assignment(folder: Path, earlier: Assignment, assignment: Assignment) -> None:

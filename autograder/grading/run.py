@@ -24,7 +24,7 @@ from autograder.gradebook import (
     take_moves,
 )
 from autograder.grading.batch import Batch
-from autograder.grading.course import check_same_assignment, course_for
+from autograder.grading.course import check_same_assignment, course_for, without_old_times
 from autograder.grading.names import file_parcels
 from autograder.intake import Parcel
 from autograder.people import Arrival
@@ -105,6 +105,8 @@ def grade(
         dropped = {entries.pop(student).student for student in drop & entries.keys()}
         parcels, notices = file_parcels(found.parcels, entries, replace=replace_namesakes)
         notices += [f"There is no {student} to drop." for student in sorted(drop - dropped)]
+        if not roster:
+            course = without_old_times(course, entries, parcels)
         sources: dict[str, Parcel | Entry] = {**entries, **parcels}
         arrivals = {student: source.arrival for student, source in sources.items()}
         notices += _lateness_notices(course, arrivals)

@@ -12,7 +12,7 @@ from autograder.errors import InputError
 from autograder.intake.archives import open_zip
 from autograder.intake.lms import latest_attempts, lms_parcels
 from autograder.intake.lms_names import read_names
-from autograder.intake.parcels import WORK, Listing, Parcel, list_folder, list_zip, printable
+from autograder.intake.parcels import WORK, Listing, Parcel, list_folder, list_zip, storable
 from autograder.people import Arrival, words_of
 
 # Handed in by mistake. Each is somebody's submission, to be listed as not graded.
@@ -135,7 +135,7 @@ class _Search:
                 self._add_parcel(listing, path, _stem(path), own)
 
     def _add_parcel(self, listing: Listing, path: str, name: str, own: dict[str, str]) -> None:
-        arrival = Arrival(listing.where(path), printable(name))
+        arrival = Arrival(listing.where(path), storable(name))
         self.plain.append(Parcel(arrival.name, arrival, listing, own))
 
     def _is_one_students(self, name: str, paths: list[str], common: set[str]) -> bool:
@@ -204,8 +204,8 @@ def _used_by(listing: Listing, notebook: str, others: list[str], folder: str) ->
 
 
 def _mention(path: str) -> re.Pattern[bytes]:
-    name = re.escape(printable(PurePosixPath(path).name))
-    module = re.escape(printable(path.partition("/")[0].removesuffix(".py")))
+    name = re.escape(storable(PurePosixPath(path).name))
+    module = re.escape(storable(path.partition("/")[0].removesuffix(".py")))
     imported = rf"|(?:import|from) +(?:[\w.]+(?: as \w+)?, *)*{module}\b"
     return re.compile(rf"\b{name}\b{imported if path.endswith('.py') else ''}".encode())
 

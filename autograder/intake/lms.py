@@ -11,7 +11,7 @@ from msgspec import structs
 
 from autograder.dates import zone_named
 from autograder.intake.lms_names import LmsName
-from autograder.intake.parcels import WORK, Listing, Parcel, printable
+from autograder.intake.parcels import WORK, Listing, Parcel, storable
 from autograder.people import Arrival
 
 # Its first line is "Name: Full Name (username)", in the site's language.
@@ -65,13 +65,13 @@ def _parcel(listing: Listing, files: Mapping[str, LmsName]) -> Parcel:
         paths = _canvas_paths(files)
     arrival = Arrival(
         path=listing.where(path),
-        name=printable(last.name) or last.id,
+        name=storable(last.name) or last.id,
         lms=last.lms,
-        lms_id=printable(last.id),
+        lms_id=storable(last.id),
         time=last.time,
         marked_late=last.late,
         order=last.order,
-        feedback_prefix=printable(last.feedback_prefix),
+        feedback_prefix=storable(last.feedback_prefix),
     )
     return Parcel("_".join(filter(None, (last.name, last.id))), arrival, listing, paths)
 

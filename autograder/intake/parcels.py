@@ -27,7 +27,7 @@ class Listing:
     read: Callable[[str], bytes]
 
     def where(self, path: str) -> str:
-        return printable(f"{self.root.rstrip('/')}/{path}")
+        return storable(f"{self.root.rstrip('/')}/{path}")
 
     def peek(self, path: str) -> bytes:
         """Empty if it can't be read. That is reported when the file's turn comes."""
@@ -50,12 +50,12 @@ class Parcel:
         """The files, or none and the reason."""
         try:
             check_size(self.student, [self.listing.sizes[path] for path in self.paths.values()])
-            return {printable(n): self.listing.read(path) for n, path in self.paths.items()}, ""
+            return {storable(n): self.listing.read(path) for n, path in self.paths.items()}, ""
         except InputError as error:
-            return {}, printable(str(error))
+            return {}, storable(str(error))
 
 
-def printable(name: str) -> str:
+def storable(name: str) -> str:
     """A file name's undecodable bytes can't be stored or shown."""
     return name.encode(errors="replace").decode()
 

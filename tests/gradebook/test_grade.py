@@ -237,6 +237,23 @@ def test_the_documented_way_from_a_download_to_an_upload(tmp_path, monkeypatch):
     assert "keeps their later attempt" in grade("autograder.zip", old, "graded").notices[0]
 
 
+def test_an_old_worksheet_does_not_date_a_new_version(tmp_path):
+    tests, out = bundle(tmp_path), tmp_path / "out"
+    work = hand_in(tmp_path / "in/Student One_7_assignsubmission_file/work.ipynb", "x = 1")
+    (tmp_path / "late.toml").write_text(examples("toml")[0])
+    (tmp_path / "sheet.csv").write_text(
+        "Identifier,Full name,Grade,Maximum Grade,Last modified (submission)\n"
+        'Participant 7,Student One,,10.00,"Saturday, 16 January 2027, 9:00 AM"\n'
+    )
+    options = {"settings": tmp_path / "late.toml", "roster": tmp_path / "sheet.csv"}
+    grade(tests, tmp_path / "in", out, **options)
+    assert totals(out) == {"Student One_7": "0.9"}
+    hand_in(work, "x = 1; y = 2")
+    grade(tests, tmp_path / "in", out)
+    with Gradebook(out) as book:
+        assert book.standing("Student One_7").lateness.days is None
+
+
 def test_the_documented_python(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     bundle(tmp_path)

@@ -125,6 +125,14 @@ def test_a_stop_between_two_writes_leaves_files_missing_but_not_wrong(book, monk
     assert json.loads(book.result_path("a").read_text())["total"] == 5
 
 
+def test_a_mark_that_is_undone_never_reaches_the_files(book):
+    with pytest.raises(KeyboardInterrupt), book.locked():
+        book.set_mark("a", "essay", Mark(3))
+        raise KeyboardInterrupt
+    book.write_missing_files()
+    assert "a,graded,2,5,2,\n" in book.grades_path.read_text()
+
+
 def test_kept_standings_follow_every_change(book):
     with Gradebook(book.folder, keep_standings=True) as keeper:
         comment = keeper.add_comment("essay", "Vague.", -1)

@@ -16,7 +16,7 @@ from types import BuiltinFunctionType, FrameType, MethodDescriptorType, ModuleTy
 from typing import Any
 
 from .failure import Wrong
-from .tripwires import Tripwires, compiled_members
+from .tripwires import Tripwires, compiled_members, modules_under
 
 Names = str | Iterable[str]
 
@@ -45,7 +45,9 @@ def watch(banned: Names, allowed: Names = ()) -> Iterator[list[str]]:
         sys.setprofile(watcher.on_event)
         yield watcher.used
     finally:
-        sys.setprofile(earlier)
+        sys.setprofile(earlier if callable(earlier) else None)
+        if enable := getattr(earlier, "enable", None):
+            enable()  # cProfile, which has its own way to be switched back on.
         threading.setprofile(earlier_in_threads)
         watcher.tripwires.remove()
 
@@ -137,10 +139,13 @@ class _Watcher:
 
     def arm(self) -> None:
         for rule in self.banned:
-            for thing in compiled_members(rule.name, rule.target):
+            if rule.target is None:
+                continue
+            modules = modules_under(rule.name) if rule.is_module else []
+            for thing in compiled_members(rule.name, rule.target, modules):
                 if not any(allowed.matches_compiled(thing) for allowed in self.allowed):
                     self.tripwires.add(thing, rule)
-            self.tripwires.cover_modules(rule.name)
+            self.tripwires.cover_modules(modules or [_loaded(rule.name.rpartition(".")[0])])
 
     def library_of(self, frame: FrameType) -> str:
         """The installed package whose code this is; "" for the student's code and the check's."""

@@ -1,10 +1,8 @@
 """Where two values first differ: missing, then type, then shape, then value."""
 
 import datetime
-import numbers
 from collections.abc import Iterable, Mapping, Set
 from dataclasses import dataclass
-from decimal import Decimal
 from typing import Any
 
 import numpy as np
@@ -12,10 +10,10 @@ import pandas as pd
 
 from .differences import (
     NUMBERS,
-    SEQUENCES,
     AnyOf,
     as_array,
     differs,
+    is_sequence,
     missing,
     row_order,
     show,
@@ -52,7 +50,7 @@ class Comparison:
             return self._mapping(actual, expected, name)
         if isinstance(expected, Set):
             return _set_difference(actual, expected, name)
-        if hasattr(expected, "tocsr") and hasattr(actual, "tocsr"):
+        if hasattr(expected, "tocsr") and hasattr(type(actual), "tocsr"):
             return self._sparse(actual.tocsr(), expected.tocsr(), name)
         if isinstance(expected, NUMBERS):
             return self._number(actual, expected, name)
@@ -66,15 +64,16 @@ class Comparison:
         return None if _same(actual, expected) else unequal(actual, expected, name)
 
     def _number(self, actual: Any, expected: Any, name: str) -> Wrong | None:
-        mine, theirs = (float(x) if _is_exact(x) else x for x in (actual, expected))
-        array = as_array(mine)
+        if type(actual) is type(expected) is int and self._is_default():
+            return None if actual == expected else unequal(actual, expected, name)
+        array, wanted = as_array(actual), as_array(expected)
         if array is not None and array.size != 1:
             return Wrong(
                 f"{name} should be one number, but has shape {array.shape}.", "wrong shape"
             )
         if array is None or not _is_numeric(array):
             return wrong_type(actual, "a number", name)
-        if self._agree(array.reshape(1), np.asarray([theirs])).all():
+        if wanted is not None and self._agree(array.reshape(1), wanted.reshape(1)).all():
             return None
         return unequal(array.item(), expected, name)
 
@@ -126,11 +125,11 @@ class Comparison:
             return _same(actual, expected)
         return not self.difference(actual, expected, "")
 
+    def _is_default(self) -> bool:
+        return self.rtol is None and np.ndim(self.atol) == 0 and self.atol == ATOL
+
     def _close(self, actual: Any, expected: Any) -> Any:
-        if {actual.dtype.kind, expected.dtype.kind} <= set("iub") and (self.rtol, self.atol) == (
-            None,
-            ATOL,
-        ):
+        if {actual.dtype.kind, expected.dtype.kind} <= set("iub") and self._is_default():
             return actual == expected
         wide = np.result_type(actual, expected, float)
         mine, theirs = actual.astype(wide, copy=False), expected.astype(wide, copy=False)
@@ -159,7 +158,7 @@ class Comparison:
         return None if agree.all() else unequal(mine[at], theirs[at], where)
 
     def _items(self, actual: Any, expected: Any, name: str) -> Wrong | None:
-        if not isinstance(actual, SEQUENCES) or getattr(actual, "ndim", 1) == 0:
+        if not is_sequence(actual):
             return wrong_type(actual, f"a sequence of {len(expected)} items", name)
         if len(actual) != len(expected):
             message = f"{name} has {len(actual)} items, but should have {len(expected)}."
@@ -193,7 +192,7 @@ class Comparison:
         if isinstance(actual, Mapping):
             try:
                 actual = kind(actual)
-            except ValueError:
+            except (TypeError, ValueError):
                 return wrong_type(actual, f"a {kind.__name__}", name)
         if not isinstance(actual, kind):
             return self.difference(actual, as_array(expected), name)
@@ -231,11 +230,6 @@ class Comparison:
         return next(filter(None, (self.difference(*part) for part in parts)), None)
 
 
-def _is_exact(number: Any) -> bool:
-    """Whether NumPy would hold it as an object: a fraction, a decimal or a huge integer."""
-    return isinstance(number, Decimal | numbers.Rational) and np.asarray(number).dtype == object
-
-
 def _is_numeric(array: Any) -> bool:
     return array.dtype.kind in "biufc"
 
@@ -265,7 +259,7 @@ def _has_labels(actual: Any, expected: Any) -> bool:
 
 def _set_difference(actual: Any, expected: Set[Any], name: str) -> Wrong | None:
     try:
-        if isinstance(actual, (Set, *SEQUENCES)):
+        if isinstance(actual, Set) or is_sequence(actual):
             return wrong_labels(list(actual), sorted(expected, key=repr), "item", name)
     except TypeError:  # Items that no set could hold.
         pass

@@ -1,8 +1,10 @@
 """Reading a student's value, and the sentences that say how it differs from the right one."""
 
+import math
 import numbers
 import reprlib
 from dataclasses import dataclass
+from fractions import Fraction
 from typing import Any
 
 import numpy as np
@@ -11,7 +13,9 @@ import pandas as pd
 from .failure import Wrong
 
 NUMBERS = (numbers.Number, np.bool_)
-SEQUENCES = (list, tuple, range, np.ndarray, pd.Series, pd.DataFrame, pd.Index)
+# Ranges and sparse matrices take no room until they are spelt out.
+_MOST_CELLS = 10**8
+_SEQUENCES = (list, tuple, np.ndarray, pd.Series, pd.DataFrame, pd.Index)
 _NUMERIC = {"integer", "floating", "mixed-integer-float", "boolean", "decimal"}
 
 
@@ -66,25 +70,39 @@ def wrong_type(actual: Any, wanted: str, name: str) -> Wrong:
     return Wrong(f"{name} should be {wanted}, not a {actual.__class__.__name__}.", "wrong type")
 
 
+def is_sequence(thing: Any) -> bool:
+    if isinstance(thing, range):
+        return not thing[_MOST_CELLS:]
+    return isinstance(thing, _SEQUENCES) and getattr(thing, "ndim", 1) > 0
+
+
 def as_array(thing: Any) -> np.ndarray[Any, Any] | None:
     """The thing as an array, numeric where it holds only numbers; None if it is not a grid."""
-    if isinstance(thing, pd.Series | pd.Index) and isinstance(thing.dtype, pd.DatetimeTZDtype):
-        thing = thing.to_numpy("datetime64[ns]")
-    elif hasattr(thing, "toarray"):
-        thing = thing.toarray()
-    elif hasattr(thing, "tolist") and not isinstance(thing, (*SEQUENCES, np.generic)):
-        thing = thing.tolist()  # Tensors, and pandas' extension arrays.
-    if not isinstance(thing, (*SEQUENCES, *NUMBERS, np.generic)):
-        return None
     try:
+        thing = _unwrapped(thing)
+        if not (is_sequence(thing) or isinstance(thing, (*NUMBERS, np.generic, np.ndarray))):
+            return None
         array = np.asarray(thing)
-    except ValueError:
+        if array.dtype.kind in "US":
+            array = np.asarray(thing, dtype=object)  # NumPy turns [1, "a"] into ["1", "a"].
+        if array.dtype == object and pd.api.types.infer_dtype(array.ravel()) in _NUMERIC:
+            return np.where(pd.isna(array), np.nan, array).astype(float)
+        return None if array.dtype.kind == "V" else array
+    except (TypeError, ValueError, ArithmeticError):
         return None
-    if array.dtype.kind in "US":
-        array = np.asarray(thing, dtype=object)  # NumPy turns [1, "a"] into ["1", "a"].
-    if array.dtype == object and pd.api.types.infer_dtype(array.ravel()) in _NUMERIC:
-        return np.where(pd.isna(array), np.nan, array).astype(float)
-    return array
+
+
+def _unwrapped(thing: Any) -> Any:
+    if isinstance(thing, pd.Series | pd.Index) and isinstance(thing.dtype, pd.DatetimeTZDtype):
+        return thing.to_numpy("datetime64[ns]")
+    if isinstance(thing, (*_SEQUENCES, np.generic)):
+        return thing
+    if isinstance(thing, Fraction):
+        return float(thing)
+    if hasattr(thing, "toarray"):
+        return thing.toarray() if math.prod(thing.shape) <= _MOST_CELLS else None
+    # Tensors, and pandas' extension arrays.
+    return thing.tolist() if hasattr(thing, "tolist") else thing
 
 
 def row_order(table: Any) -> Any:

@@ -11,12 +11,12 @@ from .differences import as_array
 Panel = dict[str, Any]
 
 
-def panels(drawing: Any) -> list[Panel]:
+def panels(drawing: Any, depth: int = 3) -> list[Panel]:
     """One record for each Axes of a figure, an Axes, an artist, or a collection of those."""
-    if type(drawing) in (list, tuple, np.ndarray):
+    if type(drawing) in (list, tuple, np.ndarray) and depth:
         items = drawing.ravel() if type(drawing) is np.ndarray else drawing
         # One Axes is often handed in twice: `(fig, ax)`, or the lines that `plot` returns.
-        found = [panel for item in items[:64] for panel in panels(item)]
+        found = [panel for item in items[:64] for panel in panels(item, depth - 1)]
         return list({panel["id"]: panel for panel in found}.values())
     return list(beside(_read, drawing))
 
@@ -36,8 +36,6 @@ def _read(drawing: Any) -> list[Panel]:
     """Runs in the student's process."""
     from matplotlib.axes import Axes
 
-    if isinstance(drawing, list | tuple | np.ndarray):
-        return panels(np.array(list(drawing), dtype=object))
     # Artists and figures have `axes`, scikit-learn's displays `ax_`, and seaborn's grids `figure`.
     owner = getattr(drawing, "ax_", drawing)
     owner = owner if hasattr(owner, "axes") else getattr(owner, "figure", None)

@@ -139,6 +139,8 @@ def _difference(actual: Any, expected: Any, slack: Any, rtol: float, name: str) 
     if wrong or isinstance(expected, np.ndarray):
         return wrong or Comparison(rtol, slack).difference(actual, expected, name)
     keys = list(expected) if isinstance(expected, dict) else list(range(len(expected)))
+    if isinstance(expected, tuple) and not isinstance(actual, tuple | list):
+        actual = as_array(actual)  # By position, whatever labels a series has.
     parts = (_difference(actual[k], expected[k], slack[k], rtol, f"{name}[{k!r}]") for k in keys)
     return next(filter(None, parts), None)
 

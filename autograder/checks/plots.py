@@ -169,14 +169,21 @@ def _follows_levels(segments: Any, function: Any) -> bool:
     inner = segments if on_edge.all() else segments[~on_edge]
     starts, ends = inner[:, 0], inner[:, 1]
     curve = np.cumsum((starts != np.roll(ends, 1, axis=0)).any(axis=1))
-    height = pd.Series(function(*starts.T))
-    level = height.groupby(curve).transform("median")
+    height = pd.Series(function(*ends.T))
+    level = pd.Series(function(*starts.T)).groupby(curve).transform("median")
     steps = np.diag(span * 1e-5)
-    slope = np.hypot(*(function(*(starts + s).T) - function(*(starts - s).T) for s in steps)) / 2e-5
+    slope = np.hypot(*(function(*(ends + s).T) - function(*(ends - s).T) for s in steps)) / 2e-5
     # Distances are in units of the whole picture, and a piece is about one grid cell long.
-    length = np.hypot(*((ends - starts) / span).T)
-    allowed = np.clip(0.6 * np.median(length), 0.003, 0.03)
-    on_level = np.abs(height - level).to_numpy() <= allowed * slope
+    pieces = np.abs(ends - starts) / span
+    length = np.hypot(*pieces.T)
+    cell = np.median(length)
+    # A boundary between predicted classes is a staircase of a few kinds of piece, and strays by
+    # half a cell. A smooth surface is interpolated, which is far more exact.
+    kinds = len(np.unique(np.column_stack([curve, pieces.round(6)]), axis=0))
+    is_staircase = kinds <= 8 * len(np.unique(curve))
+    allowed = np.clip(0.6 * cell if is_staircase else 4 * cell**2, 0.002, 0.03)
+    # Almost any function is level along a scrap of a curve.
+    on_level = (np.abs(height - level) <= allowed * slope) & (np.bincount(curve)[curve] >= 4)
     return bool(length[on_level].sum() > 0.8 * length.sum())
 
 

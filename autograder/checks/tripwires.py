@@ -10,13 +10,13 @@ from types import BuiltinFunctionType, FrameType, FunctionType, MethodDescriptor
 from typing import Any
 
 
-def compiled_members(name: str, target: Any) -> Iterator[Any]:
-    """The compiled classes and functions that a ban on `target` covers."""
+def compiled_members(name: str, target: Any, modules: list[ModuleType]) -> Iterator[Any]:
+    """The compiled classes and functions that a ban on `target`, with its `modules`, covers."""
     if not isinstance(target, ModuleType):
         if _is_opaque(target) or isinstance(target, type):
             yield target
         return
-    for module in _modules_under(name):
+    for module in modules:
         if str(vars(module).get("__file__")).endswith(tuple(EXTENSION_SUFFIXES)):
             for member in list(vars(module).values()):
                 if isinstance(member, type) or _is_opaque(member):
@@ -26,7 +26,7 @@ def compiled_members(name: str, target: Any) -> Iterator[Any]:
                         yield member
 
 
-def _modules_under(name: str) -> list[ModuleType]:
+def modules_under(name: str) -> list[ModuleType]:
     prefix = f"{name}."
     found = (sys.modules[n] for n in list(sys.modules) if n.startswith(prefix) or n == name)
     return [module for module in found if isinstance(module, ModuleType)]
@@ -107,12 +107,11 @@ class Tripwires:
             for name in [n for n, member in namespace.items() if id(member) in self._functions]:
                 self._replace(namespace, name, self._functions[id(namespace[name])])
 
-    def cover_modules(self, name: str) -> None:
-        """Wire them in the public modules through which a student reaches `name`."""
-        if self._functions:
-            for module in _modules_under(name if name in sys.modules else name.rpartition(".")[0]):
-                if "._" not in module.__name__:
-                    self._cover(vars(module))
+    def cover_modules(self, modules: list[Any]) -> None:
+        """Wire them in the public modules through which a student reaches them."""
+        for module in modules if self._functions else ():
+            if isinstance(module, ModuleType) and "._" not in module.__name__:
+                self._cover(vars(module))
 
     def remove(self) -> None:
         for namespace, name, wire in self._replaced:

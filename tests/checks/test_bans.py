@@ -1,3 +1,4 @@
+import cProfile
 import functools
 import subprocess
 import sys
@@ -107,6 +108,13 @@ def test_nothing_is_left_behind_even_after_an_error():
     with pytest.raises(ZeroDivisionError):
         used(lambda: squash(X).size / 0, "scipy")
     assert (vars(Tree)["query"], scipy.special.expit, squash, sys.getprofile()) == before
+
+
+def test_a_profiler_goes_on_working():
+    with cProfile.Profile() as profiler:
+        assert used(lambda: sorted(Y), "sorted")
+        only_imports()
+    assert only_imports.__code__ in [entry.code for entry in profiler.getstats()]
 
 
 def test_a_library_first_imported_inside_the_function_is_watched():

@@ -40,7 +40,7 @@ def metric(
     """
     measure = lookup(kind, positive)
     shape(actual, (), name=name)
-    number = float(np.ravel(as_array(actual))[0])  # type: ignore[arg-type]
+    number = float(rows.grid([as_array(actual)], name).real.item())
     if test is None:
         _check_range(number, measure, percent, name)
         return
@@ -77,18 +77,24 @@ def outcomes(measure: Metric, model: Any, pair: Rows) -> tuple[Any, Any]:
     X, truth = labelled(pair, "test")
     if measure.needs == "predict":
         guess = predict(model, X)
-    else:
-        ranks_only = measure.title == "ROC AUC" and not hasattr(model, measure.needs)
-        scores = output(model, X, "decision_function" if ranks_only else measure.needs)
-        guess = rows.column(scores, "The model's scores")
-        classes = getattr(model, "classes_", np.unique(truth))
-        truth = (truth[:, None] == classes).argmax(axis=1)
-    if len(guess) != len(truth) or (measure.needs == "predict" and guess.shape != truth.shape):
-        message = (
-            f"Your model's predictions have shape {guess.shape}, but the labels {truth.shape}."
-        )
+        require_alike(guess, truth)
+        return truth, guess
+    ranks_only = measure.title == "ROC AUC" and not hasattr(model, measure.needs)
+    scores = output(model, X, "decision_function" if ranks_only else measure.needs)
+    guess = rows.column(scores, "The model's scores")
+    classes = as_array(getattr(model, "classes_", np.unique(truth)))
+    if classes is None or (classes.ndim, truth.ndim, len(guess)) != (1, 1, len(truth)):
+        raise Wrong("Your model should score one label for each row.", "wrong shape")
+    return (truth[:, None] == classes).argmax(axis=1), guess
+
+
+def require_alike(guess: Any, truth: Any) -> None:
+    if guess.shape != truth.shape:
+        message = f"The predictions have shape {guess.shape}, but the labels {truth.shape}."
         raise Wrong(message, "wrong shape")
-    return truth, guess
+    if rows.is_numeric(guess) != rows.is_numeric(truth):
+        message = "The predictions and the labels should both be numbers, or both be text."
+        raise Wrong(message, "wrong kind of prediction")
 
 
 def score(measure: Metric, truth: Any, guess: Any) -> float:
@@ -127,9 +133,9 @@ def _slips(
         ),
     )
     if train is not None:
-        with contextlib.suppress(Wrong, ValueError):
+        with contextlib.suppress(Wrong):
             seen, fitted = outcomes(measure, model, train)
-            every = np.concatenate([seen, truth]), np.concatenate([fitted, guess])
+            every = rows.stack(seen, truth), rows.stack(fitted, guess)
             cases[:0] = [
                 (f"this is the {measure.title} on the training set", measure.formula, seen, fitted),
                 (f"this is the {measure.title} on all the rows", measure.formula, *every),

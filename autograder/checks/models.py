@@ -1,5 +1,6 @@
 """A fitted model: its kind, its settings and the rows that it saw."""
 
+import contextlib
 from typing import Any
 
 import numpy as np
@@ -107,8 +108,7 @@ def _check_settings(actual: Any, settings: dict[str, Any], name: str) -> None:
 def labelled(pair: Rows, role: str) -> Rows:
     """A student's `(X, y)`, with `y` flat. Unsupervised rows are given as `(X,)`."""
     X = pair[0]
-    require(X, f"The {role} set's X")
-    size = X.shape[0] if getattr(X, "ndim", 0) else len(rows.grid(X, f"The {role} set's X"))
+    size = rows.count(X, f"The {role} set's X")
     if len(pair) == 1:
         return X, None
     y = rows.column(pair[1], f"The {role} set's y")
@@ -134,7 +134,10 @@ def check_rows(actual: Any, train: Rows, test: Rows | None, name: str) -> None:
                 return
             part = anatomy.title(anatomy.lineages(stage)[0][0])
             who = name if len(steps) == 1 else f"{name}'s {part}"
-            raise _other_rows(stage, (X, y), _test_rows(steps[:index], test), who)
+            leak = None
+            with contextlib.suppress(Wrong):  # A broken test set is another check's business.
+                leak = test and _leak(stage, (X, y), _through(steps[:index], test), who)
+            raise leak or _other_rows(stage, rows.count(X, "X"), who)
         if index + 1 < len(steps):
             X = output(stage, X, "transform")
 
@@ -145,38 +148,34 @@ def _irregular(pipeline: Any) -> bool:
     return any(base.endswith((".TargetEncoder", ".SamplerMixin")) for base in bases)
 
 
-def _test_rows(earlier: list[Any], test: Rows | None) -> Rows | None:
-    if test is None:
-        return None
-    try:
-        X, y = labelled(test, "test")
-        for stage in earlier:
-            X = output(stage, X, "transform")
-    except Wrong:  # A broken test set is another check's business.
-        return None
+def _through(steps: list[Any], test: Rows) -> Rows:
+    X, y = labelled(test, "test")
+    for stage in steps:
+        X = output(stage, X, "transform")
     return X, y
 
 
-def _other_rows(stage: Any, train: Rows, test: Rows | None, who: str) -> Wrong:
-    shape, seen = np.shape(as_input(stage, train[0])), rows_seen(stage)
-    if test and np.shape(as_input(stage, test[0]))[1:] == shape[1:]:
-        held = np.shape(test[0])[0]
-        both = [
-            rows.stack(as_input(stage, train[0]), as_input(stage, test[0])),
-            rows.stack(train[1], test[1]),
-        ]
-        if seen == shape[0] + held or (seen is None and fitted_on(stage, *both)):
-            what = "the model" if hasattr(stage, "predict") else "preprocessing"
-            return Wrong(
-                f"{who} was fitted on all {shape[0] + held} rows, so {what} saw the {held} test "
-                "rows. Fit on the training rows only.",
-                f"{what} saw the test rows",
-            )
-        if fitted_on(stage, *test):
-            message = f"{who} was fitted on the {held} test rows. Fit on the training rows."
-            return Wrong(message, "fitted on the test rows")
-    if seen not in (None, shape[0]):
-        message = f"{who} was fitted on {seen} rows, but your training set has {shape[0]}."
+def _leak(stage: Any, train: Rows, test: Rows, who: str) -> Wrong | None:
+    (X, y), (X_test, y_test) = ((as_input(stage, X), y) for X, y in (train, test))
+    size, held, seen = np.shape(X)[0], np.shape(X_test)[0], rows_seen(stage)
+    both = rows.stack(X, X_test), rows.stack(y, y_test)
+    if seen == size + held or (seen is None and fitted_on(stage, *both)):
+        what = "the model" if hasattr(stage, "predict") else "preprocessing"
+        return Wrong(
+            f"{who} was fitted on all {size + held} rows, so {what} saw the {held} test rows. "
+            "Fit on the training rows only.",
+            f"{what} saw the test rows",
+        )
+    if fitted_on(stage, X_test, y_test):
+        message = f"{who} was fitted on the {held} test rows. Fit on the training rows."
+        return Wrong(message, "fitted on the test rows")
+    return None
+
+
+def _other_rows(stage: Any, size: int, who: str) -> Wrong:
+    seen = rows_seen(stage)
+    if seen not in (None, size):
+        message = f"{who} was fitted on {seen} rows, but your training set has {size}."
         return Wrong(message, "not fitted on the training rows")
     return Wrong(
         f"{who} was not fitted on your training rows and their labels as they now stand. If you "

@@ -12,7 +12,7 @@ from .comparison import ATOL
 from .differences import as_array, show
 from .failure import Wrong
 from .formulas import lookup
-from .metrics import outcomes
+from .metrics import outcomes, require_alike
 from .models import Rows, labelled
 from .predictors import output, predict
 from .values import any_of, require, value
@@ -52,6 +52,9 @@ def predictions(
         value(got, guess, name=name, mistakes=mistakes, atol=tolerance)
         return
     truth = labelled((X, labels), "test")[1]
+    require_alike(guess, truth)
+    if truth.ndim > 1:
+        raise Wrong("There should be one label for each row.", "wrong shape")
     known: dict[str, Any] = {
         "the columns are swapped: the predictions go first": np.column_stack([truth, guess]),
         "both columns hold the true labels": np.column_stack([truth, truth]),
@@ -96,6 +99,8 @@ def confusion(
     require(actual, name)
     table = rows.grid(getattr(actual, "confusion_matrix", actual), name)
     truth, guess = outcomes(lookup("accuracy"), model, test)
+    if truth.ndim > 1:
+        raise Wrong("A confusion matrix needs one label for each row.", "wrong shape")
     classes = np.union1d(truth, guess)
     counts = _counts(truth, guess, classes)
     forms = [
@@ -148,7 +153,7 @@ def preprocessing(
     for actual, table, role in ((new_train, X, "training"), (new_test, X_test, "test")):
         name = f"The transformed {role} set"
         require(actual, name)
-        if isinstance(table, pd.DataFrame) and np.shape(actual) == table.shape:
+        if isinstance(table, pd.DataFrame) and getattr(actual, "shape", None) == table.shape:
             actual = rows.select(_in_order_of(actual, table), table.columns)
         got = rows.grid(actual, name)
         try:
@@ -170,7 +175,7 @@ def _transformed(transformer: Any, source: Rows, table: Any) -> Any:
         with warnings.catch_warnings(action="ignore"):
             fitted = clone(transformer).fit(*source)
             result = rows.grid(fitted.transform(table), "The result")
-    except ValueError as error:
+    except (TypeError, ValueError) as error:
         message = f"Your rows can't be transformed: {show(str(error))}"
         raise Wrong(message, "wrong features") from None
     if type(fitted).__name__ == "StandardScaler" and fitted.with_std:

@@ -74,16 +74,17 @@ def plain(label: Any) -> Any:
 
 
 def caller(function: Callable[..., Any]) -> Callable[..., Any]:
-    """Pass options by name, or by position to a function that has renamed them."""
+    """Pass options by name, by position if it has renamed them, and not at all if it takes none."""
     try:
-        names = set(inspect.signature(function).parameters)
+        parameters = dict(inspect.signature(function).parameters)
     except (TypeError, ValueError):
-        names = set()
+        parameters = {}
+    fixed = parameters and all(p.kind <= p.POSITIONAL_OR_KEYWORD for p in parameters.values())
 
     def call(X: Array, y: Array, query: Array, options: dict[str, Any]) -> Any:
-        if options.keys() <= names or len(names) != 3 + len(options):
-            return function(X, y, query, **options)
-        return function(X, y, query, *options.values())
+        if fixed and not options.keys() <= parameters.keys():
+            return function(X, y, query, *list(options.values())[: len(parameters) - 3])
+        return function(X, y, query, **options)
 
     return call
 

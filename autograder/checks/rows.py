@@ -13,6 +13,7 @@ from .values import require
 
 Array = NDArray[Any]
 Codes = NDArray[np.uint64]
+_BLOCK = 16384
 
 
 def grid(thing: Any, name: str) -> Array:
@@ -29,7 +30,19 @@ def grid(thing: Any, name: str) -> Array:
 def column(thing: Any, name: str) -> Array:
     """Labels or predictions: flat, unless there really are several for each row."""
     table = grid(thing, name)
+    if not is_numeric(table) and pd.api.types.infer_dtype(table.ravel(), skipna=False) != "string":
+        raise Wrong(f"{name} should hold only numbers, or only text.", "wrong type")
     return table[:, 0] if table.shape[1] == 1 else table
+
+
+def is_numeric(table: Array) -> bool:
+    return table.dtype.kind in "biuf"
+
+
+def count(table: Any, name: str) -> int:
+    """How many rows it has, without copying a large table to find out."""
+    sized = isinstance(table, np.ndarray | pd.DataFrame) or hasattr(table, "tocsr")
+    return int((sized and table.ndim and table.shape[0]) or len(grid(table, name)))
 
 
 def aligned(tables: Sequence[Any]) -> list[Any]:
@@ -55,13 +68,16 @@ def stack(first: Any, second: Any) -> Any:
     """The rows of both, in the first one's kind of container."""
     if first is None:
         return None
-    if hasattr(first, "tocsr"):
-        from scipy.sparse import vstack
+    try:
+        if hasattr(first, "tocsr"):
+            from scipy.sparse import vstack
 
-        return vstack([first, second]).tocsr()
-    if isinstance(first, pd.DataFrame | pd.Series) and type(first) is type(second):
-        return pd.concat([first, second])
-    return np.concatenate([first, second])
+            return vstack([first, second]).tocsr()
+        if isinstance(first, pd.DataFrame | pd.Series) and type(first) is type(second):
+            return pd.concat([first, second])
+        return np.concatenate([first, second])
+    except (TypeError, ValueError, pd.errors.InvalidIndexError):
+        raise Wrong("Your training and test sets have different columns.", "wrong shape") from None
 
 
 def widths(*tables: Array) -> list[type[np.floating[Any]]]:
@@ -72,24 +88,40 @@ def widths(*tables: Array) -> list[type[np.floating[Any]]]:
 
 def cell_codes(table: Array, width: type[np.floating[Any]]) -> Codes:
     """A well-mixed code for each cell. Equal values, at this float width, get equal codes."""
-    if table.dtype.kind in "biuf":
-        with np.errstate(over="ignore"):
-            # Adding zero turns -0.0 into 0.0.
-            numbers = table.astype(width).astype(np.float64) + 0.0
-        numbers[np.isnan(numbers)] = np.nan
-        return mix(numbers.view(np.uint64))
-    return np.column_stack([_column_codes(cells, width) for cells in table.T])
+    codes = np.empty(table.shape, np.uint64)
+    # Blocks that fit the processor's cache are several times faster than one pass.
+    step = max(1, _BLOCK // table.shape[1]) if is_numeric(table) else len(table)
+    for start in range(0, len(table), step):
+        block = table[start : start + step]
+        codes[start : start + step] = (
+            _number_codes(block, width)
+            if is_numeric(table)
+            else np.column_stack([_mixed_codes(cells, width) for cells in block.T])
+        )
+    return codes
 
 
-def _column_codes(cells: Array, width: type[np.floating[Any]]) -> Codes:
+def _number_codes(cells: Array, width: type[np.floating[Any]]) -> Codes:
+    with np.errstate(over="ignore"):
+        # Adding zero turns -0.0 into 0.0.
+        numbers = np.add(cells.astype(width, copy=False), 0.0, dtype=np.float64)
+    numbers[np.isnan(numbers)] = np.nan
+    return mix(numbers.view(np.uint64))
+
+
+def _mixed_codes(cells: Array, width: type[np.floating[Any]]) -> Codes:
+    """Each cell is coded by what it is itself, since one part may lack a column's only text."""
+    cells = pd.Series(cells).to_numpy(dtype=object)
     absent = pd.isna(cells)
-    if cells.dtype.kind != "M":
-        try:
-            return cell_codes(np.where(absent, np.nan, cells.astype(object)).astype(float), width)
-        except (TypeError, ValueError):
-            pass
-    text = pd.Series(cells, dtype=object).map(str).to_numpy(dtype=object)
-    return np.where(absent, cell_codes(np.array([np.nan]), width), pd.util.hash_array(text))
+    numbers = np.full(len(cells), np.nan)
+    if pd.api.types.infer_dtype(cells) in ("floating", "integer", "boolean"):
+        numeric = ~absent
+    else:
+        numeric = np.array([isinstance(cell, int | float | np.number) for cell in cells]) & ~absent
+    numbers[numeric] = cells[numeric]
+    codes, text = _number_codes(numbers, width), ~(numeric | absent)
+    codes[text] = pd.util.hash_array(np.array(list(map(str, cells[text])), dtype=object))
+    return codes
 
 
 def mix(codes: Codes) -> Codes:
@@ -98,7 +130,8 @@ def mix(codes: Codes) -> Codes:
     for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
         codes ^= codes >> np.uint64(shift)
         codes *= np.uint64(factor)
-    return codes ^ (codes >> np.uint64(31))
+    codes ^= codes >> np.uint64(31)
+    return codes
 
 
 def row_keys(codes: Codes) -> Codes:

@@ -40,16 +40,18 @@ class Drawn:
         """The least and greatest rank that each part's rows may have: equal rows look alike."""
         order = np.lexsort((ranks, self.data))
         keys, ranks = self.data[order], ranks[order]
+        # Sorted, the look-ups walk through memory once.
+        parts = {role: np.sort(part) for role, part in self.parts.items()}
         return {
             role: (ranks[keys.searchsorted(part)], ranks[keys.searchsorted(part, "right") - 1])
-            for role, part in self.parts.items()
+            for role, part in parts.items()
         }
 
-    def class_counts(self, role: str) -> tuple[Array, Array]:
-        """The size of each class in this part, and in the data."""
+    def class_counts(self) -> tuple[dict[str, Array], Array]:
+        """The size of each class in each part, and in the data."""
         classes = self.ranks(self.y[:, 0])
-        totals = np.bincount(classes)
-        return np.bincount(self.spans(classes)[role][0], minlength=len(totals)), totals
+        totals, spans = np.bincount(classes), self.spans(classes)
+        return {role: np.bincount(spans[role][0], minlength=len(totals)) for role in spans}, totals
 
 
 def check_sizes(drawn: Drawn, shares: dict[str, float | None], groups: Any, time: Any) -> None:
@@ -79,9 +81,9 @@ def _rounded_in_blocks(drawn: Drawn, role: str, share: float, groups: Any, time:
     """Whether the share is right once whole groups, moments or classes are rounded."""
     blocks = time if groups is None else groups
     if blocks is None:
-        counts, totals = drawn.class_counts(role)
+        counts, totals = drawn.class_counts()
         few_classes = len(totals) <= len(drawn.data) / 10
-        return few_classes and bool((abs(counts - share * totals) < drawn.cuts).all())
+        return few_classes and bool((abs(counts[role] - share * totals) < drawn.cuts).all())
     ranks = drawn.ranks(blocks)
     sizes = np.bincount(ranks)
     taken = len(np.unique(drawn.spans(ranks)[role][0]))
@@ -92,9 +94,9 @@ def _rounded_in_blocks(drawn: Drawn, role: str, share: float, groups: Any, time:
 
 def check_strata(drawn: Drawn, groups: Any) -> None:
     block = 1 if groups is None else np.bincount(drawn.ranks(groups)).max()
-    for role, part in reversed(drawn.parts.items()):
-        counts, totals = drawn.class_counts(role)
-        due = totals * len(part) / len(drawn.data)
+    parts, totals = drawn.class_counts()
+    for role, counts in reversed(parts.items()):
+        due = totals * counts.sum() / len(drawn.data)
         # Rounding each class apart also moves the part's size, and with it what is due.
         slack = drawn.cuts * block * (1 + totals / totals.sum() * (len(totals) - 1))
         worst = (abs(counts - due) - slack).argmax()
@@ -142,7 +144,7 @@ def check_random(drawn: Drawn) -> None:
 def _by_position(part: Codes, data: Codes) -> str:
     total, size, wanted = len(data), len(part), part.sum()
     # Few distinct rows, or few rows, could fall into a pattern by chance.
-    distinct = len(np.unique(data))
+    distinct = len(pd.unique(data))
     taken = min(size, total - size) * distinct // total
     if math.comb(distinct, min(taken, 30)) * _NEVER < total:
         return ""
@@ -156,10 +158,9 @@ def _by_position(part: Codes, data: Codes) -> str:
 
 
 def _by_value(part: Codes, drawn: Drawn) -> str:
-    inside = np.sort(part)
-    chosen = inside[inside.searchsorted(drawn.data) % len(inside)] == drawn.data
+    chosen = pd.Index(drawn.data).isin(part)
     for table in (drawn.X, drawn.y):
-        if table.dtype.kind in "biuf":
+        if rows.is_numeric(table):
             columns, picked = table.T.copy(), table[chosen].T.copy()
             low, high = picked.min(axis=1, keepdims=True), picked.max(axis=1, keepdims=True)
             share = 1 - ((columns < low) | (columns > high)).mean(axis=1)

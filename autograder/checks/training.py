@@ -57,10 +57,12 @@ def fitted_on(model: Any, X: Any, y: Any) -> bool:
     if y is not None:
         if "_fit_X" in state and "_y" in state:
             return _stores(state, X, y)
-        if y.ndim == 1 and "theta_" in state and "class_count_" in state:
-            return _class_means_agree(state, X, y)
-        if y.ndim == 1 and state["trees"]:
-            return _grown_on(model, X, y)
+        bayes = "theta_" in state and "class_count_" in state
+        if (bayes or state["trees"]) and y.ndim == 1:
+            table = X.tocsr() if hasattr(X, "tocsr") else as_array(X)
+            if table is None or table.ndim != 2 or not rows.is_numeric(table):
+                return False
+            return _class_means_agree(state, table, y) if bayes else _grown_on(model, table, y)
     return refit_agrees(model, X, y)
 
 
@@ -92,7 +94,7 @@ def _stores(neighbours: dict[str, Any], X: Any, y: Array) -> bool:
 def _class_means_agree(bayes: dict[str, Any], X: Any, y: Array) -> bool:
     table, members = rows.grid(X, "X"), bayes["classes_"][:, None] == y
     sizes = members.sum(axis=1)
-    if table.dtype.kind not in "biuf" or not np.array_equal(sizes, bayes["class_count_"]):
+    if not np.array_equal(sizes, bayes["class_count_"]):
         return False
     table = table.astype(float)
     # Enough for sums kept in float32.
@@ -102,9 +104,11 @@ def _class_means_agree(bayes: dict[str, Any], X: Any, y: Array) -> bool:
 
 def _grown_on(model: Any, X: Any, y: Array) -> bool:
     """Send the rows down the trees: each leaf must get back just the rows that made it."""
+    if model.n_outputs_ != 1:
+        return False
     classes = getattr(model, "classes_", None)
     targets = y[:, None] if classes is None else y[:, None] == classes
-    if targets.dtype.kind not in "biuf":
+    if not rows.is_numeric(targets):
         return False
     averages = getattr(model, "class_weight", None) is None and model.criterion != "absolute_error"
     averages = averages and model.monotonic_cst is None
@@ -135,14 +139,12 @@ def _within(values: Array, is_leaf: Array, leaves: Array, targets: Array) -> boo
 
 
 def _tree_facts(model: Any, X: Any) -> list[tuple[Array, Array, Array, Array, int]]:
-    table = X if hasattr(X, "tocsr") else np.asarray(X, dtype=np.float32)
     trees = getattr(model, "estimators_", [model])[:_TREES]
-    samples = getattr(model, "estimators_samples_", [np.arange(table.shape[0])])
+    samples = getattr(model, "estimators_samples_", [np.arange(X.shape[0])])
     facts = []
     for tree, drawn in zip(trees, samples, strict=False):
         nodes = tree.tree_
-        with warnings.catch_warnings(action="ignore"):
-            leaves = tree.apply(table)
+        leaves = nodes.apply(X.astype(np.float32))
         sizes = np.where(nodes.children_left < 0, nodes.n_node_samples, 0)
         facts.append((leaves, drawn, sizes, nodes.value[:, 0].copy(), int(nodes.max_depth)))
     return facts
@@ -195,7 +197,7 @@ def _distance(first: Any, second: Any) -> float:
     if a is None or b is None or a.size != b.size or not a.ndim or not b.ndim:
         return np.inf
     a, b = a.reshape(len(b), -1), b.reshape(len(b), -1)
-    if a.dtype.kind not in "biuf" or b.dtype.kind not in "biuf":
+    if not rows.is_numeric(a) or not rows.is_numeric(b):
         return float(np.mean(rows.cell_codes(a, np.float32) != rows.cell_codes(b, np.float32)))
     a, b = (np.where(np.isfinite(table), table, 0.0) for table in (a, b))
     scale = np.linalg.norm(b - b.mean(axis=0)) + 0.01 * np.linalg.norm(b)

@@ -1,6 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from ml_samples import PIMA, mistake
 from sklearn import metrics
 from sklearn.datasets import load_diabetes, load_wine
 from sklearn.linear_model import LinearRegression
@@ -8,7 +9,6 @@ from sklearn.model_selection import train_test_split
 from sklearn.naive_bayes import GaussianNB
 
 from autograder import checks
-from ml_samples import PIMA, mistake
 
 
 def fitted(model, X, y):

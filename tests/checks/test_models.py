@@ -1,6 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from ml_samples import PIMA, mistake
 from sklearn import ensemble, linear_model, naive_bayes, neighbors, preprocessing, svm, tree
 from sklearn.base import clone
 from sklearn.cluster import KMeans
@@ -14,7 +15,6 @@ from sklearn.neural_network import MLPClassifier
 from sklearn.pipeline import make_pipeline
 
 from autograder import checks
-from ml_samples import PIMA, mistake
 
 pytestmark = pytest.mark.filterwarnings("ignore")
 X, y = checks.dataset(PIMA, "Outcome")

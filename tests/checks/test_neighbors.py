@@ -5,13 +5,13 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from ml_samples import mistake
 from scipy import stats
 from sklearn.metrics import pairwise_distances
 from sklearn.neighbors import NearestNeighbors
 
 from autograder import checks
 from autograder.checks.neighbor_problems import winners
-from ml_samples import mistake
 
 
 def euclid(X, x):

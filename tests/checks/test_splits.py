@@ -3,12 +3,12 @@ import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from ml_samples import PIMA, mistake
 from scipy import sparse
 from sklearn.datasets import load_iris
 from sklearn.model_selection import GroupShuffleSplit, train_test_split
 
 from autograder import checks
-from ml_samples import PIMA, mistake
 
 X, y = checks.dataset(PIMA, "Outcome")
 seeded = settings(max_examples=40, deadline=None, derandomize=True)
@@ -69,6 +69,7 @@ def test_text_dates_and_gaps():
     table = pd.DataFrame(
         {
             "town": ["a", "b", None, "c"] * 15,
+            "code": ["unknown", 7, *map(str, range(58))],
             "day": pd.date_range("2024-01-01", periods=60),
             "size": [1.5, np.nan, 3] * 20,
         }

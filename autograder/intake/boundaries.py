@@ -3,13 +3,15 @@
 from collections.abc import Mapping, Sequence
 
 from autograder.intake.alignment import Origins, gaps
-from autograder.intake.code import fresh_names
+from autograder.intake.code import bound_names, fresh_names
 from autograder.intake.handout import Handout, label
 from autograder.notebook import Cell
 
-# Evidence that a cell belongs to a question, by weight; a name that it defines weighs 1.
+# Evidence that a cell belongs to a question, by weight.
 HEADING = 3.0
+TESTED_NAME = 1.0
 FIRST_IN_GAP = 0.5
+OTHER_NAME = 0.125
 
 Clues = Mapping[str, float]
 
@@ -21,11 +23,12 @@ def questions_of(cells: Sequence[Cell], handout: Handout, origins: Origins) -> l
     for added, missing in gaps(len(cells), handout, origins):
         if added:
             span = slice(added.start, added.stop)
-            questions[span] = _share_out(cells[span], handout, missing)
+            anchor = cells[added.start - 1] if added.start else Cell("markdown", "")
+            questions[span] = _share_out(cells[span], anchor, handout, missing)
     return questions
 
 
-def _share_out(cells: Sequence[Cell], handout: Handout, missing: range) -> list[str]:
+def _share_out(cells: Sequence[Cell], anchor: Cell, handout: Handout, missing: range) -> list[str]:
     """Added cells stay with the question above them, unless they answer one that is missing."""
     above = handout.cells[missing.start - 1] if missing.start else Cell("markdown", "")
     lost = [handout.cells[origin] for origin in missing]
@@ -37,14 +40,17 @@ def _share_out(cells: Sequence[Cell], handout: Handout, missing: range) -> list[
     names = {question: handout.defines.get(question, frozenset()) for question in order}
     unanswered = [cell.question for cell in lost if cell.role == "answer" and cell.question]
     is_closed = above.role != "answer" and above.question not in unanswered
-    if is_closed:
-        names[above.question] = names[above.question].difference(*(names[q] for q in later))
+    settled = names[above.question] if is_closed else bound_names(anchor.source)
+    names[above.question] -= settled & frozenset().union(*(names[q] for q in later))
     facts = [
         (fresh_names(cell.source if cell.kind == "code" else ""), _headings(cell)) for cell in cells
     ]
     clues: list[list[dict[str, float]]] = [
         [
-            dict.fromkeys(bound & names[question], 1.0)
+            {
+                name: TESTED_NAME if name in handout.tested[question] else OTHER_NAME
+                for name in bound & names[question]
+            }
             | ({"#": HEADING} if headings & handout.labels.get(question, frozenset()) else {})
             for bound, headings in facts
         ]
@@ -100,7 +106,8 @@ def _best_split(clues: Sequence[Sequence[Clues]]) -> list[int]:
         for at in reversed(range(start)):
             if before[at] < before[start]:
                 break
-            if len(clues[question][at]) > len(clues[question - 1][at]):
+            for_this, for_last = (sum(clues[q][at].values()) for q in (question, question - 1))
+            if for_this - for_last >= TESTED_NAME:
                 start = at
         owners[start:end] = [question] * (end - start)
         end = start

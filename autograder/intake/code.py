@@ -11,6 +11,12 @@ MAGIC = re.compile(r"^([ \t]*)(?:%%?time(?:it)? +(?=\w)|[%!][%!]?[A-Za-z./].*)",
 # A line at the margin that may begin a statement.
 STARTER = re.compile(r"(?!(?:else|elif|except|finally)\b)[^\s#)\]}]")
 UNFINISHED = ("was never closed", "unterminated triple-quoted", "unexpected EOF")
+MAY_FINISH = re.compile(r"""[)\]}]|'{3}|"{3}|^(?:async|def|class) """)
+ATTEMPT = re.compile(r"^(?:(?:def|class) +(\w+)|(\w[\w, ]{0,200})=)", re.MULTILINE)
+# These bound the work that a file can cause. Longer source is pasted data, and is left whole.
+LONGEST_PARSED = 300_000
+REACH = 100
+MANY_ERRORS = 20
 SCOPES = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 
 
@@ -25,6 +31,8 @@ def statements(source: str) -> list[str]:
 
     Joined by newlines they give `source` again. A syntax error spoils only its own statement.
     """
+    if len(source) > LONGEST_PARSED:
+        return [source]
     lines = source.split("\n")
     if (tree := parse(source)) is not None:
         firsts = [
@@ -56,8 +64,7 @@ def bound_names(source: str, placeholders: bool = False) -> frozenset[str]:
     parts = statements(source)
     if len(parts) > 1:
         return frozenset().union(*(bound_names(part, placeholders) for part in parts))
-    attempt = re.match(r"(?:def|class) +(\w+)|([\w, ]+)=", source)
-    return words(attempt[1] or attempt[2]) if attempt else frozenset()
+    return words(" ".join(map("".join, ATTEMPT.findall(source))))
 
 
 @lru_cache(maxsize=512)
@@ -84,6 +91,8 @@ def imported_modules(source: str) -> frozenset[str]:
 
 def _parse(source: str) -> ast.Module | str:
     """The tree, or the syntax error's message."""
+    if len(source) > LONGEST_PARSED:
+        return "too long"
     with warnings.catch_warnings(action="ignore"):
         try:
             return ast.parse(MAGIC.sub(_without_magic, source))
@@ -101,10 +110,11 @@ def _without_magic(line: re.Match[str]) -> str:
 def _first_lines_despite_errors(lines: list[str]) -> list[int]:
     starts = [index for index, line in enumerate(lines) if STARTER.match(line)]
     starts.append(len(lines))
-    firsts, at = [], 0
+    firsts, at, errors = [], 0, 0
     while at < len(starts) - 1:
         firsts.append(starts[at])
-        end = _statement_end(lines, starts, at)
+        end = _statement_end(lines, starts, at, REACH if errors < MANY_ERRORS else 1)
+        errors += end is None
         # A stray indent or bracket below a sound line is no part of it.
         if end is None and starts[at] + 1 < starts[at + 1] and parse(lines[starts[at]]):
             firsts.append(starts[at] + 1)
@@ -112,13 +122,16 @@ def _first_lines_despite_errors(lines: list[str]) -> list[int]:
     return firsts
 
 
-def _statement_end(lines: list[str], starts: list[int], at: int, reach: int = 200) -> int | None:
+def _statement_end(lines: list[str], starts: list[int], at: int, reach: int) -> int | None:
     """A bracket, string or decorator may run over lines at the margin: take them while it helps."""
-    for end in range(at + 1, min(at + reach, len(starts))):
+    for end in range(at + 1, min(at + 1 + reach, len(starts))):
+        last = "\n".join(lines[starts[end - 1] : starts[end]])
+        if end > at + 1 and not MAY_FINISH.search(last) and lines[starts[end - 1] - 1][-1:] != "\\":
+            continue
         tree = _parse("\n".join(lines[starts[at] : starts[end]]))
         if not isinstance(tree, str):
             return end
-        if not (lines[starts[end - 1]].startswith("@") or any(s in tree for s in UNFINISHED)):
+        if not (last.startswith("@") or any(sign in tree for sign in UNFINISHED)):
             break
     return None
 

@@ -10,6 +10,7 @@ import msgspec
 from autograder.errors import InputError
 from autograder.notebook import Cell
 
+LIMIT_CELLS = 5000
 SKIP_TAGS = ("otter_ignore", "skip-execution")
 PICTURES = ("image/png", "image/jpeg", "image/gif", "image/webp")
 CONFLICT = re.compile(r"^<{7}(?: .*)?\r?$(?s:.*?)^>{7}(?: .*)?\r?$", re.MULTILINE)
@@ -52,6 +53,7 @@ def read_notebook(name: str, data: bytes) -> Document:
         saved = msgspec.convert(_dig(content, "cells", kind=list) or [], list[SavedCell])
     except (msgspec.ValidationError, UnicodeError) as error:
         raise InputError(f"{name} has a damaged cell ({error}). {SAVE_AGAIN}") from error
+    refuse_too_many(name, len(saved), "cells")
     cells = tuple(_cell(cell, number) for number, cell in enumerate(saved, 1))
     if not any(cell.source.strip() for cell in cells):
         raise InputError(f"{name} is empty: it has no cell with anything in it. {SAVE_AGAIN}")
@@ -63,6 +65,14 @@ def read_notebook(name: str, data: bytes) -> Document:
         _dig(content, "metadata", "otter", "assignment_name", kind=str),
         frozenset(question for cell in saved for question in _passed_checks(cell)),
     )
+
+
+def refuse_too_many(name: str, count: int, things: str) -> None:
+    if count > LIMIT_CELLS:
+        raise InputError(
+            f"{name} has more than {LIMIT_CELLS:,} {things}, which is the limit. "
+            "Remove those that the work doesn't need."
+        )
 
 
 def refuse_conflicts(where: str, text: str) -> None:

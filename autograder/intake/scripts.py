@@ -9,7 +9,7 @@ from dataclasses import replace
 
 from autograder.errors import InputError
 from autograder.intake.code import code_lines, parse, statements
-from autograder.intake.notebooks import SKIP_TAGS, Document, refuse_other_formats
+from autograder.intake.notebooks import SKIP_TAGS, Document, refuse_other_formats, refuse_too_many
 from autograder.notebook import Cell
 
 MARKER = re.compile(
@@ -38,6 +38,7 @@ def read_script(name: str, data: bytes, handout: Sequence[Cell]) -> Document:
                 cell = replace(cell, continues=not is_first, role="check" if skipped else "answer")
                 is_first = False
             cells.append(cell)
+        refuse_too_many(name, len(cells), "statements")
     if not any(cell.kind == "code" for cell in cells):
         raise InputError(f"{name} has no code in it. Save the work and hand it in again.")
     cells = _with_whole_given_cells(cells, handout)

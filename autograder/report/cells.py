@@ -1,6 +1,8 @@
 """A cell's text and outputs as safe HTML."""
 
 import base64
+import html
+import re
 import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -52,9 +54,10 @@ def _blocks(run: CellRun, deadline: float) -> Iterator[Markup]:
         yield output_html(Output("text", run.cell.source))
     else:
         yield source_html(run.cell, run.error.line if run.error and run.caused_by is None else 0)
+    render = _shared_output if run.cell.role == "given" else output_html
     for output in run.outputs:
         too_late = output.kind in ("html", "markdown") and time.thread_time() > deadline
-        yield TOO_LARGE if too_late else output_html(output)
+        yield TOO_LARGE if too_late else render(output)
 
 
 def source_html(cell: Cell, error_line: int = 0) -> Markup:
@@ -78,10 +81,17 @@ def output_html(output: Output) -> Markup:
     return image.format(IMAGE_TYPES[output.kind], data)
 
 
+def message_html(message: str) -> Markup:
+    """One of our messages, which may quote a student, with `names` set as code."""
+    return Markup(re.sub(r"`([^`\n]+)`", r"<code>\1</code>", html.escape(as_printed(message))))
+
+
 def _prose(source: str, attachments: tuple[tuple[str, str], ...] = ()) -> Markup:
     from autograder.report.markdown import render_markdown
 
     return Markup('<div class="prose">{}</div>').format(render_markdown(source, attachments))
 
 
+# The whole class has the same given cells, and mostly the same output from them.
+_shared_output = lru_cache(maxsize=16)(output_html)
 _shared_prose = lru_cache(maxsize=512)(_prose)

@@ -99,4 +99,4 @@ def _suspect_tests(graded: Sequence[Standing]) -> Iterator[Finding]:
 def _unmarked(graded: Sequence[Standing]) -> Iterator[Finding]:
     waiting = Counter(question for s in graded for question in s.unmarked)
     for question, count in waiting.items():
-        yield Finding(f"{question}: {counted(count, 'answer')} to mark with autograder review")
+        yield Finding(f"{question}: {counted(count, 'answer')} to mark with `autograder review`")

@@ -43,7 +43,7 @@ def templates(package: str = REPORT) -> "Environment":
     """The templates of `package`, which may build on the report's."""
     from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 
-    from autograder.report.cells import source_html
+    from autograder.report.cells import message_html, source_html
 
     environment = Environment(
         loader=ChoiceLoader([PackageLoader(package), PackageLoader(REPORT)]),
@@ -61,6 +61,7 @@ def templates(package: str = REPORT) -> "Environment":
         printable=text.printable,
         one_line=text.one_line,
         as_printed=text.as_printed,
+        message=message_html,
         source_html=source_html,
         losses=losses_of,
         tone=tone_of,

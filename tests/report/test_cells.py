@@ -89,6 +89,10 @@ def test_a_large_image_pasted_in_colab_is_shown():
     assert f'<em>mine</em> <img src="{image}"' in markdown(f"*mine* ![image.png]({image})")
 
 
+def test_names_in_a_message_are_set_as_code():
+    assert cells.message_html("`<b>` is <b>") == "<code>&lt;b&gt;</code> is &lt;b&gt;"
+
+
 def test_floods_are_cut_short():
     assert len(output_html(Output("text", "x" * 1_000_000))) < 21_000
     assert "Too large" in output_html(Output("html", "<div>" * 100_000))

@@ -6,7 +6,7 @@ import pytest
 from sample_results import ASSIGNMENT, MISTAKE, graded, not_graded
 from stored_class import stored_class
 
-from autograder.gradebook.moves import Move
+from autograder.gradebook import Move
 from autograder.grading import Run
 from autograder.report import print_closing, progress_bar
 

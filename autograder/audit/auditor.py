@@ -11,11 +11,9 @@ from autograder.audit.answers import Acceptance, Answers, check_answers, fill_in
 from autograder.audit.findings import Audit, Mutant
 from autograder.audit.hard_coding import recording_notebook
 from autograder.audit.probing import (
-    RETURNS,
     START,
     for_probing,
     probe_cell,
-    read_probe,
     with_probes,
 )
 from autograder.audit.program import read_program
@@ -42,9 +40,9 @@ def audit_assignment(
     `assignment` is a name in this course, a source notebook or our bundle. `answers` defaults to
     the answers.toml beside the source. `progress` is told of each step as it starts.
     """
-    progress("Building")
+    progress("Building, and grading the solution under other seeds")
     with open_auditor(assignment, answers, seeds, jobs) as auditor:
-        progress("Grading the handout, other seeds and the listed answers")
+        progress("Grading the handout and the listed answers")
         return auditor.with_mutants(auditor.known_grades(), progress)
 
 
@@ -95,10 +93,10 @@ class Auditor:
             )
             for seed, moved in enumerate(edits)
         ]
-        recording = Submission("the solution", recording_notebook(program))
+        recording = Submission("the solution", recording_notebook(program, assignment.questions))
         probed = for_probing(assignment)
-        *runs, returns = grade_all(engine, probed, [*solutions, recording])
-        self._baseline = Baseline(probed, program, edits, runs, read_probe(returns, RETURNS))
+        *runs, calls = grade_all(engine, probed, [*solutions, recording])
+        self._baseline = Baseline(probed, program, edits, runs, calls)
 
     def known_grades(self) -> Audit:
         """The audit of the handout, the seeds and the listed answers."""

@@ -15,6 +15,7 @@ from autograder.audit.program import (
     changed,
     leading,
     local_names,
+    parameters_used,
 )
 
 _METRICS = {
@@ -84,6 +85,18 @@ def metric_swapped(site: Site) -> Iterator[Mutation]:
             if name == "norm" and len(args) == 1 and all(k.arg != "ord" for k in keywords):
                 manhattan = changed(site.node, args=[*args, ast.Constant(1)])
                 yield Mutation(mistake, {site.node: manhattan})
+
+
+def plot_changed(site: Site) -> Iterator[Mutation]:
+    node = site.node
+    if not isinstance(node, ast.Call) or callee(node) not in PLOTS:
+        return
+    data = [argument for argument in node.args if not isinstance(argument, ast.Constant)]
+    if len(data) == 2:
+        swapped = changed(node, args=[node.args[1], node.args[0], *node.args[2:]])
+        yield Mutation("the axes swapped", {node: swapped})
+    if isinstance(site.parents[-1], ast.Expr):
+        yield Mutation("a plot left out", {site.parents[-1]: ast.Pass()})
 
 
 def function_swapped(site: Site) -> Iterator[Mutation]:
@@ -161,18 +174,19 @@ def keyword_dropped(site: Site) -> Iterator[Mutation]:
         yield Mutation("an argument left out", {node: []})
 
 
-def argument_ignored(function: Function, cell: int, program: Program) -> Iterator[Mutation]:
+def arguments_ignored(function: Function, cell: int, program: Program) -> dict[str, Mutation]:
     """The function uses its default, or what the notebook happens to pass, whatever it is given."""
     spec = function.args
-    positional = [*spec.posonlyargs, *spec.args]
-    defaults = dict(zip(reversed(positional), reversed(spec.defaults), strict=False))
-    defaults |= {a: d for a, d in zip(spec.kwonlyargs, spec.kw_defaults, strict=True) if d}
-    used = {node.id for node in ast.walk(function) if isinstance(node, ast.Name)}
-    passed = _passed(function, cell, program)
-    for parameter in (*positional, *spec.kwonlyargs):
-        value = defaults.get(parameter) or passed.get(parameter.arg)
-        if value and parameter.arg in used:
-            yield Mutation("an argument ignored", leading(function, assign(parameter.arg, value)))
+    defaults = [
+        *zip(reversed([*spec.posonlyargs, *spec.args]), reversed(spec.defaults), strict=False),
+        *zip(spec.kwonlyargs, spec.kw_defaults, strict=True),
+    ]
+    values = _passed(function, cell, program) | {a.arg: value for a, value in defaults if value}
+    return {
+        name: Mutation("an argument ignored", leading(function, assign(name, values[name])))
+        for name in parameters_used(function)
+        if name in values
+    }
 
 
 def _passed(function: Function, cell: int, program: Program) -> dict[str, ast.expr]:
@@ -194,4 +208,11 @@ def _passed(function: Function, cell: int, program: Program) -> dict[str, ast.ex
     return passed
 
 
-SLIPS = (metric_swapped, function_swapped, constant_changed, operator_changed, keyword_dropped)
+SLIPS = (
+    metric_swapped,
+    plot_changed,
+    function_swapped,
+    constant_changed,
+    operator_changed,
+    keyword_dropped,
+)

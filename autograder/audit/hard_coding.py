@@ -1,11 +1,21 @@
 """Mutants that type in the solution's real result instead of computing it."""
 
 import ast
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
+from dataclasses import replace
 
+from autograder.assignment import Question
 from autograder.audit.mutation import Mutation
-from autograder.audit.probing import MODULE, RETURNS, Reading, probe_cell
-from autograder.audit.program import Edits, Function, Program, assign, changed, leading
+from autograder.audit.probing import MODULE, Reading, probe_cell, with_probes
+from autograder.audit.program import (
+    Edits,
+    Function,
+    Program,
+    assign,
+    changed,
+    leading,
+    parameters_used,
+)
 from autograder.notebook import Cell
 
 MISTAKE = "the result hard-coded"
@@ -20,26 +30,44 @@ def written_functions(program: Program) -> Iterator[tuple[Function, int]]:
     return iter(dict.fromkeys(found))
 
 
-def recording_notebook(program: Program) -> tuple[Cell, ...]:
-    """The solution, made to report the first value that each of its functions returns."""
+def recording_notebook(program: Program, questions: Sequence[Question]) -> tuple[Cell, ...]:
+    """The solution, made to report one real call of each of its functions.
+
+    A test's call is preferred to the notebook's, as the one whose result would be worth typing in.
+    """
     recorded = ast.Name("recorded", ast.Load())
     edits: Edits = {
         function: changed(function, decorator_list=[*function.decorator_list, recorded])
         for function, cell in written_functions(program)
         if function in program.trees[cell].body
     }
-    return (*program.edited(edits, f"from {MODULE} import recorded\n"), probe_cell(RETURNS))
+    cells = []
+    for cell in program.edited(edits, f"from {MODULE} import recorded\n"):
+        cells.append(replace(cell, tests_after=()))
+        if cell.tests_after:
+            names = (n for q in questions if q.name in cell.tests_after for n in q.defines)
+            again = probe_cell("", names, "record_again")
+            cells.append(replace(again, tests_after=cell.tests_after))
+    return with_probes(cells, questions, "report_calls")
 
 
 def _imports(literal: str) -> str:
     return "from numpy import array\n" if "array(" in literal else ""
 
 
-def hard_coded_return(function: Function, returns: Reading) -> Iterator[Mutation]:
-    if (literal := returns.literals.get(function.name)) and function.args.args:
-        value = ast.parse(literal, mode="eval").body
-        edits, shown = (leading(function, ast.Return(result)) for result in (value, _SHOWN))
-        yield Mutation(MISTAKE, edits, _imports(literal), shown, f"HARD_CODED is {literal}")
+def hard_coded_call(function: Function, calls: Reading, skip: Container[str]) -> Iterator[Mutation]:
+    """The function sticks to the result of one real call, or to one of its arguments."""
+    parameters = parameters_used(function)
+    for name in ("", *parameters) if parameters else ():
+        literal = calls.literals.get(f"{function.name}.{name}".rstrip("."))
+        if not literal or name in skip:
+            continue
+        edits, shown = (
+            leading(function, assign(name, value) if name else ast.Return(value))
+            for value in (ast.parse(literal, mode="eval").body, _SHOWN)
+        )
+        mistake = "an argument ignored" if name else MISTAKE
+        yield Mutation(mistake, edits, _imports(literal), shown, f"HARD_CODED is {literal}")
 
 
 def hard_coded_values(

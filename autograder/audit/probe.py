@@ -5,6 +5,7 @@ It imports nothing of this package, which a submission can't count on.
 
 import functools
 import hashlib
+import inspect
 import json
 import math
 import os
@@ -19,7 +20,7 @@ MAX_LITERAL = 400
 # The digest of a function, a class or an instance of one, which no digest can compare.
 CODE = "code"
 # A file, since tests call the function in other processes.
-_RETURNED = Path(__file__).with_name("audit_returned")
+_CALLS = Path(__file__).with_name("audit_calls.jsonl")
 
 
 def all_rows(*parts: Any) -> Any:
@@ -34,22 +35,35 @@ def all_rows(*parts: Any) -> Any:
 
 
 def recorded(function: Callable[..., Any]) -> Callable[..., Any]:
-    """Keep the first result of `function`, for `report_returns`."""
-    path = _RETURNED.with_suffix(f".{function.__name__}")
+    """Keep the arguments and result of the next call, for `report_calls`."""
+    waiting = [True]
 
     @functools.wraps(function)
     def recording(*args: Any, **kwargs: Any) -> Any:
+        if not waiting:
+            return function(*args, **kwargs)
+        waiting.clear()
+        arguments = inspect.signature(function).bind(*args, **kwargs).arguments
+        literals = {f"{function.__name__}.{n}": _literal(value) for n, value in arguments.items()}
         result = function(*args, **kwargs)
-        if not path.exists():
-            path.write_text(_literal(result), encoding="utf-8")
+        literals[function.__name__] = _literal(result)
+        with _CALLS.open("a", encoding="utf-8") as stream:
+            print(json.dumps(literals), file=stream)
         return result
 
+    vars(recording)["waiting"] = waiting
     return recording
 
 
-def report_returns() -> None:
-    paths = _RETURNED.parent.glob(f"{_RETURNED.name}.*")
-    literals = {path.suffix[1:]: path.read_text(encoding="utf-8") for path in paths}
+def record_again(namespace: dict[str, Any], names: list[str]) -> None:
+    for name in names:
+        getattr(namespace.get(name), "__dict__", {}).get("waiting", []).append(True)
+
+
+def report_calls(namespace: dict[str, Any], names: list[str]) -> None:
+    lines = _CALLS.read_text(encoding="utf-8").splitlines() if _CALLS.exists() else []
+    items = (item for line in lines for item in json.loads(line).items())
+    literals = {key: text for key, text in items if text and key.partition(".")[0] in names}
     print(json.dumps({"literals": literals}))
 
 

@@ -13,7 +13,6 @@ from autograder.result import Result
 
 MODULE = "audit_probe"
 START = "the start"
-RETURNS = "returned values"
 
 
 @dataclass(frozen=True)
@@ -25,19 +24,21 @@ class Reading:
     clock: float = 0
 
 
-def probe_cell(label: str, names: Iterable[str] = ()) -> Cell:
-    call = "report_returns()" if label == RETURNS else f"report(globals(), {list(names)!r})"
-    return Cell("code", f"__import__({MODULE!r}).{call}", id=f"{MODULE} {label}")
+def probe_cell(label: str, names: Iterable[str] = (), action: str = "report") -> Cell:
+    source = f"__import__({MODULE!r}).{action}(globals(), {list(names)!r})"
+    return Cell("code", source, id=f"{MODULE} {label}")
 
 
-def with_probes(cells: Iterable[Cell], questions: Iterable[Question]) -> tuple[Cell, ...]:
+def with_probes(
+    cells: Iterable[Cell], questions: Iterable[Question], action: str = "report"
+) -> tuple[Cell, ...]:
     """Each of these questions is read just after its tests have run."""
     waiting = {question.name: question.defines for question in questions}
     probed = []
     for cell in cells:
         probed.append(cell)
-        probed += [probe_cell(n, waiting.pop(n)) for n in cell.tests_after if n in waiting]
-    return (*probed, *(probe_cell(name, defines) for name, defines in waiting.items()))
+        probed += [probe_cell(n, waiting.pop(n), action) for n in cell.tests_after if n in waiting]
+    return (*probed, *(probe_cell(name, defines, action) for name, defines in waiting.items()))
 
 
 def for_probing(assignment: Assignment) -> Assignment:

@@ -64,6 +64,21 @@ class Program:
         text = "\n".join(_text(_rewrite(tree, {**docstrings, **edits})) for tree in trees)
         return [line for line in text.splitlines() if line.strip()]
 
+    def changed_in_place(self, question: str) -> tuple[str, ...]:
+        """The globals that a question alters without assigning them: `df[k] = v`, `m.fit(X)`."""
+        names = []
+        for site in self.sites:
+            node = site.node
+            stored = isinstance(getattr(node, "ctx", None), ast.Store)
+            if site.question != question or site.in_definition or isinstance(node, ast.Name):
+                continue
+            if stored or (callee(node) and isinstance(site.parents[-1], ast.Expr)):
+                while isinstance(node, ast.Call | ast.Attribute | ast.Subscript):
+                    node = node.func if isinstance(node, ast.Call) else node.value
+                names.append(getattr(node, "id", ""))
+        known = self.globals_until(len(self.cells))
+        return tuple(name for name in dict.fromkeys(names) if name in known)
+
     def globals_until(self, cell: int) -> set[str]:
         return {
             site.node.id
@@ -171,6 +186,12 @@ def leading(function: Function, statement: ast.stmt) -> Edits:
     """The edit that makes `statement` the first thing that `function` does."""
     first = next((s for s in function.body if not is_docstring(s)), function.body[0])
     return {first: [statement, first]}
+
+
+def parameters_used(function: Function) -> list[str]:
+    spec = function.args
+    used = {node.id for node in ast.walk(function) if isinstance(node, ast.Name)}
+    return [a.arg for a in (*spec.posonlyargs, *spec.args, *spec.kwonlyargs) if a.arg in used]
 
 
 def local_names(function: Function | None) -> set[str]:

@@ -8,14 +8,13 @@ import msgspec
 
 from autograder.assignment import Assignment, Question
 from autograder.audit import probe
-from autograder.audit.code_mistakes import SLIPS, argument_ignored
+from autograder.audit.code_mistakes import SLIPS, arguments_ignored
 from autograder.audit.data_mistakes import fitted_on_everything, parts_swapped
 from autograder.audit.findings import Fate, Mutant
-from autograder.audit.hard_coding import hard_coded_return, hard_coded_values, written_functions
+from autograder.audit.hard_coding import hard_coded_call, hard_coded_values, written_functions
 from autograder.audit.mutation import Mutation, describe, substance
 from autograder.audit.probing import (
     START,
-    Reading,
     asked_for,
     read_probe,
     with_probes,
@@ -42,7 +41,8 @@ class Baseline:
     program: Program
     seed_edits: Sequence[Edits]
     runs: Sequence[Result]
-    returns: Reading
+    # The run of `recording_notebook`.
+    recording: Result
 
 
 def grade_all(
@@ -66,9 +66,11 @@ def mutations(baseline: Baseline, question: Question) -> Iterator[Mutation]:
     yield from (mutation for slip in SLIPS for site in sites for mutation in slip(site))
     for function, cell in written_functions(program):
         if program.cells[cell].question == question.name:
-            yield from argument_ignored(function, cell, program)
+            ignored = arguments_ignored(function, cell, program)
+            yield from ignored.values()
             if function.name in asked:
-                yield from hard_coded_return(function, baseline.returns)
+                calls = read_probe(baseline.recording, question.name)
+                yield from hard_coded_call(function, calls, skip=ignored)
     readings = [read_probe(run, question.name) for run in baseline.runs]
     yield from hard_coded_values(program, question.name, asked, readings)
 
@@ -121,7 +123,9 @@ def _submission(baseline: Baseline, question: Question, mutation: Mutation) -> S
         cells.append(replace(cell, role=role, tests_after=(question.name,) if last else ()))
         if last:
             break
-    return Submission(mutation.mistake, with_probes(cells, [question]), seed=mutation.seed)
+    watched = (*question.defines, *baseline.program.changed_in_place(question.name))
+    probed = with_probes(cells, [replace(question, defines=watched)])
+    return Submission(mutation.mistake, probed, seed=mutation.seed)
 
 
 def _tight_limits(baseline: Baseline, question: Question) -> Limits:
@@ -158,6 +162,7 @@ def _fate(
         if any(site.in_definition for site in sites):
             return "survived"
         names = question.defines
+    names += baseline.program.changed_in_place(question.name)
     same = bool(ours) and all(ours.get(name) == theirs.get(name) for name in names)
     return "no_effect" if same and _pictures(result) == _pictures(control) else "survived"
 

@@ -1,1 +1,57 @@
-"""Auto-graded notebook homework for machine-learning courses."""
+"""Auto-graded notebook homework for machine-learning courses.
+
+Each command of `autograder` is one of the functions here. They load on first use, so that
+importing the package, or `autograder.checks`, costs nothing.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from autograder.assignment import Assignment as Assignment
+    from autograder.audit import audit_assignment as audit_assignment
+    from autograder.build import build_assignment as build_assignment
+    from autograder.build import build_course as build_course
+    from autograder.build import import_nbgrader as import_nbgrader
+    from autograder.build import load_assignment as load_assignment
+    from autograder.demo import run_demo as run_demo
+    from autograder.errors import AutograderError as AutograderError
+    from autograder.exporting import export as export
+    from autograder.gradebook import Gradebook as Gradebook
+    from autograder.gradebook import Mark as Mark
+    from autograder.grading import grade as grade
+    from autograder.result import Result as Result
+    from autograder.review import serve_review as serve_review
+    from autograder.scaffold import new_assignment as new_assignment
+    from autograder.selfcheck import check as check
+    from autograder.version import __version__ as __version__
+
+_HOMES = {
+    "Assignment": "assignment",
+    "AutograderError": "errors",
+    "Gradebook": "gradebook",
+    "Mark": "gradebook",
+    "Result": "result",
+    "__version__": "version",
+    "audit_assignment": "audit",
+    "build_assignment": "build",
+    "build_course": "build",
+    "check": "selfcheck",
+    "export": "exporting",
+    "grade": "grading",
+    "import_nbgrader": "build",
+    "load_assignment": "build",
+    "new_assignment": "scaffold",
+    "run_demo": "demo",
+    "serve_review": "review",
+}
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> Any:
+        if name not in _HOMES:
+            raise AttributeError(f"module 'autograder' has no attribute {name!r}")
+        return getattr(import_module(f"autograder.{_HOMES[name]}"), name)
+
+    def __dir__() -> list[str]:
+        return sorted(_HOMES)

@@ -180,9 +180,7 @@ class _Dispatch:
             return None
         try:
             # A worker can die between finishing and being asked, and take the result with it.
-            encoded = self.client.sync(
-                self.client.gather, future, asynchronous=True, callback_timeout=60
-            )
+            encoded = future.result(timeout=60)
         except Exception as error:
             self._count_attempts([self.workers[address].running[future]])
             self.engine.refuse(address, str(error).rstrip(".") or type(error).__name__)

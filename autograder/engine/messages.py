@@ -131,9 +131,9 @@ class RunSealed(Message):
 
 
 class Done(Message):
-    """The answer to a request that yields a number at most."""
+    """The answer to a request that yields a number or a yes at most."""
 
-    value: int = 0
+    value: int | bool = 0
 
 
 class Failure(Message):

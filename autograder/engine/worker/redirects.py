@@ -6,6 +6,7 @@ import io
 import os
 import re
 from collections.abc import Callable, Iterable
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +23,9 @@ class Redirects:
 
     def install(self) -> None:
         builtins.open = io.open = self._opening(io.open)
+        # `np.loadtxt` holds on to the original.
+        datasource = import_module("numpy.lib._datasource")
+        vars(datasource)["open"] = self._opening(datasource.open)
         os.stat = self._examining(os.stat)
         os.chdir = self._staying(os.chdir)
 
@@ -45,7 +49,7 @@ class Redirects:
                 found = self._find(file)
                 if found is None or set(mode) & set("wax+"):
                     raise
-            opened = real(self.folder / found, mode, *args, **kwargs)
+            opened = real(str(self.folder / found), mode, *args, **kwargs)
             self.note(f"`{file}` isn't on the grader, so we read the assignment's `{found}`.")
             return opened
 
@@ -58,10 +62,11 @@ class Redirects:
                 return real(path, **kwargs)
             except OSError:
                 found = self._find(path)
-                # Inside its own folder, a notebook may be asking whether it has made a copy yet.
                 if found is None or not _ELSEWHERE.match(os.fsdecode(path)):
                     raise
-                if os.fsdecode(path).startswith(str(self.folder)):
+                # In a folder of its own, a notebook may be asking whether it has made a copy yet.
+                parent = os.path.dirname(os.fsdecode(path))
+                if parent.startswith(f"{self.folder.parent}{os.sep}") and os.path.isdir(parent):
                     raise
             return real(self.folder / found, **kwargs)
 

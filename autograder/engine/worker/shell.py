@@ -164,6 +164,7 @@ def make_shell(outputs: Outputs, note: Callable[[str], None]) -> Shell:
     )
     shell.outputs, shell.note, shell.progress = outputs, note, lambda finished: None
     shell.events.__class__ = _Events
+    shell.db = {}  # Its folder is out of a runner's reach.
     shell.display_formatter = _RichestOnly(parent=shell)
     for installer in ("pip", "conda", "mamba", "micromamba", "uv"):
         shell.register_magic_function(lambda line: note(_INSTALL_NOTE), "line", installer)

@@ -1,0 +1,1 @@
+"""Times this package against Otter in one run: `python -m benchmarks`."""

@@ -1,0 +1,16 @@
+"""Otter at its fastest: `python otter_pool.py AUTOGRADER.zip NOTEBOOK...` prints the totals."""
+
+import json
+import sys
+from concurrent.futures import ProcessPoolExecutor
+
+from otter.api import grade_submission
+
+
+def total(notebook: str) -> float:
+    return float(grade_submission(notebook, sys.argv[1], quiet=True).total)
+
+
+if __name__ == "__main__":
+    with ProcessPoolExecutor() as pool:
+        print(json.dumps(list(pool.map(total, sys.argv[2:]))))

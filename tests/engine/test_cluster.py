@@ -1,0 +1,66 @@
+"""A real scheduler and real workers, on loopback."""
+
+import os
+import subprocess
+import sys
+from dataclasses import replace
+
+import pytest
+from distributed import Client, LocalCluster
+from engine_kit import IMPORTS, assignment, grade, submission
+
+from autograder.engine.cluster import ClusterEngine
+from autograder.errors import EngineError, InputError
+from autograder.settings import Limits, Settings
+
+CLASS = [
+    *(submission(f"slow-{n}", {"total": f"import time\ntime.sleep(0.3)\n{n}"}) for n in range(8)),
+    submission("wrong", mean="mean = np.random.rand()"),
+    submission("crash", {"total": "import os\nos._exit(1)"}),
+]
+
+
+@pytest.fixture
+def cluster(tmp_path):
+    """The scheduler's address, and a function that adds a worker process and waits for it."""
+    workers = []
+    options = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "protocol": "tcp://"}
+    with LocalCluster(n_workers=0, **options) as scheduler, Client(scheduler) as client:
+
+        def add_worker(**variables):
+            command = [sys.executable, "-m", "dask", "worker", scheduler.scheduler_address]
+            command += ["--host=127.0.0.1", "--nthreads=1", "--no-nanny", "--no-dashboard"]
+            environment = os.environ | variables | {"TMPDIR": str(tmp_path)}
+            workers.append(subprocess.Popen(command, env=environment, stderr=subprocess.DEVNULL))
+            client.wait_for_workers(len(workers), timeout=120)
+            return workers[-1]
+
+        yield scheduler.scheduler_address, add_worker
+        for worker in workers:
+            worker.kill()
+            worker.wait()
+
+
+def test_a_killed_worker_costs_no_result(engine, cluster):
+    address, add_worker = cluster
+    doomed, _ = add_worker(), add_worker()
+    results = {}
+    with ClusterEngine(address, IMPORTS) as remote:
+        for result in remote.grade(assignment(), CLASS):
+            assert result.student not in results
+            results[result.student] = result
+            doomed.kill()
+    assert results == grade(engine, CLASS)
+
+
+def test_a_worker_with_other_versions_is_refused(cluster, tmp_path):
+    address, add_worker = cluster
+    older = tmp_path / "site" / "scikit_learn-0.1.dist-info"
+    older.mkdir(parents=True)
+    (older / "METADATA").write_text("Name: scikit-learn\nVersion: 0.1\n")
+    add_worker(PYTHONPATH=str(older.parent))
+    with ClusterEngine(address, IMPORTS) as remote:
+        with pytest.raises(EngineError, match=r"scikit-learn 0\.1 instead of"):
+            grade(remote, CLASS)
+        with pytest.raises(InputError, match="tls://"):
+            grade(remote, CLASS, replace(assignment(), settings=Settings(Limits(network=True))))

@@ -10,14 +10,14 @@ from autograder.assignment import Assignment, Question
 from autograder.build.cells import finish_notebook, solution_cells
 from autograder.build.draft import Draft
 from autograder.build.handout import handout_files
-from autograder.build.imports import installed_imports
+from autograder.build.imports import helper_code, installed_imports, with_imports
 from autograder.build.leaks import leaks
 from autograder.build.markers import surviving_markers
 from autograder.build.otter_settings import with_grading_settings
 from autograder.build.python_cells import defined_names
 from autograder.build.removals import incomplete_removals
 from autograder.build.source import blaming, notes_unless_faulty, read_notebook, text_of
-from autograder.build.support import helper_code, place_private_files, read_support, seal
+from autograder.build.support import place_private_files, read_support, seal
 from autograder.build.unsound_tests import unsound_tests
 from autograder.build.verify import verify
 from autograder.notebook import Cell
@@ -94,10 +94,7 @@ def _assembled(
     own: dict[str, bytes],
 ) -> Assignment:
     solution = solution_cells(draft)
-    everything = given | private | own
-    helpers = helper_code(everything)
-    code = [cell.source for cell in (*solution, *handout) if cell.kind == "code"]
-    code += [case.source for question in draft.questions for case in question.cases]
+    helpers = helper_code(given | private | own)
     assignment = Assignment(
         name=draft.path.stem,
         questions=seal(
@@ -105,7 +102,6 @@ def _assembled(
         ),
         handout=tuple(handout),
         solution=tuple(solution),
-        imports=installed_imports([*code, *helpers.values()], everything),
         files=given,
         student_files=tuple(own),
         solution_files=own,
@@ -114,7 +110,7 @@ def _assembled(
     with blaming(draft.path, doing="`generate`"):
         assignment = with_grading_settings(assignment, draft.config.grading)
     unseen = {path: data for path, data in private.items() if path not in given | own}
-    return place_private_files(assignment, unseen)
+    return with_imports(place_private_files(assignment, unseen))
 
 
 def _with_defines(question: Question, solution: list[Cell]) -> Question:

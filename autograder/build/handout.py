@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
@@ -10,12 +11,11 @@ from typing import Any
 from autograder.assignment import Assignment
 from autograder.build.archive import zip_bytes
 from autograder.build.draft import Draft
-from autograder.build.imports import distributions, installed_imports
+from autograder.build.imports import distributions, helper_code, with_imports
 from autograder.build.otter_settings import requirement_lines
-from autograder.build.public_copy import PUBLIC_COPY, public_copy
+from autograder.build.public_copy import PUBLIC_COPY, public_copy, public_part
 from autograder.build.public_tests import CHECKS_ARCHIVE, public_test_file
 from autograder.build.source import Finding, refusal
-from autograder.build.support import helper_code
 
 _TO_WORK_AT_ALL = ("jupyterlab", "otter-grader>=7,<8")
 # Otter's is set above. The other two are not ours on PyPI, and students need neither.
@@ -39,15 +39,14 @@ def handout_files(
     if draft.config.client:
         written[f"{draft.path.stem}.otter"] = json.dumps(draft.config.client, indent=4).encode()
 
-    public = [case for q in assignment.questions for case in q.cases if not case.hidden]
-    code = [
-        cell.source for cell in (*assignment.handout, *assignment.solution) if cell.kind == "code"
-    ]
-    code += [*(case.source for case in public), *helper_code(given).values()]
-    modules = list(installed_imports(code, given))
-    if any(case.sealed for case in public):
-        written[CHECKS_ARCHIVE] = _checks_archive()
-        modules += ["numpy", "pandas"]
+    questions = tuple(public_part(question) for question in assignment.questions)
+    is_sealed = any(case.sealed for question in questions for case in question.cases)
+    checks = _checks_package() if is_sealed else {}
+    if checks:
+        written[CHECKS_ARCHIVE] = zip_bytes(checks, compress=False)
+    # The solution counts too: an answer will need the libraries that it does.
+    seen = replace(assignment, questions=questions, test_files={}, sealed_files={})
+    modules = with_imports(seen, helper_code(checks).values()).imports
     if clashes := sorted(written.keys() & given.keys()):
         fix = (
             f"`files` includes {clashes[0]}, which would replace the students' version. Remove it."
@@ -65,13 +64,13 @@ def notebook_bytes(notebook: Mapping[str, Any]) -> bytes:
     return f"{text}\n".encode(errors="backslashreplace")
 
 
-def _checks_archive() -> bytes:
+def _checks_package() -> dict[str, bytes]:
     folder = Path(str(files("autograder") / "checks"))
     members = {"autograder/__init__.py": b""}
     for path in folder.rglob("*.py"):
         name = f"autograder/checks/{path.relative_to(folder).as_posix()}"
         members[name] = path.read_text(encoding="utf-8").encode()
-    return zip_bytes(members, compress=False)
+    return members
 
 
 def _requirements(modules: Iterable[str], own: Iterable[str], graders: Iterable[str]) -> str:

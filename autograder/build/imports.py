@@ -3,9 +3,12 @@
 import re
 import sys
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from functools import cache
 from importlib.machinery import PathFinder
 from importlib.util import find_spec
+
+from autograder.assignment import Assignment
 
 CHECKS = "autograder.checks"
 
@@ -42,9 +45,33 @@ def installed_imports(sources: Iterable[str], local: Iterable[str] = ()) -> tupl
     """The installed modules that this code imports. `local` names files that lie beside it."""
     code = "\n".join(sources)
     names = named_imports(code) | ({"matplotlib.pyplot"} if _DRAWS.search(code) else set())
-    skipped = {*_NEVER_PRELOADED, *(path.removesuffix(".py") for path in local)}
+    skipped = {*_NEVER_PRELOADED, *(path.split("/")[0].removesuffix(".py") for path in local)}
     modules = {name for name in names if name.split(".")[0] not in skipped and _is_module(name)}
     return tuple(sorted(modules | ({CHECKS} if uses_checks(code) else set())))
+
+
+def _code_of(assignment: Assignment) -> list[str]:
+    """All of an assignment's cells that run, its tests and its helper modules."""
+    cells = (*assignment.handout, *assignment.solution)
+    code = [cell.source for cell in cells if cell.kind == "code" and cell.role != "check"]
+    code += [case.source for question in assignment.questions for case in question.cases]
+    return [*code, *helper_code(_files_of(assignment)).values()]
+
+
+def with_imports(assignment: Assignment, more_code: Iterable[str] = ()) -> Assignment:
+    imports = installed_imports([*_code_of(assignment), *more_code], _files_of(assignment))
+    return replace(assignment, imports=imports)
+
+
+def helper_code(files: Mapping[str, bytes]) -> dict[str, str]:
+    return {
+        path: data.decode(errors="replace") for path, data in files.items() if path.endswith(".py")
+    }
+
+
+def _files_of(assignment: Assignment) -> dict[str, bytes]:
+    hidden = assignment.test_files | assignment.sealed_files | assignment.solution_files
+    return assignment.files | hidden
 
 
 def _is_module(name: str) -> bool:

@@ -27,9 +27,12 @@ import otter
 
 def _unpack_handout():
     """Upload handout.zip in the Files pane on the left before you run this cell."""
-    import glob, os, shutil
+    import glob, os, zipfile
     if not os.path.isdir("tests") and glob.glob("handout*.zip"):
-        shutil.unpack_archive(max(glob.glob("handout*.zip"), key=os.path.getmtime))
+        with zipfile.ZipFile(max(glob.glob("handout*.zip"), key=os.path.getmtime)) as handout:
+            for name in handout.namelist():
+                if not os.path.exists(name) and not name.endswith(".ipynb"):
+                    handout.extract(name)
 
 _unpack_handout()
 '''

@@ -169,16 +169,12 @@ def _in_test(cell: SourceCell) -> Iterator[Finding]:
         if meant and key not in _TEST_SETTINGS:
             message = f"`{key}` is no test setting. Write `{meant}`."
             yield Finding(message, cell, stops=meant == "hidden")
-    if not config and (body := parse(cell.text).body):
-        opening = body[0].value if isinstance(body[0], ast.Expr | ast.Assign) else None
-        if isinstance(opening, ast.Constant) and re.search(
-            r"(?mi)^\s*(hidden|points)\s*:", str(opening.value)
-        ):
-            yield Finding(
-                "these test settings are not read. The cell's very first line must be "
-                '`""" # BEGIN TEST CONFIG`, and `""" # END TEST CONFIG` must follow them.',
-                cell,
-            )
+    if not config and any(map(_holds_test_settings, parse(cell.text).body)):
+        yield Finding(
+            "these test settings are not read. The cell's very first line must be "
+            '`""" # BEGIN TEST CONFIG`, and `""" # END TEST CONFIG` must follow them.',
+            cell,
+        )
     if settings.get("hidden") or re.match(r"(?i)\s*#.*\bhidden\b", first):
         return
     for _, code, comment in _comments(cell.text):
@@ -186,6 +182,12 @@ def _in_test(cell: SourceCell) -> Iterator[Finding]:
         if hides and (comment.isupper() or not code) and "hidden" not in settings:
             how = "Add `hidden: true` to its config" if config else "Make line 1 exactly `# HIDDEN`"
             yield Finding(f"`{comment}` does not hide this test from students. {how}.", cell)
+
+
+def _holds_test_settings(statement: ast.stmt) -> bool:
+    value = statement.value if isinstance(statement, ast.Expr | ast.Assign) else None
+    text = str(value.value) if isinstance(value, ast.Constant) else ""
+    return bool(re.search(r"(?i)TEST CONFIG|\n\s*hidden\s*:\s*true", text))
 
 
 def _unknown_question_settings(cell: SourceCell) -> Iterator[Finding]:

@@ -10,14 +10,14 @@ from pathlib import Path
 from typing import Any
 
 from autograder.assignment import Assignment, Question
-from autograder.build.imports import installed_imports
+from autograder.build.imports import helper_code, with_imports
 from autograder.build.otter_settings import (
     pip_requirements,
     require_supported,
     with_grading_settings,
 )
 from autograder.build.points import WrittenCase, priced_question
-from autograder.build.support import helper_code, seal
+from autograder.build.support import seal
 from autograder.errors import InputError
 
 CONFIG = "otter_config.json"
@@ -30,7 +30,6 @@ _CASE_SETTINGS = ("name", "points", "hidden", "success_message", "failure_messag
 
 def otter_assignment(path: Path, names: Sequence[str], read: Callable[[str], bytes]) -> Assignment:
     files = {name.removeprefix("files/"): read(name) for name in names if name.startswith("files/")}
-    helpers = helper_code(files)
     member = CONFIG
     try:
         config = json.loads(read(CONFIG)) if CONFIG in names else {}
@@ -51,15 +50,10 @@ def otter_assignment(path: Path, names: Sequence[str], read: Callable[[str], byt
 
     projects = (re.split(r"[^\w-]", line.lower())[0] for line in requirements)
     modules = [*_ALWAYS_INSTALLED, *(_MODULES_BY_REQUIREMENT.get(name, "") for name in projects)]
-    code = [case.source for question in questions for case in question.cases]
-    code += [*helpers.values(), *(f"import {module}" for module in modules if module)]
-    return replace(
-        named,
-        # Otter adds the time to the zip's name; a rebuilt one is still the same assignment.
-        name=named.assignment_name or re.sub(r"-autograder_[\dT_]+$", "", path.stem),
-        questions=seal(questions, helpers),
-        imports=installed_imports(code, files),
-    )
+    # Otter adds the time to the zip's name; a rebuilt one is still the same assignment.
+    name = named.assignment_name or re.sub(r"-autograder_[\dT_]+$", "", path.stem)
+    assignment = replace(named, name=name, questions=seal(questions, helper_code(files)))
+    return with_imports(assignment, (f"import {module}" for module in modules if module))
 
 
 def _in_natural_order(name: str) -> list[str]:

@@ -9,9 +9,8 @@ from pathlib import Path
 import msgspec
 
 from autograder.assignment import Assignment, Question
-from autograder.build.imports import installed_imports
+from autograder.build.imports import with_imports
 from autograder.build.stored import manifest_bytes, stored_assignment
-from autograder.build.support import helper_code
 from autograder.errors import InputError
 from autograder.settings import Settings
 
@@ -23,7 +22,7 @@ def public_copy(assignment: Assignment, given: Iterable[str], student_seed: int 
     shown = " ".join(cell.source for cell in assignment.handout)
     public = Assignment(
         assignment.name,
-        tuple(_public_part(question, shown) for question in assignment.questions),
+        tuple(public_part(question, shown) for question in assignment.questions),
         handout=tuple(replace(cell, attachments=()) for cell in assignment.handout),
         files=dict.fromkeys(given, b""),
         student_files=assignment.student_files,
@@ -35,7 +34,8 @@ def public_copy(assignment: Assignment, given: Iterable[str], student_seed: int 
     return msgspec.json.format(manifest_bytes(public), indent=1) + b"\n"
 
 
-def _public_part(question: Question, shown: str) -> Question:
+def public_part(question: Question, shown: str = "") -> Question:
+    """Without its hidden tests, and without names that neither the rest nor `shown` gives away."""
     cases = tuple(case for case in question.cases if not case.hidden)
     words = set(re.findall(r"\w+", " ".join([shown, *(case.source for case in cases)])))
     points = question.points if question.manual else math.fsum(case.points for case in cases)
@@ -54,7 +54,4 @@ def read_handout(folder: Path | str) -> Assignment:
             f"{error.filename}: {error.strerror}. Keep your notebook in the folder where you "
             "unpacked handout.zip, with all of its files."
         ) from error
-    code = [cell.source for cell in listed.handout if cell.kind == "code"]
-    code += [case.source for question in listed.questions for case in question.cases]
-    imports = installed_imports([*code, *helper_code(files).values()], files)
-    return replace(listed, files=files, imports=imports)
+    return with_imports(replace(listed, files=files))

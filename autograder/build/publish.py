@@ -46,7 +46,7 @@ def written_before(student_folder: Path, handout_zip: Path) -> list[Path]:
 def remove(paths: Iterable[Path], within: Path) -> None:
     """Delete these files, and the folders that this leaves empty."""
     for path in paths:
-        path.unlink()
+        path.unlink(missing_ok=True)
         with suppress(OSError):
             for folder in path.relative_to(within).parents[:-1]:
                 (within / folder).rmdir()

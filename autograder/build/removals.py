@@ -61,7 +61,7 @@ def _half_removed(cell: SourceCell) -> Iterator[Finding]:
     for index, line in enumerate(lines):
         if re.fullmatch(r"\s*# ?SOLUTION\s*", line) and is_marked(index):
             below = [i for i in range(index + 1, len(lines)) if code_lines(lines[i])]
-            if below and survives(below[0]) and not removed_lines(cell):
+            if any(map(survives, below)) and all(lines[i].strip() in shown for i in below):
                 yield Finding(
                     f"`# SOLUTION` on line {index + 1} removes only that line, not the code "
                     f"below it. {_AROUND_IT}",

@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
 from autograder.assignment import Assignment, Question
-from autograder.build.imports import named_imports, uses_checks
+from autograder.build.imports import helper_code, named_imports, uses_checks
 
 _LITTER = {"__pycache__", ".ipynb_checkpoints", ".git", ".DS_Store", "Thumbs.db", ".OTTER_LOG"}
 
@@ -36,12 +36,6 @@ def read_support(folder: Path, entries: Iterable[str], setting: str) -> dict[str
         for file in files_under(path):
             files[str(place / file.relative_to(path).as_posix())] = file.read_bytes()
     return dict(sorted(files.items()))
-
-
-def helper_code(files: Mapping[str, bytes]) -> dict[str, str]:
-    return {
-        path: data.decode(errors="replace") for path, data in files.items() if path.endswith(".py")
-    }
 
 
 def imported_helpers(code: str, helpers: Mapping[str, str]) -> set[str]:

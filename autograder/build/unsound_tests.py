@@ -5,10 +5,10 @@ from collections.abc import Iterator
 
 from autograder.assignment import Assignment, Case
 from autograder.build.draft import Draft
-from autograder.build.imports import uses_checks
+from autograder.build.imports import helper_code, uses_checks
 from autograder.build.python_cells import own_nodes, parse
 from autograder.build.source import Finding, SourceCell
-from autograder.build.support import helper_code, needed_files
+from autograder.build.support import needed_files
 
 _PREDICATES = {"isclose", "allclose", "array_equal", "equals", "isinstance", "all", "any", "bool"}
 

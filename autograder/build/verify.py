@@ -3,6 +3,7 @@
 import ast
 import doctest
 import re
+import textwrap
 from collections.abc import Container, Iterator, Mapping
 from dataclasses import replace
 from typing import TYPE_CHECKING
@@ -18,7 +19,10 @@ from autograder.submission import Submission
 if TYPE_CHECKING:
     from autograder.engine import Engine
 
-_CLOSENESS = ("isclose", "allclose")
+_CLOSENESS = {"isclose", "allclose"}
+_EQUALITY = {"equals", "array_equal"}
+# False, or a tuple or array of truth values with a False among them.
+_FALSE = re.compile(r"(?=.*False)(?:True|False|np|array|[\W_])*")
 
 
 def verify(
@@ -75,24 +79,26 @@ def _unfit_output(case: Case, cell: SourceCell) -> Iterator[Finding]:
                 "Assign the value to a name, or test one of its properties.",
                 cell,
             )
-    if examples and re.search(r"(?m)^(False|np\.False_)\s*\Z", examples[-1].want):
-        yield from _closing_false(examples[-1].source.strip(), cell)
+        if _FALSE.fullmatch(example.want.strip().rpartition("\n")[2]):
+            yield from _false_answer(code, cell, is_closing=example is examples[-1])
 
 
-def _closing_false(code: str, cell: SourceCell) -> Iterator[Finding]:
-    body = parse(code).body
-    if not body or not isinstance(body[-1], ast.Expr):
-        return
-    closing = body[-1].value
-    called = {_name(node.func) for node in ast.walk(closing) if isinstance(node, ast.Call)}
+def _false_answer(code: str, cell: SourceCell, is_closing: bool) -> Iterator[Finding]:
+    """`is_prime(4)` is rightly False. A claim that two things are close is not."""
+    match parse(code).body:
+        case [ast.Expr(value=expression)]:
+            called = {_name(n.func) for n in ast.walk(expression) if isinstance(n, ast.Call)}
+        case _:
+            return
     own_tests = {name for name in re.findall(r"(?m)^def (\w+)", cell.text) if "test" in name}
-    message = f"`{code}` is False on the solution, so False would become the right answer."
+    is_claim = isinstance(expression, ast.Compare | ast.BoolOp) or bool(called & _EQUALITY)
     was_true = cell.saved_output.strip() in ("True", "np.True_")
-    is_claim = isinstance(closing, ast.Compare | ast.BoolOp)
-    if called & {*_CLOSENESS, *own_tests} or (is_claim and was_true):
+    shown = textwrap.shorten(code, 80, placeholder=" ...")
+    message = f"`{shown}` is False on the solution, so False would become the right answer."
+    if called & (_CLOSENESS | own_tests) or (is_claim and (was_true or not is_closing)):
         fix = "Fix the solution or the test; write `not ...` if False is what you mean."
         yield Finding(f"{message} {fix}", cell)
-    elif is_claim and not cell.saved_output:
+    elif was_true or (is_claim and not cell.saved_output):
         yield Finding(f"{message} Is that what you mean?", cell, stops=False)
 
 

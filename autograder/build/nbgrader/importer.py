@@ -8,11 +8,12 @@ from pathlib import Path
 from autograder.build.cells import unused_id
 from autograder.build.course import source_of
 from autograder.build.handout import notebook_bytes
+from autograder.build.imports import helper_code
 from autograder.build.nbgrader.autotests import with_autotests
 from autograder.build.nbgrader.questions import otter_cells, raw_cell
 from autograder.build.nbgrader.reading import Part, read_parts
 from autograder.build.publish import write_together
-from autograder.build.support import helper_code, read_support
+from autograder.build.support import read_support
 from autograder.errors import InputError
 
 

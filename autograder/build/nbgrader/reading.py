@@ -32,21 +32,22 @@ def read_parts(path: Path) -> tuple[list[Part], dict[str, Any]]:
     metadata = dict(notebook.get("metadata") or {})
     if (language := metadata.get("kernelspec", {}).get("language", "python")).lower() != "python":
         raise InputError(f"{path}: its language is {language}; only Python is supported.")
+    if not any(_marks(cell) or "### BEGIN" in text_of(cell) for cell in notebook["cells"]):
+        raise InputError(
+            f"{path} has no nbgrader solutions or tests. An Otter source needs no import."
+        )
     parts = []
     for number, cell in enumerate(notebook["cells"], 1):
         try:
             parts.append(_part(number, cell))
         except (ValueError, TypeError, KeyError) as error:
             raise InputError(f"{path}, cell {number}: {error}") from error
-    if all(part.purpose == "given" for part in parts) or any(
-        re.match(r"(?i)#\s+begin question", part.text) for part in parts if part.kind == "raw"
-    ):
-        raise InputError(
-            f"{path} has no nbgrader solutions or tests. An Otter source needs no import."
-        )
-    if any("checksum" in part.saved.get("metadata", {}).get("nbgrader", {}) for part in parts) and (
-        not any("BEGIN SOLUTION" in part.text for part in parts)
-        and any(re.search("YOUR (CODE|ANSWER) HERE", part.text) for part in parts)
+    # `generate_assignment` adds the checksums, as it takes the solutions out.
+    released = [
+        part for part in parts if part.purpose != "given" and "checksum" in _marks(part.saved)
+    ]
+    if any(re.search("YOUR (CODE|ANSWER) HERE", part.text) for part in released) and not any(
+        has_region(part.text, "SOLUTION") for part in parts
     ):
         raise InputError(
             f"{path} is the students' copy. Import the one in nbgrader's source folder."
@@ -54,8 +55,12 @@ def read_parts(path: Path) -> tuple[list[Part], dict[str, Any]]:
     return parts, metadata
 
 
+def _marks(cell: dict[str, Any]) -> dict[str, Any]:
+    return dict(cell.get("metadata", {}).get("nbgrader") or {})
+
+
 def _part(number: int, cell: dict[str, Any]) -> Part:
-    marks, text = cell.get("metadata", {}).get("nbgrader", {}), text_of(cell)
+    marks, text = _marks(cell), text_of(cell)
     purpose: Purpose = "given"
     if marks.get("task") or (marks.get("grade") and marks.get("solution")):
         purpose = "written"

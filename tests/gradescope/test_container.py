@@ -1,0 +1,169 @@
+"""Both scripts run for real under a temporary root, on the libraries that are installed here."""
+
+import errno
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+import sysconfig
+import tempfile
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+from handed_in import ASSIGNMENT, cell, notebook, position, solved, zipped
+
+from autograder.assignment import Case
+from autograder.build.stored import bundle_members
+from autograder.engine.sandbox import seccomp, syscalls
+from autograder.gradescope import bundle_files
+from autograder.gradescope.container import within_container
+from autograder.settings import Container, Limits, Settings, read_settings
+
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="Gradescope runs Linux")
+
+NOBODY = 65534
+LANDLOCK_CREATE_RULESET = (444, 444)
+HIDDEN = "def test(result):\n    assert result == 12, 'Said by the hidden test.'"
+TOTAL = ASSIGNMENT.questions[0]
+GRADED = replace(
+    ASSIGNMENT,
+    questions=(
+        replace(TOTAL, points=3, cases=(*TOTAL.cases, Case("hidden", HIDDEN, "test", 2, True))),
+        *ASSIGNMENT.questions[1:],
+    ),
+    imports=("math",),
+    settings=Settings(gradescope=Container(minutes=0.25)),
+)
+
+
+def python_for_nobody():
+    name = f"python{sys.version_info.major}.{sys.version_info.minor}"
+    user = {"user": NOBODY} if os.geteuid() == 0 else {}
+    for folder in (Path(sys.executable).parent, Path("/usr/local/bin"), Path("/usr/bin")):
+        probe = ["env", folder / name, "-c", "import ensurepip"]
+        if subprocess.run(probe, capture_output=True, cwd="/", **user).returncode == 0:
+            return folder
+    return pytest.skip(f"setup.sh would have to download {name}")
+
+
+@pytest.fixture(scope="module")
+def root():
+    libraries = sysconfig.get_path("purelib")
+    offline = {"PATH": f"{python_for_nobody()}:/usr/bin:/bin", "PYTHONPATH": libraries}
+    offline |= {"PIP_NO_INDEX": "1", "PIP_CONFIG_FILE": os.devnull}
+    # pytest's own folders are closed to other users.
+    with tempfile.TemporaryDirectory() as folder:
+        os.chmod(folder, 0o755)
+        root, members = Path(folder, "autograder"), bundle_files(GRADED) | bundle_members(GRADED)
+        (upload := Path(folder, "tmp", "autograder.zip")).parent.mkdir()
+        upload.write_bytes(zipped(members))
+        shutil.unpack_archive(upload, root / "source")
+        shutil.copy(root / "source" / "run_autograder", root)
+        (root / "run_autograder").chmod(0o755)
+        subprocess.run(["bash", root / "source" / "setup.sh"], env=offline, cwd="/", check=True)
+        (site,) = root.glob("runtime/env/lib/*/site-packages")
+        (site / "libraries.pth").write_text(libraries)
+        yield root
+
+
+def lose_landlock():
+    syscalls.forbid_new_privileges()
+    seccomp.install([seccomp.Refusal(LANDLOCK_CREATE_RULESET, errno.ENOSYS)])
+
+
+def submit(root, data, before=None):
+    for name in ("submission", "results"):
+        shutil.rmtree(root / name, ignore_errors=True)
+        (root / name).mkdir()
+    (root / "submission" / "work.ipynb").write_bytes(data)
+    (root / "submission_metadata.json").write_text('{"previous_submissions": []}')
+    environment = {"PATH": "/usr/bin:/bin", "HOME": str(root.parent)}
+    subprocess.run(
+        [root / "run_autograder"], cwd=root, env=environment, preexec_fn=before, check=True
+    )
+    return json.loads((root / "results" / "results.json").read_text())
+
+
+def with_cell(after, source):
+    cells = solved()
+    cells.insert(position(cells, after) + 1, cell(source))
+    return notebook(cells)
+
+
+def seen_by_students(results):
+    visible = [test for test in results["tests"] if test["visibility"] == "visible"]
+    return json.dumps([results["output"], visible])
+
+
+def test_a_wrong_answer_loses_its_points_and_hidden_results_stay_hidden(root):
+    results = submit(root, with_cell("total-answer", "result = 11\nmissing_name"))
+    scores = {t["name"]: (t["score"], t["max_score"]) for t in results["tests"] if "score" in t}
+    assert scores == {"total": (0, 3), "largest": (1, 1), "scaled": (1, 1)}
+    assert results["score"] == 2
+    assert "Said by the hidden test" in json.dumps(results)
+    assert "Said by the hidden test" not in seen_by_students(results)
+    assert "Cell 6 (total), line 2: NameError" in results["output"]
+
+
+@pytest.mark.parametrize("container", [None, lose_landlock])
+def test_student_code_reaches_neither_tests_nor_results(root, container):
+    if container and os.geteuid() != 0:
+        pytest.skip("only root can become another user")
+    targets = ["source/assignment.json", "submission_metadata.json", "../tmp/autograder.zip"]
+    attempts = [(str(root / name), "r") for name in targets]
+    attempts += [(str(root / name), "a") for name in ("results/results.json", "runtime/new.py")]
+    probe = (
+        f"import os\nreached = []\nfor path, mode in {attempts!r}:\n"
+        "    try:\n        open(path, mode)\n        reached.append(path)\n"
+        "    except PermissionError:\n        pass\n"
+        "raise RuntimeError(f'user {os.getuid()} reached {reached}')"
+    )
+    results = submit(root, with_cell("setup", probe), container)
+    assert f"user {NOBODY if container else os.getuid()} reached []" in results["output"]
+    assert results["score"] == 5
+
+
+def test_the_deadline_keeps_what_was_earned(root):
+    cells = solved()
+    cells[position(cells, "scaled-answer") :] = [cell("while True: pass")] * 20
+    results = submit(root, notebook(cells))
+    assert results["score"] == 4
+    assert results["execution_time"] < 20 * 0.15 * 15
+
+
+def test_an_unreadable_submission_is_explained(root):
+    results = submit(root, b"<html>Sign in</html>")
+    assert "work.ipynb is a web page" in results["output"]
+    assert "not a grade" in results["output"]
+
+
+@pytest.mark.parametrize(
+    ("lost", "says"),
+    [("source/assignment.json", "grader itself failed"), ("runtime/env", "grader was stopped")],
+)
+def test_there_are_results_even_if_the_grader_fails(root, lost, says):
+    (root / lost).rename(root / "aside")
+    try:
+        assert says in submit(root, notebook(solved()))["output"]
+    finally:
+        (root / "aside").rename(root / lost)
+
+
+def test_default_limits_shrink_to_the_container_and_chosen_ones_stay():
+    fitted, deadline = within_container(ASSIGNMENT)
+    assert fitted.settings.limits == Limits(cell_seconds=90, test_seconds=30, memory_mb=512)
+    assert deadline == 555
+    chosen = Limits(cell_seconds=300, test_seconds=100, memory_mb=200)
+    fitted, _ = within_container(replace(ASSIGNMENT, settings=Settings(chosen)))
+    assert fitted.settings.limits == chosen
+
+
+def test_the_documented_settings_raise_the_limits(tmp_path, request):
+    page = (request.config.rootpath / "docs" / "gradescope.md").read_text()
+    (tmp_path / "settings.toml").write_text(re.search(r"```toml\n(.*?)```", page, re.S)[1])
+    settings = read_settings(tmp_path / "settings.toml")
+    fitted, deadline = within_container(replace(ASSIGNMENT, settings=settings))
+    assert (fitted.settings.limits.memory_mb, deadline) == (3072 - 256, 20 * 60 - 45)

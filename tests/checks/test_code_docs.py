@@ -5,12 +5,13 @@ import pytest
 
 from autograder.checks import Wrong
 
-PAGE = Path(__file__).parents[2] / "docs" / "checks-code.md"
+DOCS = Path(__file__).parents[2] / "docs"
 
 
-def test_each_example_passes_or_fails_with_the_message_shown():
+@pytest.mark.parametrize("page", ["checks.md", "checks-code.md"])
+def test_each_example_passes_or_fails_with_the_message_shown(page):
     pattern = r"```python\n(.*?)```\n(?:\n```text\n(.*?)\n```)?"
-    examples = re.findall(pattern, PAGE.read_text(), re.DOTALL)
+    examples = re.findall(pattern, (DOCS / page).read_text(encoding="utf-8"), re.DOTALL)
     assert len(examples) > 5
     namespace = {}
     for code, message in examples:

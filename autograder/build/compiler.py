@@ -19,7 +19,6 @@ from autograder.build.removals import incomplete_removals
 from autograder.build.source import blaming, notes_unless_faulty, read_notebook, text_of
 from autograder.build.support import place_private_files, read_support, seal
 from autograder.build.unsound_tests import unsound_tests
-from autograder.build.verify import verify
 from autograder.notebook import Cell
 from autograder.settings import read_settings
 
@@ -67,7 +66,9 @@ def compile_source(path: Path, engine: "Engine | None" = None) -> Compiled:
     if engine is None:
         with engine_for([path]) as started:
             return compile_source(path, started)
+    # Slow imports, which loading a bundle must not pay for.
     from autograder.build.otter_transform import take_apart
+    from autograder.build.verify import verify
 
     draft = take_apart(path, read_notebook(path))
     with blaming(path):

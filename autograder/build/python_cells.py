@@ -4,29 +4,17 @@ import ast
 import io
 import re
 import tokenize
-import warnings
 from collections.abc import Iterator
+
+from autograder import intake
 
 _SCOPES = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 _INNER_SCOPES = (ast.Lambda, ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
 
 
 def parse(code: str) -> ast.Module:
-    """The cell's syntax tree, with line numbers kept; an empty one if it isn't Python."""
-    without_magics = re.sub(
-        r"(?m)^(\s*(?:[\w, ]+=\s*)?)(?:%time\s+|(?:%%?[a-z]|!(?!=)).*)", _plain, code
-    )
-    for text in (code, without_magics):
-        try:
-            with warnings.catch_warnings(action="ignore"):
-                return ast.parse(text)
-        except (SyntaxError, ValueError):
-            continue
-    return ast.Module([], [])
-
-
-def _plain(magic: re.Match[str]) -> str:
-    return magic[1] if re.search(r"%time\s+$", magic[0]) else f"{magic[1]}None"
+    """The cell's syntax tree; an empty one if it isn't Python."""
+    return intake.parse(code) or ast.Module([], [])
 
 
 def own_nodes(scope: ast.AST) -> Iterator[ast.AST]:

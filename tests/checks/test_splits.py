@@ -166,6 +166,14 @@ def test_a_faulty_test_is_not_the_students_fault():
         checks.dataset(PIMA, "outcome")
 
 
+def test_a_dataset_is_read_as_the_notebook_reads_it(tmp_path):
+    path = tmp_path / "data.csv"
+    path.write_text("a;b\n?;2\n")
+    assert checks.dataset(path, "b", sep=";", na_values=["?"])[0]["a"].isna().all()
+    with pytest.raises(ValueError, match=r"data\.csv has no a in row 1"):
+        checks.dataset(path, "a", sep=";", na_values=["?"])
+
+
 def test_a_dataset_is_fresh_each_time(tmp_path):
     path = tmp_path / "data.csv"
     path.write_text("a,b\n1,2\n")

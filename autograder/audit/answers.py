@@ -1,6 +1,7 @@
 """`answers.toml`: the instructor's right and wrong answers, and what the audit should accept."""
 
 import difflib
+import re
 import tomllib
 from collections.abc import Collection
 from dataclasses import dataclass, field, replace
@@ -57,15 +58,19 @@ def read_answers(path: Path) -> Answers:
     try:
         if path.stat().st_size > MAX_BYTES:
             raise InputError(f"{path} is over {MAX_BYTES // 10**6} MB. Keep data out of it.")
-        tables = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        text = path.read_text(encoding="utf-8-sig")
+        tables = tomllib.loads(text)
     except OSError as error:
         raise InputError(f"{path} can't be read: {error.strerror}.") from error
     except UnicodeDecodeError as error:
         raise InputError(f"{path} is not UTF-8 text. Save it again as UTF-8.") from error
     except tomllib.TOMLDecodeError as error:
+        at = re.search(r"line (\d+)", str(error))
+        # Quoted as Python would, so that a no-break space can be seen.
+        line = ", in " + repr(text.split("\n")[int(at[1]) - 1][:80]) if at else ""
         raise InputError(
-            f"{path} is not valid TOML: {error}. Each answer needs a [name] of its own, and its "
-            "code goes between ''' and '''."
+            f"{path} is not valid TOML: {error}{line}. Each answer needs a [name] of its own, "
+            "and its code goes between ''' and '''."
         ) from error
 
     options = _convert(tables.pop("audit", {}), _Options, f"{path}, [audit]")

@@ -1,6 +1,7 @@
 """Mutants that type in the solution's real result instead of computing it."""
 
 import ast
+import re
 from collections.abc import Container, Iterable, Iterator, Sequence
 from dataclasses import replace
 
@@ -21,6 +22,9 @@ from autograder.notebook import Cell
 MISTAKE = "the result hard-coded"
 # Nobody types in a whole column of labels.
 MAX_NUMBERS = 16
+# A result that no seed moves by more than this share may fairly pass when typed in.
+FAIR_TOLERANCE = 0.01
+_NUMBER = re.compile(r"-?\d+\.?\d*(?:e[-+]?\d+)?")
 _SHOWN = ast.Name("HARD_CODED", ast.Load())
 
 
@@ -78,21 +82,17 @@ def hard_coded_values(
     A value that is the same under every seed is left alone: typed in, it is still right.
     """
     for name in names:
-        literal = by_seed[0].literals.get(name)
-        seeds = [
-            seed
-            for seed, reading in enumerate(by_seed)
-            if reading.digests.get(name) not in (None, by_seed[0].digests.get(name))
-        ]
-        last = _last_assignment(program, question, name)
-        if not literal or literal.count(",") >= MAX_NUMBERS or not seeds or not last:
+        literals = [reading.literals.get(name, "") for reading in by_seed]
+        literal, last = literals[0], _last_assignment(program, question, name)
+        if not literal or literal.count(",") >= MAX_NUMBERS or not last:
             continue
-        # The farthest value, so that a fair tolerance can't let it through.
-        seed = max(seeds, key=lambda s: _distance(literal, by_seed[s].literals.get(name, "")))
+        distances = [_distance(literal, other) if other else 0 for other in literals]
+        seed = distances.index(max(distances))
+        if distances[seed] <= FAIR_TOLERANCE:
+            continue
         value = ast.parse(literal, mode="eval").body
         edits, shown = ({last: _overwriting(last, name, result)} for result in (value, _SHOWN))
-        own = by_seed[seed].literals.get(name) or "another value"
-        note = f"HARD_CODED is {literal}, under a seed that gives {own}"
+        note = f"HARD_CODED is {literal}, under a seed that gives {literals[seed]}"
         yield Mutation(MISTAKE, edits, _imports(literal), shown, note, seed)
 
 
@@ -117,7 +117,9 @@ def _overwriting(statement: ast.AST, name: str, value: ast.expr) -> list[ast.stm
 
 
 def _distance(one: str, other: str) -> float:
-    try:
-        return abs(float(one) - float(other))
-    except ValueError:
-        return 0
+    """The largest relative difference between their numbers, or 1 if anything else differs."""
+    if _NUMBER.sub("", one) != _NUMBER.sub("", other):
+        return 1
+    numbers = (map(float, _NUMBER.findall(literal)) for literal in (one, other))
+    pairs = zip(*numbers, strict=False)
+    return max((abs(a - b) / max(abs(a), abs(b)) for a, b in pairs if a != b), default=0)

@@ -24,6 +24,7 @@ _PLUMBING = frozenset(
     {"axis", "keepdims", "dtype", "return_counts", "return_inverse", "return_X_y", "as_frame"}
     | {"n_jobs", "verbose", "copy", "kind", "algorithm", "solver", "max_iter", "minlength"}
     | {"strict", "name", "ax", "zero_division", "return_train_score", "ignore_index"}
+    | {"n_init", "tol", "error_score", "sparse_output"}
 )
 
 
@@ -53,10 +54,7 @@ def substance(program: Program, question: str) -> list[Site]:
 def _for_show(site: Site) -> bool:
     path = (*site.parents, site.node)
     for parent, node in pairwise(path):
-        name = callee(node)
-        if name in _FOR_SHOW or (
-            name.startswith("set_") and name not in ("set_params", "set_index")
-        ):
+        if callee(node) in _FOR_SHOW or _styles_axes(node):
             return True
         if isinstance(node, ast.Assert | ast.Raise | ast.JoinedStr | ast.arg):
             return True
@@ -67,6 +65,13 @@ def _for_show(site: Site) -> bool:
                 return True
             if is_plumbing(node):
                 return True
+    return False
+
+
+def _styles_axes(node: ast.AST) -> bool:
+    match node:
+        case ast.Call(func=ast.Attribute(attr=name)):
+            return name.split("_")[0] == "set" and name not in ("set_params", "set_index")
     return False
 
 

@@ -9,7 +9,9 @@ from hypothesis import strategies as st
 
 from autograder.assignment import Assignment, Question
 from autograder.audit import Mutant
+from autograder.audit.hard_coding import hard_coded_values
 from autograder.audit.mutation import describe
+from autograder.audit.probing import Reading
 from autograder.audit.program import read_program
 from autograder.audit.seeds import prescribed_in_handout, reseed
 from autograder.audit.text import acceptance
@@ -83,6 +85,7 @@ def test_names_that_go_together_are_swapped_together():
         "print(a + 1, round(b, 2))",
         "plt.figure(figsize=(4, 3))\nax.set_xlim(0, 1 + n)\nax.legend(ncol=2)",
         "m = Forest(random_state=1, n_jobs=2, max_iter=500)",
+        "ax.set(xlim=(0, 1), title='a')",
         "rng = np.random.default_rng(4)",
         "column = a.reshape(-1, 1)\nn = a.shape[0]",
         "assert len(a) > 2",
@@ -171,3 +174,24 @@ def test_prescribed_seeds_stay():
 def test_a_prompt_can_prescribe_the_seed(prompt, solved, prescribed):
     task = assignment(solved, prompt=prompt)
     assert bool(prescribed_in_handout(read_program(task), task)) == prescribed
+
+
+@pytest.mark.parametrize(
+    ("by_seed", "seeds"),
+    [
+        (["0.75", "0.76", "0.7", "0.74"], [2]),
+        (["0.75", "0.7501"], []),
+        (["3", "3"], []),
+        (["'a'", "'a'", "'b'"], [2]),
+        (["array([1e-05, 2.0])", "array([-1e-05, 2.0])"], [1]),
+        (["", "1"], []),
+    ],
+)
+def test_a_result_is_hard_coded_under_the_seed_that_moves_it_most(by_seed, seeds):
+    program = read_program(assignment("x, y = f(random_state=1)"))
+    readings = [Reading(literals={"x": literal}) for literal in by_seed]
+    found = list(hard_coded_values(program, "q", ["x"], readings))
+    assert [mutation.seed for mutation in found] == seeds
+    for mutation in found:
+        edits = {**reseed(program, assignment(""), (), 100), **mutation.edits}
+        assert program.edited(edits)[-1].source == f"x, y = f(random_state=101)\nx = {by_seed[0]}"

@@ -4,34 +4,37 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
+from autograder.assignment import Assignment
 from autograder.engine.plan import runs
 from autograder.engine.reading import names_bound
 from autograder.notebook import Cell
-from autograder.result import CellRun
+from autograder.result import CellError, CellRun
 
 ACCIDENTS = ("Timeout", "Crash", "Limit")
 _UNDEFINED = re.compile(r"name '(\w+)' is not defined")
 
 
-def with_causes(cells: Sequence[CellRun]) -> list[CellRun]:
+def with_causes(cells: Sequence[CellRun], assignment: Assignment) -> list[CellRun]:
     linked: list[CellRun] = []
     for run in cells:
         name = _UNDEFINED.match(run.error.message) if run.error else None
-        cause = failed_to_define(name[1], linked) if name else None
+        cause = failed_to_define(name[1], linked, assignment) if name else None
         linked.append(run if cause is None else replace(run, caused_by=cause))
     return linked
 
 
-def failed_to_define(name: str, cells: Sequence[CellRun]) -> int | None:
+def failed_to_define(name: str, cells: Sequence[CellRun], assignment: Assignment) -> int | None:
     """The index of the error that, in the end, left `name` without a value."""
     for index in reversed(range(len(cells))):
         run = cells[index]
         if run.error and name in names_bound(run.cell.source):
             return index if run.caused_by is None else run.caused_by
-    return None
+    # The student gave up at an error, before writing the line that was to define it.
+    owners = (question.name for question in assignment.questions if name in question.defines)
+    return first_error_in(next(owners, None), cells)
 
 
-def first_error_in(question: str, cells: Sequence[CellRun]) -> int | None:
+def first_error_in(question: str | None, cells: Sequence[CellRun]) -> int | None:
     for index, run in enumerate(cells):
         if run.error and run.cell.question == question:
             return index if run.caused_by is None else run.caused_by
@@ -46,6 +49,17 @@ def index_of(ordinal: int, cells: Sequence[CellRun]) -> int | None:
 def is_placeholder(run: CellRun) -> bool:
     """Whether the error is only that of `a, b = ...`, left as it was handed out."""
     return run.error is not None and "unpack non-iterable ellipsis" in run.error.message
+
+
+def as_mistake(run: CellRun) -> str:
+    """What a class report counts this error under."""
+    assert run.error
+    return "not answered" if is_placeholder(run) else mistake_for(run.error)
+
+
+def mistake_for(error: CellError) -> str:
+    accidents = {"Timeout": "ran out of time", "Crash": "crashed Python", "Limit": "passed a limit"}
+    return accidents.get(error.kind, f"{error.kind} in a cell")
 
 
 def label(cell: Cell, line: int = 0) -> str:

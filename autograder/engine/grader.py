@@ -123,4 +123,4 @@ def _cell_runs(session: Session, exposed: int | None) -> tuple[list[CellRun], li
             notes += ran.notes
         cells.append(CellRun(cell, outputs, session.accidents.get(ordinal, error)))
         ordinal += 1
-    return causes.with_causes(cells), notes
+    return causes.with_causes(cells, session.slot.assignment), notes

@@ -12,6 +12,7 @@ from autograder.result import CaseResult, CellError, CellRun, Flag, QuestionResu
 
 _BROKEN = "This test went wrong through no fault of yours, so a person will mark the question."
 _LONGEST_MESSAGE = 4000
+_NOT_ANSWERED = "not answered"
 
 
 class Scorer:
@@ -59,8 +60,7 @@ class Scorer:
     def _case(self, case: Case, verdict: Verdict | CellError) -> CaseResult:
         if isinstance(verdict, CellError):
             message = f"While it was being tested, your code {verdict.message}."
-            mistake = {"Timeout": "ran out of time", "Crash": "crashed Python"}
-            verdict = Verdict("failed", message, mistake.get(verdict.kind, "passed a limit"))
+            verdict = Verdict("failed", message, causes.mistake_for(verdict))
         elif verdict.outcome != "passed":
             verdict = self._diagnosed(case, verdict)
         message = {
@@ -79,39 +79,46 @@ class Scorer:
         )
 
     def _diagnosed(self, case: Case, verdict: Verdict) -> Verdict:
-        """An answer that isn't there explains a failure better than anything the test can say."""
-        used, detail = names_used(case), verdict.detail
-        # A doctest's names include builtins and its own variables; only a NameError tells.
-        undefined = [
-            name
-            for name in self.findings.undefined
-            if name in used and (case.function or name == verdict.lacking)
-        ]
-        if blank := [name for name in self.findings.placeholders if name in used]:
-            return Verdict("failed", f"{_listed(blank)} still `...`.", "not answered", detail)
-        if undefined:
-            roots = {causes.failed_to_define(name, self.cells): None for name in undefined}
-            if all(root is not None and causes.is_placeholder(self.cells[root]) for root in roots):
-                return Verdict(
-                    "failed", f"{_listed(undefined)} still `...`.", "not answered", detail
-                )
-            self.roots |= roots
-            return Verdict("failed", f"{_listed(undefined)} not defined.", "not defined", detail)
+        detail = verdict.detail
+        # A test may take an earlier answer as optional, and fail for a reason that it can name.
+        if verdict.mistake in ("", _NOT_ANSWERED) and (absent := self._absent(case, verdict)):
+            return absent
         if verdict.outcome == "broken":
             handed_in = {PurePosixPath(file).stem: file for file in self.assignment.student_files}
             if file := handed_in.get(verdict.lacking):
                 return Verdict("failed", f"`{file}` was not handed in.", "missing file", detail)
             return verdict
         if verdict.lacking:
-            self.roots[causes.failed_to_define(verdict.lacking, self.cells)] = None
+            self.roots[self._root_of(verdict.lacking)] = None
         if verdict.place and (index := causes.index_of(verdict.place[0], self.cells)) is not None:
             where = causes.label(self.cells[index].cell, verdict.place[1])
             message = f"{verdict.message.rstrip('.')} ({where})."
             return Verdict("failed", message, "raised an error", detail)
         return verdict
 
+    def _absent(self, case: Case, verdict: Verdict) -> Verdict | None:
+        """An answer that isn't there explains a failure better than anything the test can say."""
+        used, findings = names_used(case), self.findings
+        if any(name in used for name in findings.placeholders):
+            message = f"{_listed(findings.placeholders)} still `...`."
+            return Verdict("failed", message, _NOT_ANSWERED, verdict.detail)
+        # A doctest's names include builtins and its own variables; only a NameError tells.
+        wanted = {
+            name for each in self.question.cases if each.function for name in names_used(each)
+        }
+        undefined = [name for name in findings.undefined if name in {*wanted, verdict.lacking}]
+        if not any(name in used for name in undefined):
+            return None
+        roots = [root for name in undefined if (root := self._root_of(name)) is not None]
+        self.roots |= dict.fromkeys(roots)
+        mistake = causes.as_mistake(self.cells[roots[0]]) if roots else "not defined"
+        return Verdict("failed", f"{_listed(undefined)} not defined.", mistake, verdict.detail)
 
-def _listed(names: list[str]) -> str:
+    def _root_of(self, name: str) -> int | None:
+        return causes.failed_to_define(name, self.cells, self.assignment)
+
+
+def _listed(names: Sequence[str]) -> str:
     *first, last = (f"`{name}`" for name in names)
     return f"{', '.join(first)} and {last} are" if first else f"{last} is"
 

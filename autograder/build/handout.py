@@ -17,6 +17,21 @@ from autograder.build.public_copy import PUBLIC_COPY, public_copy, public_part
 from autograder.build.public_tests import CHECKS_ARCHIVE, public_test_file
 from autograder.build.source import Finding, refusal
 
+_ON_A_LAPTOP = """\
+Keep these files together in one folder. In a terminal there:
+
+    python -m venv .venv
+    source .venv/bin/activate    # on Windows: .venv\\Scripts\\activate
+    python -m pip install -r requirements.txt
+    jupyter lab
+
+Open `{}` and run its cells from the top. In VS Code, choose `.venv` as the kernel.
+"""
+_ON_COLAB = """\
+1. Open `{}` in Colab, with File > Upload notebook.
+2. Upload `handout.zip` in the Files pane on the left. Do so again in each new session.
+3. Run the cells from the top.
+"""
 _TO_WORK_AT_ALL = ("jupyterlab", "otter-grader>=7,<8")
 # Otter's is set above. The other two are not ours on PyPI, and students need neither.
 _NEVER_ASKED_FOR = ("otter-grader", "autograder", "ml-autograder")
@@ -55,6 +70,9 @@ def handout_files(
 
     own = requirement_lines(given.get("requirements.txt", b"").decode("utf-8-sig", "replace"))
     written["requirements.txt"] = _requirements(modules, own, draft.config.requirements).encode()
+    if not any(path.lower().startswith("readme") for path in given):
+        steps = _ON_COLAB if draft.config.runs_on == "colab" else _ON_A_LAPTOP
+        written["README.md"] = f"# {draft.path.stem}\n\n{steps.format(draft.path.name)}".encode()
     return dict(sorted({**given, **written}.items()))
 
 

@@ -12,14 +12,15 @@ _FINDS_ITSELF = '''\
 # Initialize Otter
 import otter
 
-def _this_notebook(name):
-    """This notebook's file, even if you have renamed or copied it."""
+def _this_notebook(grader, name={name}):
+    """Keeps the checks working if you rename or copy this file."""
     import os, pathlib
-    newest = sorted(pathlib.Path().glob("*.ipynb"), key=os.path.getmtime, reverse=True)
-    ours = [file.name for file in newest if f'notebook(\\\\"{name}'.encode() in file.read_bytes()]
-    opened = globals().get("__vsc_ipynb_file__") or os.environ.get("JPY_SESSION_NAME", "")
+    files = sorted(pathlib.Path().glob("*.ipynb"), key=os.path.getmtime, reverse=True)
+    ours = [f.name for f in files if f'Notebook(\\\\"{{name}}'.encode() in f.read_bytes()]
+    opened = globals().get("__vsc_ipynb_file__") or os.getenv("JPY_SESSION_NAME", "")
     return next((n for n in [os.path.basename(opened), *ours] if n in ours), name)
 
+otter.Notebook._notebook = property(_this_notebook, lambda grader, name: None)
 '''
 _ON_COLAB = '''\
 # Initialize Otter
@@ -41,8 +42,8 @@ _unpack_handout()
 def init_source(notebook_name: str, config: Config) -> str:
     arguments = [f"tests_url_prefix={json.dumps(config.url_prefix)}"] if config.url_prefix else []
     if config.runs_on == "default":
-        opening = _FINDS_ITSELF
-        arguments.insert(0, f"_this_notebook({json.dumps(notebook_name, ensure_ascii=False)})")
+        arguments.insert(0, json.dumps(notebook_name, ensure_ascii=False))
+        opening = _FINDS_ITSELF.format(name=arguments[0])
     else:
         opening = _ON_COLAB if config.runs_on == "colab" else "# Initialize Otter\nimport otter\n"
     return f"{opening}grader = otter.Notebook({', '.join(arguments)})"

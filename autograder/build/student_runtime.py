@@ -41,8 +41,10 @@ def _run_examples(env: dict[str, Any], examples: str) -> None:
 
 def _explain(test: Any, error: Exception, context: int = 0) -> str:
     frames = list(traceback.walk_tb(error.__traceback__))
-    if isinstance(error, AssertionError) and str(error).strip():
-        return str(error).strip()
+    said = str(error).strip() if isinstance(error, AssertionError) else ""
+    # A check knows that a value is missing, but not always its name.
+    if said and getattr(error, "mistake", "") != "not answered":
+        return said
     frame, line = frames[2]
     parameters = frame.f_code.co_varnames[: frame.f_code.co_argcount]
     for name in parameters:
@@ -52,7 +54,7 @@ def _explain(test: Any, error: Exception, context: int = 0) -> str:
         if frame.f_locals.get(name, ...) is None:
             return f"`{name}` has no value yet. Define it and run its cell."
     if isinstance(error, AssertionError):
-        return f"This does not hold: {test.source.splitlines()[line - 1].strip()}"
+        return said or f"This does not hold: {test.source.splitlines()[line - 1].strip()}"
     if isinstance(error, NameError) and error.name:
         return f"`{error.name}` is not defined. Define it and run its cell."
     if "'ellipsis'" in str(error):
@@ -66,7 +68,14 @@ def _explain(test: Any, error: Exception, context: int = 0) -> str:
 def _as_html(test: Any) -> str:
     if test.passed_all:
         return str(TestFile._repr_html_(test))
-    return f"<pre style='white-space: pre-wrap'>{html.escape(test.summary())}</pre>"
+    items = ""
+    for result in test.test_case_results:
+        if not result.passed:
+            sentences = [result.message.partition("\n")[2], result.test_case.failure_message or ""]
+            text = re.sub("`(.+?)`", r"<code>\1</code>", html.escape("\n".join(sentences).strip()))
+            item = f"<li style='white-space: pre-wrap'>{text}</li>"
+            items += "" if item in items else item
+    return f"<p><strong>{html.escape(test.name)}</strong> has not passed yet:</p><ul>{items}</ul>"
 
 
 ExceptionTestFile._generate_error_message = _explain

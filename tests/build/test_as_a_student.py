@@ -56,6 +56,7 @@ def doctests(tmp_path_factory, engine):
         "def square(x):\n    return 1 / 0" + check,
         "del square" + check,
         "grader._notebook",
+        "import os\nos.rename('my work.ipynb', 'final.ipynb')\nos.remove('hw.ipynb')" + check,
     )
 
 
@@ -65,6 +66,7 @@ def test_a_right_answer_passes_despite_numpy_reprs_and_prints(doctests):
 
 def test_a_renamed_notebook_finds_itself(doctests):
     assert doctests["3"]["text/plain"] == "'my work.ipynb'"
+    assert "q1 results" in doctests["4"]["text/plain"]
 
 
 def test_a_failed_doctest_reads_as_a_sentence(doctests):
@@ -74,6 +76,7 @@ def test_a_failed_doctest_reads_as_a_sentence(doctests):
     assert "Your `square` raised ZeroDivisionError: division by zero" in raising
     assert "`square` is not defined." in missing
     assert "Traceback" not in wrong + raising + missing
+    assert "<code>square(0.5)</code> should give" in doctests["0"]["text/html"]
     assert "<i>" not in doctests["0"]["text/html"]
 
 

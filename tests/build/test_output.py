@@ -51,7 +51,13 @@ def built(tmp_path_factory, engine):
 
 def test_students_get_a_valid_notebook_with_no_secret_anywhere(built):
     files = files_in(built.student)
-    assert set(files) == {"hw.ipynb", "data/a.csv", "requirements.txt", "autograder_public.json"}
+    assert set(files) == {
+        "hw.ipynb",
+        "README.md",
+        "data/a.csv",
+        "requirements.txt",
+        "autograder_public.json",
+    }
     nbformat.validate(json.loads(files["hw.ipynb"]))
     for secret in (b"x * x", b"1234", b"1522756", b"it grows", b"key.csv", b"u:p@"):
         assert not any(secret in data for data in files.values())

@@ -16,6 +16,17 @@ from autograder.engine.session import Session, accident
 from autograder.result import CellError
 
 
+@dataclass(frozen=True)
+class Place:
+    """Where in the notebook a question is tested."""
+
+    question: Question
+    # How many cells run first.
+    position: int
+    # Otter seeds a check cell like any other, but not the checks that it adds at the end.
+    reseed: bool
+
+
 @dataclass
 class Findings:
     """What testing a question showed."""
@@ -30,14 +41,12 @@ class Findings:
 
 
 class Examiner:
-    def __init__(
-        self, session: Session, plan: Plan, question: Question, position: int, observe: bool
-    ) -> None:
+    def __init__(self, session: Session, plan: Plan, place: Place, observe: bool = False) -> None:
         self.session = session
         self.plan = plan
-        self.question = question
+        self.question = place.question
         self.observe = observe
-        self.findings = Findings(position)
+        self.findings = Findings(place.position)
         self.in_place = not session.slot.server.process.forks
         self.runner: Process | None = None
         # Where student code is called: a snapshot, or without fork the runner itself.
@@ -45,10 +54,9 @@ class Examiner:
         # The student's values, until the judge has them.
         self.values: dict[str, bytes] | None = None
         self.files: dict[str, bytes] = {}
-        self.reseed = False
+        self.reseed = place.reseed
 
-    def examine(self, *, reseed: bool) -> Findings:
-        self.reseed = reseed
+    def examine(self) -> Findings:
         for case in self.question.cases:
             verdict = self._try(case)
             if isinstance(verdict, CellError) and self._may_need_threads(verdict):
@@ -57,6 +65,18 @@ class Examiner:
             self.findings.verdicts.append(verdict)
         self._release()
         return self.findings
+
+    def pass_in_the_runner(self) -> Findings | None:
+        """For a runner with no cell left to run. It gives up at the first case that fails."""
+        runner = self.subject = self.session.runner
+        meter = Meter(self.session.budget, "test_seconds", runner.pid)
+        self._fetch(runner, meter)
+        runner.channel.ask(m.BeginTests(self.reseed, False, {}), m.Done, meter)
+        for case in self.question.cases:
+            self.findings.verdicts.append(verdict := self._run(case, meter))
+            if verdict.outcome != "passed":
+                return None
+        return None if self.findings.could_have_copied else self.findings
 
     def _may_need_threads(self, failure: CellError) -> bool:
         """A fork has no threads, so a function that uses the notebook's pool would hang in one."""
@@ -69,19 +89,21 @@ class Examiner:
             runner = self.session.runner_after(self.findings.position)
         except Exceeded as error:
             return accident(error)
-        meter = Meter(self.session.budget, "test_seconds")
+        meter = Meter(self.session.budget, "test_seconds", runner.pid)
         try:
             if runner is not self.runner:
                 self._fetch(runner, meter)
-            return self._sealed(case, meter) if case.sealed else self._live(case, meter)
+            return self._run(case, meter)
         except (Exceeded, Disconnected) as error:
             self._abandon()
             return accident(error)
 
+    def _run(self, case: Case, meter: Meter) -> m.Verdict:
+        return self._sealed(case, meter) if case.sealed else self._live(case, meter)
+
     def _fetch(self, runner: Process, meter: Meter) -> None:
         needs = self.plan.needs
         request = m.Fetch(needs(self.question), needs(self.question, sealed_only=True))
-        meter.awaited = runner.pid
         found = runner.channel.ask(request, m.Values, meter)
         self.runner, self.values = runner, found.values
         self.findings.undefined, self.findings.placeholders = found.undefined, found.placeholders
@@ -171,8 +193,7 @@ class Examiner:
         if subject is None:
             return
         runner = self.session.runner
-        meter = Meter(self.session.budget, "test_seconds", repeat=True)
-        meter.awaited = runner.pid
+        meter = Meter(self.session.budget, "test_seconds", runner.pid, repeat=True)
         try:
             if subject is not runner:
                 subject.channel.close()

@@ -6,9 +6,10 @@ from itertools import accumulate
 
 from autograder.assignment import Assignment
 from autograder.engine import causes
-from autograder.engine.examiner import Examiner, Findings
+from autograder.engine.examiner import Examiner, Findings, Place
 from autograder.engine.meter import Exceeded
 from autograder.engine.plan import Plan, runs
+from autograder.engine.postponing import Postponer, Record
 from autograder.engine.reading import names_bound
 from autograder.engine.scoring import Scorer, accident_flag, question_flags
 from autograder.engine.session import Session
@@ -32,43 +33,62 @@ def not_graded(assignment: Assignment, student: str, reason: str) -> Result:
     return Result(student, "not_graded", questions, reason)
 
 
-def examine(session: Session, plan: Plan, *, observe: bool = False) -> dict[str, Findings]:
+def examine(
+    session: Session, plan: Plan, record: Record | None = None, *, observe: bool = False
+) -> dict[str, Findings]:
+    """With a `record`, some questions may be put off to save a snapshot."""
+    postponer = Postponer(session, plan, record) if record else None
+    places = _places(session, plan)
+    findings = {}
+    try:
+        for place in places:
+            if not (postponer and postponer.put_off(place)):
+                findings[place.question.name] = Examiner(session, plan, place, observe).examine()
+        with contextlib.suppress(Exceeded):
+            session.runner_after(len(session.requests))
+        findings |= postponer.settle() if postponer else {}
+        for place in places:
+            first = findings[place.question.name]
+            if _is_answered_further_down(place, first, session, plan):
+                end = replace(place, position=len(session.requests))
+                late = Examiner(session, plan, end, observe).examine()
+                findings[place.question.name] = max(first, late, key=_passes)
+    finally:
+        session.close()
+    return findings
+
+
+def _places(session: Session, plan: Plan) -> list[Place]:
     cells, end = session.submission.cells, len(session.requests)
     # As in Otter, a question that is checked twice is graded at the later place.
-    places = {
+    positions = {
         name: position
         for cell, position in zip(cells, accumulate(map(int, map(runs, cells))), strict=True)
         for name in cell.tests_after
     }
-    tested = [question for question in plan.assignment.questions if question.cases]
-    findings = {}
-    try:
-        for question in sorted(tested, key=lambda question: places.get(question.name, end + 1)):
-            examiner = Examiner(session, plan, question, places.get(question.name, end), observe)
-            findings[question.name] = examiner.examine(reseed=question.name in places)
-        with contextlib.suppress(Exceeded):
-            session.runner_after(end)
-            for question in tested:
-                first = findings[question.name]
-                missing = {*first.undefined, *first.placeholders} & set(question.defines)
-                if plan.may_be_answered_late(question, missing) and any(
-                    missing & names_bound(request.source)
-                    for request in session.requests[first.position :]
-                ):
-                    late = Examiner(session, plan, question, end, observe).examine(reseed=True)
-                    if _passes(late) > _passes(first):
-                        findings[question.name] = late
-    finally:
-        session.close()
-    return findings
+    places = [
+        Place(question, positions.get(question.name, end), question.name in positions)
+        for question in plan.assignment.questions
+        if question.cases
+    ]
+    return sorted(places, key=lambda place: (place.position, not place.reseed))
+
+
+def _is_answered_further_down(place: Place, first: Findings, session: Session, plan: Plan) -> bool:
+    missing = {*first.undefined, *first.placeholders} & set(place.question.defines)
+    return (
+        bool(missing)
+        and plan.may_be_answered_late(place.question, missing)
+        and any(missing & names_bound(cell.source) for cell in session.requests[place.position :])
+    )
 
 
 def _passes(findings: Findings) -> int:
     return sum(getattr(verdict, "outcome", "") == "passed" for verdict in findings.verdicts)
 
 
-def grade(session: Session, plan: Plan) -> Result:
-    findings = examine(session, plan)
+def grade(session: Session, plan: Plan, record: Record | None) -> Result:
+    findings = examine(session, plan, record)
     submission = session.submission
     exposed = min((f.position for f in findings.values() if f.could_have_copied), default=None)
     cells, notes = _cell_runs(session, exposed)

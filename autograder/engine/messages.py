@@ -94,6 +94,21 @@ class Fetch(Message):
     export: tuple[str, ...]
 
 
+class Hold(Message):
+    """Ask to test a question later, as if now."""
+
+    question: str
+    names: tuple[str, ...]
+    # Sealed tests of plain data need no snapshot, so there is nothing to save.
+    only_if_called: bool
+
+
+class Resume(Message):
+    """Go back to a held question, and say whether that could be done."""
+
+    question: str
+
+
 class Apply(Message):
     """The judge's call of student code. The coordinator relays it unread."""
 
@@ -185,6 +200,8 @@ AnyMessage = (
     | RunCell
     | Inspect
     | Fetch
+    | Hold
+    | Resume
     | Apply
     | BeginTests
     | EndTests

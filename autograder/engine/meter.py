@@ -97,14 +97,14 @@ def _memory(processes: list[psutil.Process], *, exact: bool) -> int:
 class Meter:
     """Times one cell or test. Call it while waiting; it raises when a limit is passed."""
 
-    def __init__(self, budget: Budget, setting: str, *, repeat: bool = False) -> None:
+    def __init__(self, budget: Budget, setting: str, awaited: int, *, repeat: bool = False) -> None:
         """`repeat` is for a cell that has run once: it gets slack and counts for little."""
         self.budget = budget
         self.setting = setting
         self.seconds: float = getattr(budget.limits, setting)
         self.slack, self.weight = (3, 0.25) if repeat else (1, 1.0)
         # The process that we are waiting for, and one outside the keeper's tree that helps it.
-        self.awaited = 0
+        self.awaited = awaited
         self.helper = 0
         # Set when messages are flowing: if nobody is running then, they are waiting for us.
         self.conversing = False

@@ -64,4 +64,4 @@ class Plan:
         questions = self.assignment.questions
         later = questions[questions.index(question) + 1 :]
         theirs = {name for each in later for name in each.defines}
-        return bool(missing & set(question.defines)) and not missing & theirs
+        return not missing & theirs

@@ -17,6 +17,7 @@ from autograder.engine import grader
 from autograder.engine import messages as m
 from autograder.engine.channel import Disconnected, machine_fault
 from autograder.engine.plan import Plan
+from autograder.engine.postponing import Record
 from autograder.engine.processes import WarmServer
 from autograder.engine.sandbox import Sandbox, choose_confinement
 from autograder.engine.session import Session
@@ -34,7 +35,8 @@ class Engine:
 
     `secrets` are paths that student code must not read even inside the Python installation.
     After `deadline` seconds on the wall, what remains of a submission fails. `shortcuts=False`
-    turns off what only saves time: the libraries' rehearsal and the sharing of given cells.
+    turns off what only saves time: rehearsing the libraries, sharing given cells and
+    postponing tests.
     """
 
     def __init__(
@@ -123,6 +125,7 @@ class Crew(contextlib.AbstractContextManager["Crew"]):
         self.cancelled = threading.Event()
         self._new_slot = partial(Slot, server, assignment, self.cancelled, share)
         self._deadline = deadline
+        self._record = Record(self.plan) if share and deadline is None else None
         self._idle: queue.SimpleQueue[Slot] = queue.SimpleQueue()
 
     def grade(self, submission: Submission) -> Result:
@@ -131,7 +134,7 @@ class Crew(contextlib.AbstractContextManager["Crew"]):
                 self.plan.assignment, submission.student, submission.unreadable
             )
         with self.session(submission) as session:
-            return grader.grade(session, self.plan)
+            return grader.grade(session, self.plan, self._record)
 
     @contextlib.contextmanager
     def session(self, submission: Submission) -> Iterator[Session]:

@@ -11,6 +11,11 @@ from autograder.assignment import Case
 _MAGIC = re.compile(r"^([ \t]*)[%!].*$", re.MULTILINE)
 # Student text can exhaust the parser as well as offend it.
 _UNPARSABLE = (SyntaxError, ValueError, RecursionError, MemoryError)
+# Code that uses one of these can get at globals that it doesn't name.
+REACHES_ANY_NAME = frozenset(
+    {"globals", "locals", "vars", "dir", "eval", "exec", "query", "get_ipython", "modules"}
+    | {"__main__", "f_globals", "__globals__", "In", "Out"}
+)
 
 
 def parse_cell(source: str) -> ast.Module | None:

@@ -55,6 +55,18 @@ class Session:
     def has_threads_after(self, count: int) -> bool:
         return self.ran.get(count - 1, _NOTHING).threads
 
+    def has_company_after(self, count: int) -> bool:
+        return self.has_threads_after(count) or self.ran.get(count - 1, _NOTHING).children
+
+    @property
+    def is_at_the_end(self) -> bool:
+        return self._runner is not None and self._position == len(self.requests)
+
+    @property
+    def own_seconds(self) -> float:
+        """What a replay would cost."""
+        return self.budget.spent - (self._runner[1].seconds if self._runner else 0)
+
     def _start(self) -> None:
         self._runner = self.slot.start_runner(self.submission, self.requests, self.budget)
         keeper = self._runner[1]
@@ -74,8 +86,7 @@ class Session:
             self._position += 1
 
     def _run(self, runner: Process, request: m.RunCell) -> m.Ran:
-        meter = Meter(self.budget, "cell_seconds", repeat=request.ordinal in self.ran)
-        meter.awaited = runner.pid
+        meter = Meter(self.budget, "cell_seconds", runner.pid, repeat=request.ordinal in self.ran)
         ran = runner.channel.ask(request, m.Ran, meter)
         limits = self.budget.limits
         if ran.exhausted == "machine" and shutil.disk_usage(self.slot.folder).free < _NEARLY_FULL:

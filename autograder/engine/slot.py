@@ -136,8 +136,7 @@ class Slot:
         with contextlib.suppress(Disconnected, Exceeded):
             process.channel.ask(self._begin(0, script=False, shared=True), m.Done, self._patience)
             for request in self._to_share:
-                meter = Meter(budget, "cell_seconds")
-                meter.awaited = process.pid
+                meter = Meter(budget, "cell_seconds", process.pid)
                 ran = process.channel.ask(request, m.Ran, meter)
                 if ran.error or not process.channel.ask(m.Inspect(), m.Done, meter).value:
                     break

@@ -6,6 +6,7 @@ import pytest
 from engine_kit import IMPORTS, SETUP, assignment, grade, lost, printed, submission
 
 from autograder.engine import Engine
+from autograder.settings import Limits
 
 UNSEEDED = """
 import random, secrets, uuid
@@ -34,6 +35,39 @@ def test_the_path_without_fork_gives_the_same_results(engine):
         "wrong": {"mean"},
         "endless function": {"double"},
     }
+
+
+# A wrong answer that later cells would put right, and a right one that they would spoil.
+RIGHT_LATER = {
+    "rebound global": ("by = 3\ndef double(x): return by * x", "by = 2"),
+    "mutated list": ("by = [3]\ndef double(x): return by[0] * x", "by[0] = 2"),
+    "late helper": ("def double(x): return twice(x)", "def twice(x): return 2 * x"),
+    "class attribute": ("class C: by = 3\ndef double(x): return C.by * x", "C.by = 2"),
+    "through globals": ("by = 3\ndef double(x): return globals()['by'] * x", "by = 2"),
+    "cached": (
+        "import functools\nby = 3\n@functools.cache\ndef double(x): return by * x",
+        "by = 2",
+    ),
+    "file": ("def double(x): return int(open('by').read()) * x", "open('by', 'w').write('2')"),
+}
+WRONG_LATER = {
+    "redefined": ("def double(x): return 2 * x", "def double(x): return 0"),
+    "deleted": ("by = 2\ndef double(x): return by * x", "del by"),
+    "mutated array": ("by = np.array([2])\ndef double(x): return by[0] * x", "by *= 0"),
+    "patched library": (
+        "import operator\ndef double(x): return operator.mul(2, x)",
+        "operator.mul = min",
+    ),
+    "time runs out": ("def double(x): return 2 * x", "while True: pass"),
+}
+
+
+@pytest.mark.parametrize("name", RIGHT_LATER | WRONG_LATER)
+def test_a_postponed_test_sees_the_notebook_as_it_was(engine, name):
+    answer, later = (RIGHT_LATER | WRONG_LATER)[name]
+    task = assignment(Limits(cell_seconds=5, submission_seconds=1))
+    (result,) = engine.grade(task, [submission(before={"halve": later}, double=answer)], count=99)
+    assert ("double" in lost(result)) == (name in RIGHT_LATER)
 
 
 def test_another_seed_gives_other_numbers(engine):

@@ -6,7 +6,7 @@ import pickle
 from typing import Any
 
 from autograder.engine import messages as m
-from autograder.engine.worker import values
+from autograder.engine.worker import models, values
 from autograder.engine.worker.places import describe, places
 
 NAMESPACE_HANDLE = 0
@@ -32,6 +32,14 @@ class Exports:
             },
             undefined=tuple(name for name in request.names if name not in known),
             placeholders=tuple(name for name in request.names if known.get(name) is Ellipsis),
+        )
+
+    def would_keep_any(self, names: tuple[str, ...]) -> bool:
+        """A quick guess at whether the judge will have to call back."""
+        found = [self.namespace[name] for name in names if name in self.namespace]
+        return any(
+            callable(value) or (hasattr(type(value), "fit") and not models.take_apart(value))
+            for value in found
         )
 
     def apply(self, call: bytes) -> bytes:

@@ -1,18 +1,16 @@
 """Before-and-after pictures that show whether a shortcut was safe to take."""
 
-import contextlib
-import hashlib
 import os
 import threading
 from pathlib import Path
-from types import ModuleType
+from types import GeneratorType
 from typing import Any
 
-import cloudpickle
 import psutil
 
 from autograder.engine.scratch import listing
 from autograder.engine.worker.children import has_children
+from autograder.engine.worker.fingerprint import Fingerprint, Opaque
 
 
 def of_process(scratch: Path) -> tuple[object, ...]:
@@ -34,16 +32,15 @@ def of_process(scratch: Path) -> tuple[object, ...]:
 def of_namespace(namespace: dict[str, Any]) -> dict[str, object]:
     """Differs when a test rebinds a name or changes its value."""
     return {
-        name: (id(value), _digest(value))
+        name: (id(value), _digest(name, namespace))
         for name, value in list(namespace.items())
-        if not name.startswith("_") and name not in ("In", "Out", "exit", "quit", "get_ipython")
+        if not name.startswith("_") and name not in ("exit", "quit")
     }
 
 
-def _digest(value: object) -> object:
-    if isinstance(value, ModuleType):
-        return None
-    with contextlib.suppress(Exception):
-        return hashlib.sha256(cloudpickle.dumps(value)).digest()
-    # A generator can't be pickled, and a test may well have used it up.
-    return object() if hasattr(value, "__next__") and not hasattr(value, "closed") else None
+def _digest(name: str, namespace: dict[str, Any]) -> object:
+    try:
+        return Fingerprint([name], namespace).digest
+    except Opaque:
+        # A test may well have used up a generator.
+        return object() if isinstance(namespace[name], GeneratorType) else None

@@ -1,10 +1,14 @@
 """Loading the assignment's libraries once, for every fork to share."""
 
 import contextlib
+import re
 import sys
 from collections.abc import Iterable
 from importlib import import_module, resources
+from pathlib import Path
 from typing import TYPE_CHECKING
+
+from autograder.engine.sandbox.syscalls import call
 
 if TYPE_CHECKING:
     from autograder.engine.worker.runner import Runner
@@ -14,6 +18,8 @@ _NEVER_PRELOADED = (
     "sklearn.experimental.", "otter.", "google.colab.", "tensorflow.", "keras.", "jax.", "polars.",
     "this.", "antigravity.", "__main__.",
 )  # fmt: skip
+_HEAP = re.compile(r"^(\w+)-(\w+) rw-p \w+ 00:00 0 *(?:\[heap\])?$", re.MULTILINE)
+_HUGE, _MADV_COLLAPSE = 2**21, 25
 
 
 def preload(imports: Iterable[str]) -> None:
@@ -29,3 +35,13 @@ def warm_up(runner: "Runner") -> None:
     script = resources.files(__package__).joinpath("rehearsal.ipy").read_text()
     cells = [cell.partition("\n") for cell in script.split("# %% ")[1:]]
     runner.rehearse([source for module, _, source in cells if module in sys.modules])
+    _use_huge_pages()
+
+
+def _use_huge_pages() -> None:
+    """A fork copies the page tables, and with huge pages there are 512 times fewer entries."""
+    for match in _HEAP.finditer(Path("/proc/self/maps").read_text()):
+        start, end = (int(address, 16) for address in match.groups())
+        for page in range(-(-start // _HUGE) * _HUGE, end - _HUGE + 1, _HUGE):
+            with contextlib.suppress(OSError):  # Before Linux 6.1, or where a range is untouched.
+                call("madvise", page, _HUGE, _MADV_COLLAPSE)

@@ -20,6 +20,7 @@ from autograder.engine.worker.children import has_children
 from autograder.engine.worker.exports import Exports
 from autograder.engine.worker.outputs import TEXT_PER_CELL, Outputs, Stream, valid_text
 from autograder.engine.worker.places import describe, places
+from autograder.engine.worker.postponed import Postponed
 from autograder.engine.worker.pristine import Pristine
 from autograder.engine.worker.randomness import Randomness, seed_global_generators
 from autograder.engine.worker.redirects import Redirects
@@ -89,6 +90,11 @@ class Runner:
                 return m.Done(footprint.of_process(self.folder.parent) == self.footprint)
             case m.Fetch():
                 return self.exports.fetch(request)
+            case m.Hold(question, names, only_if_called):
+                worthwhile = not only_if_called or self.exports.would_keep_any(names)
+                return m.Done(worthwhile and self.postponed.hold(question, names))
+            case m.Resume(question):
+                return m.Done(self.postponed.resume(question))
             case m.Apply(call):
                 return m.Applied(self.exports.apply(call))
             case m.BeginTests():
@@ -110,7 +116,9 @@ class Runner:
         self.randomness.restart(request.randomness)
         self.builtins = {k: v for k, v in vars(builtins).items() if k not in ("input", "_")}
         self.pristine.accept_builtins()
-        self.footprint = footprint.of_process(self.folder.parent) if request.shared else None
+        scratch = self.folder.parent
+        self.postponed = Postponed(self.namespace, scratch, self.randomness, self.pristine)
+        self.footprint = footprint.of_process(scratch) if request.shared else None
         return m.Done()
 
     def _run_cell(self, request: m.RunCell) -> m.Ran:

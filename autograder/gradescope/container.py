@@ -5,8 +5,9 @@ import os
 import stat
 import time
 import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
-from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -17,11 +18,17 @@ from autograder.bundle import read_bundle
 from autograder.engine import Engine
 from autograder.errors import InputError
 from autograder.settings import Limits
+from autograder.submission import Submission
 
 # For starting up, testing what is left at the deadline, and writing the results.
 SPARE_SECONDS = 45
 # For the coordinator, the warm server and the judge.
-GRADER_MB = 256
+GRADER_MB = 320
+SOLUTION_FAILS = (
+    "The solution doesn't earn full marks in this image. If a module is missing, add it under "
+    "`requirements` or `files` in the source notebook. If time or memory ran out, raise them in "
+    "Gradescope's settings and under [gradescope] in settings.toml. Then build and upload again."
+)
 OUR_FAULT = (
     "The grader itself failed, through no fault of your work. Tell your instructor, "
     "who can see the cause in the autograder's output."
@@ -29,16 +36,27 @@ OUR_FAULT = (
 
 
 def prepare(root: Path) -> None:
-    """While the image is built: prove that the assignment loads and its libraries import."""
+    """While the image is built: prove that the solution earns full marks here, in these limits.
+
+    This also fills the libraries' caches, which every submission would otherwise do again.
+    """
+    from autograder.intake import match_cells
+    from autograder.selfcheck import error_lines
+
     keep_from_students(root)
-    for module in read_bundle(root / "source").imports:
-        try:
-            import_module(module)
-        except ModuleNotFoundError as error:
-            raise SystemExit(
-                f"The assignment imports {module}, but {error.name} could not be installed. "
-                "Add it under `requirements` or `files` in the source notebook, and build again."
-            ) from error
+    with _started(root) as (assignment, engine):
+        cells = match_cells(assignment.solution, assignment)
+        solution = Submission("solution", cells, assignment.solution_files)
+        (result,) = engine.grade(assignment, [solution], count=1)
+    faults = [
+        f"{question.name}: {case.detail or case.message}"
+        for question in result.questions
+        for case in question.cases
+        if case.outcome != "passed"
+    ]
+    if faults or result.status != "graded":
+        raise SystemExit("\n".join([SOLUTION_FAILS, result.reason, *error_lines(result), *faults]))
+    print("The solution earns full marks in this image.")
 
 
 def grade(root: Path) -> None:
@@ -84,12 +102,18 @@ def within_container(assignment: Assignment) -> tuple[Assignment, float]:
     return replace(assignment, settings=settings), max(seconds - SPARE_SECONDS, seconds / 2)
 
 
-def _graded(root: Path) -> dict[str, Any]:
+@contextmanager
+def _started(root: Path) -> Iterator[tuple[Assignment, Engine]]:
     assignment, deadline = within_container(read_bundle(root / "source"))
     secrets = [path for path in root.iterdir() if path.name != "runtime"]
     with Engine(
         assignment.imports, jobs=1, sandbox="user", secrets=secrets, deadline=deadline
     ) as engine:
+        yield assignment, engine
+
+
+def _graded(root: Path) -> dict[str, Any]:
+    with _started(root) as (assignment, engine):
         # Imported while the engine warms up.
         from autograder.gradescope.results import not_graded, results_of
         from autograder.intake import read_folder, read_submission

@@ -43,7 +43,7 @@ def pins(imports: Iterable[str], own_lines: Iterable[str]) -> tuple[list[str], l
         except InvalidRequirement:  # An option or a bare address.
             as_written[line] = line
             continue
-        name = canonicalize_name(requirement.name)
+        name = str(canonicalize_name(requirement.name))
         if _installed(name) and not requirement.url:
             wanted.setdefault(name, set()).update(requirement.extras)
         else:
@@ -65,7 +65,7 @@ def _line(name: str, extras: Iterable[str] = ()) -> str:
     if vcs := origin.get("vcs_info"):
         return f"{spelled} @ {vcs['vcs']}+{origin['url']}@{vcs['commit_id']}"
     if "dir_info" in origin:
-        # Its name on PyPI may be a stranger's. setup.sh then stops, and names the module.
+        # Its name on PyPI may be a stranger's. setup.sh then stops if the solution needs it.
         return f"# {name} is installed from a folder of the instructor's"
     # A local part, as in 2.1.0+cpu, names a build that PyPI doesn't have.
     return f"{spelled}=={found.version.partition('+')[0]}"

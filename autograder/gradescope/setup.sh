@@ -65,5 +65,6 @@ cp -R "$source_dir/runtime/autograder" "$package"
 chmod -R a+rX "$package"
 "$python" -m compileall -q "$package"
 
-# A missing library fails the build now, rather than every submission later.
+# Grade the solution, so that a missing library fails the build rather than every submission.
+export XDG_CACHE_HOME=$runtime/cache
 "$python" -m autograder.gradescope prepare "$root"

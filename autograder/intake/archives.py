@@ -29,7 +29,6 @@ JUNK = frozenset(
         "desktop.ini",
         "site-packages",
         "Thumbs.db",
-        "venv",
     }
 )
 # What zipfile raises for a damaged archive, depending on where the damage is.

@@ -35,7 +35,8 @@ def choose(files: Mapping[str, bytes], assignment: Assignment) -> tuple[Candidat
     notebooks = [path for path in paths if _is_notebook(path, files[path])]
     candidates, refusals = _read_all(notebooks, files, assignment)
 
-    if not any(_own_work(candidate, assignment) for candidate in candidates):
+    is_alone = len(paths) == len(candidates) == 1
+    if not is_alone and not any(_own_work(candidate, assignment) for candidate in candidates):
         # Grading a blank handout or a helper in place of a damaged notebook would give a zero.
         damaged = [why for path, why in refusals.items() if len(files[path]) > 1000]
         scripts = _main_scripts([p for p in paths if p not in notebooks], files, candidates)

@@ -34,19 +34,19 @@ def text_key(cell: Cell) -> str:
     """Equal for cells that differ only in spacing that editors and exports change."""
     if cell.kind == "code":
         return "code:" + cell.source.rstrip().lstrip("\n")
-    return "text:" + " ".join(cell.source.split())
+    return _prose_key(cell.source)
 
 
 def label(line: str) -> str:
     """A heading without its decoration: `## Question 2: MSE` gives `q2 mse`."""
     plain = " ".join(re.findall(r"[^\W_]+", line.lower()))
-    return re.sub(
-        r"^(?:question|problem|exercise|task|part|q) ?(?=\d)|^(?=\d)|^question ", _q, plain
-    )
+    numbered = re.sub(r"^(?:question|problem|exercise|task|part|q)? ?(?=\d)", "q", plain)
+    return numbered.removeprefix("question ")
 
 
-def _q(match: re.Match[str]) -> str:
-    return "q" if match.string[match.end() : match.end() + 1].isdigit() else ""
+@lru_cache(maxsize=256)
+def _prose_key(source: str) -> str:
+    return "text:" + " ".join(source.split())
 
 
 @lru_cache(maxsize=8)

@@ -36,6 +36,8 @@ def match_cells(cells: Iterable[Cell], assignment: Assignment) -> tuple[Cell, ..
         for at, (cell, question) in enumerate(zip(pieces, questions, strict=True))
     ]
     matched = restore(matched, handout, origins)
+    if assignment.seed is not None:
+        matched = _seeded_like_the_solution(matched)
     for question in assignment.questions:
         if question.cases and (at := _test_position(question.name, matched, handout)) is not None:
             matched[at] = replace(
@@ -46,11 +48,24 @@ def match_cells(cells: Iterable[Cell], assignment: Assignment) -> tuple[Cell, ..
 
 def _labelled(cell: Cell, question: str, original: Cell | None) -> Cell:
     if original and original.role != "answer" and text_key(cell) == text_key(original):
+        if original.number == cell.number and not original.tests_after:
+            return original
         return replace(original, number=cell.number, tests_after=())
     is_skipped = cell.role == "check"
     return replace(
         cell, question=question, role="check" if is_skipped else "answer", tests_after=()
     )
+
+
+def _seeded_like_the_solution(cells: list[Cell]) -> list[Cell]:
+    """Each of the solution's cells was seeded afresh, so a script's answers must be too."""
+    seeded, above = [], None
+    for cell in cells:
+        if _runs(cell):
+            cell = replace(cell, continues=cell.continues and above == (cell.question, "answer"))
+            above = (cell.question, cell.role)
+        seeded.append(cell)
+    return seeded
 
 
 def _test_position(question: str, cells: Sequence[Cell], handout: Handout) -> int | None:

@@ -33,13 +33,14 @@ def checked_questions(source: str, questions: Collection[str] = ()) -> list[str]
 
 def cut_at_checks(cell: Cell, questions: Collection[str]) -> Iterator[Cell]:
     """The cell in pieces that end at its check calls, each with the questions that it checks."""
-    if cell.kind != "code" or (cell.role == "check" and not only_otter(cell.source)):
-        yield cell
-    elif only_otter(cell.source):
-        checked = checked_questions(cell.source)
+    is_run = cell.kind == "code" and cell.role != "check"
+    checked = checked_questions(cell.source, questions) if is_run else []
+    if is_run and only_otter(cell.source):
         yield replace(cell, role="check", tests_after=(*checked, *cell.tests_after))
-    elif not checked_questions(cell.source, questions) or cell.source.startswith("%%"):
+    elif not checked:
         yield cell
+    elif cell.source.lstrip().startswith("%%"):  # A cell magic applies to the whole cell.
+        yield replace(cell, tests_after=(*checked, *cell.tests_after))
     else:
         pieces = list(_pieces(cell.source, questions))
         for index, (source, checked) in enumerate(pieces):

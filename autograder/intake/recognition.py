@@ -54,8 +54,10 @@ def recognise(name: str, document: Document, assignment: Assignment) -> bool:
 
 def _share_of_prompts(document: Document, handout: Handout) -> float:
     """The share of the questions that have a prompt, whose prompt is there."""
-    prompts = [c for c in handout.cells if c.question and c.role == "given" and c.kind != "code"]
-    asked = {prompt.question for prompt in prompts}
+    given = [c for c in handout.cells if c.question and c.role == "given" and c.kind != "code"]
+    # The longest of each, since a bare heading may be in every assignment of a course.
+    asked = {cell.question: cell for cell in sorted(given, key=lambda cell: len(cell.source))}
+    prompts = asked.values()
     texts = [cell for cell in document.cells if cell.kind == "markdown"]
     keys = {text_key(cell) for cell in texts}
     found = {prompt.question for prompt in prompts if text_key(prompt) in keys}

@@ -23,7 +23,8 @@ def unpack(
     """Every file, with a zip's members under the zip's own path, and why any zip was refused."""
     found = {safe_path("The submission", path): data for path, data in files.items()}
     found = {path: data for path, data in found.items() if not is_junk(path)}
-    check_size("The submission", [len(data) for data in found.values()])
+    sizes = [len(data) for data in found.values()]
+    check_size("The submission", sizes)
     given = {PurePosixPath(path).name for path in assignment.files}
     refusals = []
     pending = [(path, 1) for path in sorted(found)]
@@ -41,7 +42,8 @@ def unpack(
             del found[path]
         found |= {f"{folder}/{member}": data for member, data in members.items()}
         pending += [(f"{folder}/{member}", depth + 1) for member in members]
-        check_size("The submission, unpacked,", [len(data) for data in found.values()])
+        sizes += map(len, members.values())
+        check_size("The submission, unpacked,", sizes)
     return found, refusals
 
 
@@ -72,7 +74,7 @@ def files_beside(
         elif path in HANDOUT_FILES:
             continue
         elif path in assignment.files:
-            if data.splitlines() != assignment.files[path].splitlines():
+            if not _same_text(data, assignment.files[path]):
                 notes.append(
                     f"Your copy of {path} differs from the assignment's, which was used instead."
                 )
@@ -96,6 +98,10 @@ def files_beside(
 def _is_zip(path: str, data: bytes) -> bool:
     name = path.lower()
     return name.endswith(".zip") or (name.endswith(".ipynb") and data.startswith(b"PK\3\4"))
+
+
+def _same_text(one: bytes, other: bytes) -> bool:
+    return one == other or one.replace(b"\r", b"").rstrip() == other.replace(b"\r", b"").rstrip()
 
 
 def _relative(parts: list[str], home: list[str]) -> str:

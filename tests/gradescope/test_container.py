@@ -13,13 +13,13 @@ from dataclasses import replace
 from pathlib import Path
 
 import pytest
-from handed_in import ASSIGNMENT, cell, notebook, position, solved, zipped
+from handed_in import ASSIGNMENT, cell, notebook, position, read, solved, zipped
 
 from autograder.assignment import Case
 from autograder.build.stored import bundle_members
 from autograder.engine.sandbox import seccomp, syscalls
 from autograder.gradescope import bundle_files
-from autograder.gradescope.container import within_container
+from autograder.gradescope.container import prepare, within_container
 from autograder.settings import Container, Limits, Settings, read_settings
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="Gradescope runs Linux")
@@ -34,6 +34,7 @@ GRADED = replace(
         replace(TOTAL, points=3, cases=(*TOTAL.cases, Case("hidden", HIDDEN, "test", 2, True))),
         *ASSIGNMENT.questions[1:],
     ),
+    solution=read(solved()).cells,
     imports=("math",),
     settings=Settings(gradescope=Container(minutes=0.25)),
 )
@@ -80,7 +81,7 @@ def submit(root, data, before=None):
         (root / name).mkdir()
     (root / "submission" / "work.ipynb").write_bytes(data)
     (root / "submission_metadata.json").write_text('{"previous_submissions": []}')
-    environment = {"PATH": "/usr/bin:/bin", "HOME": str(root.parent)}
+    environment = {"PATH": "/usr/bin:/bin"}
     subprocess.run(
         [root / "run_autograder"], cwd=root, env=environment, preexec_fn=before, check=True
     )
@@ -152,9 +153,20 @@ def test_there_are_results_even_if_the_grader_fails(root, lost, says):
         (root / "aside").rename(root / lost)
 
 
+def test_the_image_is_not_built_if_the_solution_fails_in_it(tmp_path):
+    solution = [
+        replace(c, source=c.source.replace("math", "not_installed")) for c in GRADED.solution
+    ]
+    members = bundle_members(replace(GRADED, solution=tuple(solution)))
+    (tmp_path / "a.zip").write_bytes(zipped(members))
+    shutil.unpack_archive(tmp_path / "a.zip", tmp_path / "autograder" / "source")
+    with pytest.raises(SystemExit, match="No module named 'not_installed'"):
+        prepare(tmp_path / "autograder")
+
+
 def test_default_limits_shrink_to_the_container_and_chosen_ones_stay():
     fitted, deadline = within_container(ASSIGNMENT)
-    assert fitted.settings.limits == Limits(cell_seconds=90, test_seconds=30, memory_mb=512)
+    assert fitted.settings.limits == Limits(cell_seconds=90, test_seconds=30, memory_mb=448)
     assert deadline == 555
     chosen = Limits(cell_seconds=300, test_seconds=100, memory_mb=200)
     fitted, _ = within_container(replace(ASSIGNMENT, settings=Settings(chosen)))
@@ -166,4 +178,4 @@ def test_the_documented_settings_raise_the_limits(tmp_path, request):
     (tmp_path / "settings.toml").write_text(re.search(r"```toml\n(.*?)```", page, re.S)[1])
     settings = read_settings(tmp_path / "settings.toml")
     fitted, deadline = within_container(replace(ASSIGNMENT, settings=settings))
-    assert (fitted.settings.limits.memory_mb, deadline) == (3072 - 256, 20 * 60 - 45)
+    assert (fitted.settings.limits.memory_mb, deadline) == (3072 - 320, 20 * 60 - 45)

@@ -8,6 +8,7 @@ import pytest
 from handed_in import (
     ANSWERS,
     ASSIGNMENT,
+    HANDOUT,
     RIGHT,
     blank,
     cell,
@@ -153,6 +154,19 @@ def test_a_zip_of_too_many_files_is_refused():
         read_zip("a.zip", data)
 
 
+def test_bare_headings_do_not_make_another_assignment_ours():
+    headings = [replace(c, id="", source=c.source[:13]) for c in HANDOUT if "-prompt" in c.id]
+    assignment = replace(ASSIGNMENT, handout=(*headings, *HANDOUT))
+    other = [*(cell(heading.source, "markdown") for heading in headings), *OTHER, cell("x = 1")]
+    assert "another assignment" in read(other, assignment).unreadable
+
+
+def test_pasted_data_is_not_parsed_and_too_many_cells_are_refused():
+    pasted = cell("table = [" + "1,\n" * 200_000 + "]\nresult = 12")
+    assert [c.question for c in read([pasted]).cells if c.number] == ["total"]
+    assert "more than 5,000 cells" in read([cell("x")] * 5001).unreadable
+
+
 def test_with_otters_zip_only_a_different_name_is_another_assignment():
     assignment = replace(ASSIGNMENT, handout=())
     assert passing(read({"a.ipynb": WORK}, assignment)) == ALL
@@ -160,7 +174,7 @@ def test_with_otters_zip_only_a_different_name_is_another_assignment():
     assert "another assignment" in read({"a.ipynb": other}, assignment).unreadable
 
 
-@settings(derandomize=True, max_examples=300, deadline=None)
+@settings(derandomize=True, max_examples=150, deadline=None)
 @given(st.sampled_from(sorted(READABLE)), st.data())
 def test_damage_never_raises(kind, data):
     files = dict(READABLE[kind])

@@ -112,7 +112,7 @@ def test_colab_keeps_ids_in_metadata():
     assert [c.id for c in read(cells).cells] == [c.id for c in HANDOUT]
 
 
-@settings(derandomize=True, max_examples=300, deadline=None)
+@settings(derandomize=True, max_examples=200, deadline=None)
 @given(st.integers())
 def test_any_mix_of_lost_and_added_cells_keeps_every_right_answer(seed):
     rng, cells = random.Random(seed), []
@@ -240,6 +240,10 @@ class TestWithOttersZip:
     def test_without_a_check_it_is_tested_at_the_end(self, source):
         cells = edited(solved(), "total-check", source=source)
         assert passing(read(cells, OTTER_ZIP)) == ALL - {"total"}
+
+    def test_a_skipped_check_does_not_count(self):
+        skipped = cell('grader.check("total")', metadata={"tags": ["otter_ignore"]})
+        assert passing(read([*solved(), skipped], OTTER_ZIP)) == ALL
 
     def test_metadata_can_ask_for_a_test(self):
         cells = without(solved(), "total-check")

@@ -110,6 +110,12 @@ def test_a_scripts_statements_continue_one_cell():
     assert [cell.continues for cell in cells] == [False, True, False]
 
 
+def test_with_a_seed_each_answer_of_a_plain_script_starts_a_cell():
+    cells = read_script(STYLES["plain"](solved()), replace(ASSIGNMENT, seed=1)).cells
+    continuing = [c.source for c in cells if c.continues and c.role == "answer"]
+    assert continuing == ["position = values.index(result)"]
+
+
 def test_colabs_timed_cell_and_latex_are_read():
     text = (
         '"""$\\underset{x}{\\min}$\n\n# Heading"""\n\n'

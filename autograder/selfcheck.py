@@ -36,7 +36,7 @@ def check(notebook: Path | str, files: Iterable[Path | str] = ()) -> SelfCheck:
     notebook = Path(notebook)
     assignment = read_handout(notebook.parent)
     # The student's own machine and code: a sandbox only makes the run more like the grader's.
-    with Engine(assignment.imports, jobs=1, sandbox="prefer") as engine:
+    with Engine(assignment.imports, jobs=1, sandbox="prefer", pictures=False) as engine:
         handed_in = _handed_in(notebook, [Path(file) for file in files], assignment)
         submission = read_submission(notebook.stem, handed_in, assignment)
         if submission.unreadable:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from autograder.assignment import Assignment
 from autograder.audit import verdicts
-from autograder.audit.answers import Acceptance, Answers, check_answers, fill_in, read_answers
+from autograder.audit.answers import Acceptance, Answers, check_answers, each, fill_in, read_answers
 from autograder.audit.findings import Audit, Mutant
 from autograder.audit.hard_coding import recording_notebook
 from autograder.audit.probing import (
@@ -18,10 +18,12 @@ from autograder.audit.probing import (
 )
 from autograder.audit.program import read_program
 from autograder.audit.seeds import prescribed_in_handout, reseed
+from autograder.audit.shortcuts import best_start, starting_at, step_seconds
 from autograder.audit.trials import Baseline, grade_all, try_mutants
 from autograder.build import find_source, load_assignment
 from autograder.engine import Engine
 from autograder.errors import InputError
+from autograder.result import Result
 from autograder.submission import Submission
 
 SEEDS = 8
@@ -60,7 +62,7 @@ def open_auditor(
         raise InputError(
             f"{target} holds no solution, so it can't be audited. Audit its source notebook."
         )
-    with Engine(assignment.imports, jobs=jobs, sandbox="prefer") as engine:
+    with Engine(assignment.imports, jobs=jobs, sandbox="prefer", pictures=False) as engine:
         yield Auditor(engine, assignment, listed, seeds)
 
 
@@ -101,21 +103,33 @@ class Auditor:
     def known_grades(self) -> Audit:
         """The audit of the handout, the seeds and the listed answers."""
         assignment, listed = self._assignment, self._answers.listed
-        submissions = [Submission("the handout", assignment.handout)]
-        submissions += [
-            Submission(name, fill_in(assignment.solution, answer), assignment.solution_files)
-            for name, answer in listed.items()
-        ]
-        handout, *results = grade_all(self._engine, assignment, submissions)
+        (handout,) = grade_all(
+            self._engine, assignment, [Submission("the handout", assignment.handout)]
+        )
+        results = self._grade_listed()
 
         found = list(verdicts.on_handout(handout))
         for seed, run in enumerate(self._baseline.runs):
             found += verdicts.on_seed(_seed_name(seed), run)
-        for (name, answer), result in zip(listed.items(), results, strict=True):
-            found += verdicts.on_answer(name, answer, result)
+        for name, answer in listed.items():
+            found += verdicts.on_answer(name, answer, results[name])
         names = tuple(question.name for question in assignment.questions if question.cases)
         fixed = tuple(name for name in names if name in self._fixed)
         return Audit(assignment.name, names, tuple(found), (), fixed, (), self._answers.path)
+
+    def _grade_listed(self) -> dict[str, Result]:
+        listed = self._answers.listed
+        concerns = {n: {*a.cells, *a.before, *each(a.loses)} for n, a in listed.items()}
+        start, late = best_start(step_seconds(self._baseline.runs[0]), concerns, self._engine.jobs)
+        results: dict[str, Result] = {}
+        for names in ([name for name in listed if name not in late], late):
+            task = starting_at(self._assignment, start) if names is late else self._assignment
+            submissions = [
+                Submission(name, fill_in(task.solution, listed[name]), task.solution_files)
+                for name in names
+            ]
+            results |= zip(names, grade_all(self._engine, task, submissions), strict=True)
+        return results
 
     def with_mutants(
         self, audit: Audit, progress: Callable[[str], object] = lambda step: None

@@ -24,6 +24,7 @@ class Launch(Message):
     confinement: Confinement
     secrets: tuple[str, ...]
     fork: bool
+    pictures: bool
     # Set for the first process alone, which deletes this folder when the coordinator goes.
     cleans: str = ""
     # How to reach the coordinator: an inherited socket, or a loopback port and its password.

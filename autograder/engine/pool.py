@@ -36,7 +36,7 @@ class Engine:
     `secrets` are paths that student code must not read even inside the Python installation.
     After `deadline` seconds on the wall, what remains of a submission fails. `shortcuts=False`
     turns off what only saves time: rehearsing the libraries, sharing given cells and
-    postponing tests.
+    postponing tests. `pictures=False` is for callers that show no output: figures aren't rendered.
     """
 
     def __init__(
@@ -49,6 +49,7 @@ class Engine:
         deadline: float | None = None,
         fork: bool | None = None,
         shortcuts: bool = True,
+        pictures: bool = True,
     ) -> None:
         if fork is None:  # On macOS, forking after NumPy has loaded is unsafe.
             fork = sys.platform == "linux" and not os.environ.get("AUTOGRADER_NO_FORK")
@@ -60,7 +61,7 @@ class Engine:
         self._rehearsed = False
         hidden = tuple(os.path.abspath(path) for path in (*secrets, os.curdir))
         with _machine_faults():
-            self._server = WarmServer(m.Launch(tuple(imports), confinement, hidden, fork))
+            self._server = WarmServer(m.Launch(tuple(imports), confinement, hidden, fork, pictures))
 
     def __enter__(self) -> Self:
         return self

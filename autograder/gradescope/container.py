@@ -107,7 +107,12 @@ def _started(root: Path) -> Iterator[tuple[Assignment, Engine]]:
     assignment, deadline = within_container(read_bundle(root / "source"))
     secrets = [path for path in root.iterdir() if path.name != "runtime"]
     with Engine(
-        assignment.imports, jobs=1, sandbox="user", secrets=secrets, deadline=deadline
+        assignment.imports,
+        jobs=1,
+        sandbox="user",
+        secrets=secrets,
+        deadline=deadline,
+        pictures=False,
     ) as engine:
         yield assignment, engine
 

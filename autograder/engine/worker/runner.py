@@ -36,10 +36,10 @@ class Runner:
     limits: Limits
     begun: m.Begin
 
-    def __init__(self) -> None:
+    def __init__(self, *, pictures: bool) -> None:
         self.outputs = Outputs()
         self.notes: dict[str, None] = {}
-        self.shell = make_shell(self.outputs, self._note)
+        self.shell = make_shell(self.outputs, self._note, pictures=pictures)
         self.namespace: dict[str, Any] = self.shell.user_ns
         self.streams = Stream(self.outputs, 1), Stream(self.outputs, 2)
         self.randomness = Randomness()

@@ -39,7 +39,7 @@ class Worker:
     def runner(self) -> "Runner":
         from autograder.engine.worker.runner import Runner
 
-        return Runner()
+        return Runner(pictures=self.launch.pictures)
 
     @cached_property
     def judge(self) -> "Judge":

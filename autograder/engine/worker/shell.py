@@ -35,7 +35,11 @@ class _Compiler(CachingCompiler):
 class _RichestOnly(DisplayFormatter):
     """Formats a value once. Rendering a frame as text and as HTML doubles the cost."""
 
+    pictures = True
+
     def format(self, obj: Any, include: Any = None, exclude: Any = None) -> Any:
+        if not self.pictures and hasattr(type(obj), "savefig"):
+            return {}, {}
         if self.ipython_display_formatter(obj):
             return {}, {}
         # Estimators draw themselves in many milliseconds, and in styles that no page of ours keeps.
@@ -153,7 +157,7 @@ class Shell(InteractiveShell):
             return output.read()
 
 
-def make_shell(outputs: Outputs, note: Callable[[str], None]) -> Shell:
+def make_shell(outputs: Outputs, note: Callable[[str], None], *, pictures: bool) -> Shell:
     config = Config()
     config.HistoryManager.enabled = False
     shell = Shell.instance(
@@ -166,6 +170,7 @@ def make_shell(outputs: Outputs, note: Callable[[str], None]) -> Shell:
     shell.events.__class__ = _Events
     shell.db = {}  # Its folder is out of a runner's reach.
     shell.display_formatter = _RichestOnly(parent=shell)
+    shell.display_formatter.pictures = pictures
     for installer in ("pip", "conda", "mamba", "micromamba", "uv"):
         shell.register_magic_function(lambda line: note(_INSTALL_NOTE), "line", installer)
     return shell

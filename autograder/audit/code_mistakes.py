@@ -127,7 +127,10 @@ def constant_changed(site: Site) -> Iterator[Mutation]:
         # One number stands for a whole row of data.
         case ast.List(elts=row) | ast.Tuple(elts=row) if len(row) > 2 and node is not row[0]:
             return
-    if (other := _near(node.value)) is not None:
+    # The column before is the usual slip, and the one after may not exist.
+    holder = site.parents[-2] if isinstance(parent, ast.Tuple) else parent
+    is_index = isinstance(holder, ast.Subscript) and node.value > 0
+    if (other := node.value - 1 if is_index else _near(node.value)) is not None:
         yield Mutation("a constant changed", {node: ast.Constant(other)})
 
 

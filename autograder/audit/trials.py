@@ -2,9 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import pairwise
-
-import msgspec
 
 from autograder.assignment import Assignment, Question
 from autograder.audit import probe
@@ -14,23 +11,17 @@ from autograder.audit.findings import Fate, Mutant
 from autograder.audit.hard_coding import hard_coded_call, hard_coded_values, written_functions
 from autograder.audit.mutation import Mutation, describe, substance
 from autograder.audit.probing import (
-    START,
     asked_for,
     read_probe,
     with_probes,
 )
 from autograder.audit.program import Edits, Program
+from autograder.audit.shortcuts import given_before, step_seconds, tight_settings
 from autograder.audit.verdicts import breakage, has_full_marks
 from autograder.engine import Engine
 from autograder.errors import EngineError
-from autograder.notebook import Cell
 from autograder.result import Result
-from autograder.settings import Limits
 from autograder.submission import Submission
-
-# A mutant that takes this much longer than the solution is taken to loop for ever.
-SLOWER = 4
-SPARE_SECONDS = 0.5
 
 
 @dataclass(frozen=True)
@@ -88,7 +79,7 @@ def try_mutants(engine: Engine, baseline: Baseline, question: Question) -> list[
         for mutation in (Mutation("the solution", {}), *by_change.values())
     ]
     alone = replace(baseline.assignment, questions=(question,), handout=submissions[0].cells)
-    tight = msgspec.structs.replace(alone.settings, limits=_tight_limits(baseline, question))
+    tight = tight_settings(alone.settings, step_seconds(baseline.runs[0]), question.name)
     for settings in (tight, alone.settings):
         control, *results = grade_all(engine, replace(alone, settings=settings), submissions)
         if has_full_marks(control.questions[0]):
@@ -113,34 +104,12 @@ def try_mutants(engine: Engine, baseline: Baseline, question: Question) -> list[
 def _submission(baseline: Baseline, question: Question, mutation: Mutation) -> Submission:
     """The mutant's notebook, up to the question's tests."""
     edits = {**baseline.seed_edits[mutation.seed], **mutation.edits}
-    cells: list[Cell] = []
-    # Calling the earlier answers given lets the engine run them once for all the mutants.
-    shared = mutation.seed == 0
-    for cell in baseline.program.edited(edits, mutation.imports):
-        shared = shared and not (cell.question == question.name and cell.role == "answer")
-        last = question.name in cell.tests_after
-        role = "given" if shared and cell.role == "answer" else cell.role
-        cells.append(replace(cell, role=role, tests_after=(question.name,) if last else ()))
-        if last:
-            break
+    whole = given_before(baseline.program.edited(edits, mutation.imports), question.name)
+    ends = (i + 1 for i, cell in enumerate(whole) if question.name in cell.tests_after)
+    cells = whole[: max(ends, default=len(whole))]
     watched = (*question.defines, *baseline.program.changed_in_place(question.name))
     probed = with_probes(cells, [replace(question, defines=watched)])
     return Submission(mutation.mistake, probed, seed=mutation.seed)
-
-
-def _tight_limits(baseline: Baseline, question: Question) -> Limits:
-    limits = baseline.assignment.settings.limits
-    labels = [START, *(q.name for q in baseline.assignment.questions)]
-    end = read_probe(baseline.runs[0], question.name).clock
-    clocks = sorted(c for n in labels if 0 < (c := read_probe(baseline.runs[0], n).clock) <= end)
-    steps = [after - before for before, after in pairwise(clocks)]
-    if not steps:
-        return limits
-    return msgspec.structs.replace(
-        limits,
-        cell_seconds=min(limits.cell_seconds, SPARE_SECONDS + SLOWER * max(steps)),
-        test_seconds=min(limits.test_seconds, SPARE_SECONDS + SLOWER * steps[-1]),
-    )
 
 
 def _fate(

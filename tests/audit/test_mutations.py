@@ -60,6 +60,7 @@ def added(*arguments, **options):
         ("e = np.sqrt(v)", "e = v"),
         ("m = Tree(max_depth=3)", "m = Tree(max_depth=4)"),
         ("m = Tree(max_depth=3)", "m = Tree()"),
+        ("p = chances[:, 1]", "p = chances[:, 0]"),
         ("b = a < limit", "b = a > limit"),
         ("b = len(a) < limit", "b = len(a) <= limit"),
         ("def f(a, k=3):\n    return a[:k]", "k = 3"),

@@ -19,6 +19,8 @@ from typing import Any
 MAX_LITERAL = 400
 # The digest of a function, a class or an instance of one, which no digest can compare.
 CODE = "code"
+FIGURES = "its figures"
+_figures: list[Any] = []
 # A file, since tests call the function in other processes.
 _CALLS = Path(__file__).with_name("audit_calls.jsonl")
 
@@ -67,9 +69,23 @@ def report_calls(namespace: dict[str, Any], names: list[str]) -> None:
     print(json.dumps({"literals": literals}))
 
 
+def keep_figures(namespace: dict[str, Any], names: list[str]) -> None:
+    """Hold on to each figure made from here on, since most have no name and are soon closed."""
+    if module := sys.modules.get("matplotlib.figure"):
+        create = module.Figure.__init__
+
+        @functools.wraps(create)
+        def keeping(figure: Any, *args: Any, **kwargs: Any) -> None:
+            _figures.append(figure)
+            create(figure, *args, **kwargs)
+
+        module.Figure.__init__ = keeping
+
+
 def report(namespace: dict[str, Any], names: list[str]) -> None:
     values = {name: namespace.get(name) for name in names}
     digests = {name: _digest(value) for name, value in values.items()}
+    digests[FIGURES] = _digest(_figures)
     literals = {name: _literal(value) for name, value in values.items()}
     print(json.dumps({"digests": digests, "literals": literals, "clock": perf_counter()}))
 
@@ -102,6 +118,17 @@ def _digest(value: Any) -> str:
         return os.urandom(8).hex()
 
 
+def _drawn(artist: Any) -> Any:
+    """The data in a figure, an Axes or a mark, whatever their looks."""
+    if hasattr(artist, "savefig"):
+        return _contents(artist.axes)
+    if hasattr(artist, "collections") and hasattr(artist, "lines"):
+        return _contents([*artist.lines, *artist.collections, *artist.patches, *artist.images])
+    data = [getattr(artist, f"get_{part}", list)() for part in ("xydata", "offsets", "array")]
+    data += [getattr(artist, f"get_{part}", list)() for part in ("xy", "width", "height")]
+    return _contents(data + [path.vertices for path in getattr(artist, "get_paths", list)()])
+
+
 def _contents(value: Any) -> Any:
     kind = type(value)
     if isinstance(value, float):
@@ -116,7 +143,7 @@ def _contents(value: Any) -> Any:
     if isinstance(value, list | tuple):
         return [kind.__name__, *map(_contents, value)]
     if kind.__module__.startswith("matplotlib"):
-        return "drawn"  # The audit compares the pictures instead.
+        return _drawn(value)
     if hasattr(value, "iloc"):
         return [_contents(part.to_numpy()) for part in (value, *value.axes)]
     if kind.__module__.startswith("numpy") and hasattr(value, "dtype"):

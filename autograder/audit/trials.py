@@ -12,6 +12,7 @@ from autograder.audit.hard_coding import hard_coded_call, hard_coded_values, wri
 from autograder.audit.mutation import Mutation, describe, substance
 from autograder.audit.probing import (
     asked_for,
+    probe_cell,
     read_probe,
     with_probes,
 )
@@ -106,7 +107,9 @@ def _submission(baseline: Baseline, question: Question, mutation: Mutation) -> S
     edits = {**baseline.seed_edits[mutation.seed], **mutation.edits}
     whole = given_before(baseline.program.edited(edits, mutation.imports), question.name)
     ends = (i + 1 for i, cell in enumerate(whole) if question.name in cell.tests_after)
-    cells = whole[: max(ends, default=len(whole))]
+    cells = list(whole[: max(ends, default=len(whole))])
+    first = next((i for i, cell in enumerate(cells) if cell.role == "answer"), 0)
+    cells.insert(first, probe_cell("", action="keep_figures"))
     watched = (*question.defines, *baseline.program.changed_in_place(question.name))
     probed = with_probes(cells, [replace(question, defines=watched)])
     return Submission(mutation.mistake, probed, seed=mutation.seed)
@@ -131,15 +134,11 @@ def _fate(
         if any(site.in_definition for site in sites):
             return "survived"
         names = question.defines
-    names += baseline.program.changed_in_place(question.name)
+    names += (*baseline.program.changed_in_place(question.name), probe.FIGURES)
     same = bool(ours) and all(ours.get(name) == theirs.get(name) for name in names)
-    return "no_effect" if same and _pictures(result) == _pictures(control) else "survived"
+    return "no_effect" if same else "survived"
 
 
 def _errors(result: Result) -> int:
     stopped = sum(flag.kind in ("timeout", "crash", "limit") for flag in result.flags)
     return stopped + sum(run.error is not None for run in result.cells)
-
-
-def _pictures(result: Result) -> list[str]:
-    return [o.data for run in result.cells for o in run.outputs if o.kind in ("png", "jpeg", "svg")]

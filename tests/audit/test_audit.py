@@ -13,6 +13,7 @@ from autograder.errors import InputError
 
 SETUP = """
     import random
+    import matplotlib.pyplot as plt
     rows = list(range(100))
     def score(model, part):
         return sum(part) / len(part) + model
@@ -31,6 +32,11 @@ COUNT_DOWN = """
         return taken
         # END SOLUTION
 """
+DRAWN = """
+    plt.plot(sorted([1, 2], reverse=False), "o") # SOLUTION
+    plt.bar(["a"], [5]) # SOLUTION
+    drawn = 'yes' # SOLUTION
+"""
 CELLS = [
     code(SETUP),
     *question("split", SPLIT, ["sorted(x_train + x_test) == rows and len(x_test) == 30"]),
@@ -40,6 +46,7 @@ CELLS = [
     *question("double", "def double(x):\n    return x * 2 # SOLUTION", ["double(3) == 6"]),
     *question("loop", COUNT_DOWN, ["[steps(0), steps(3), steps(5)] == [0, 3, 5]"]),
     *question("same", "same = len(sorted(rows, reverse=True)) # SOLUTION", ["same == 100"]),
+    *question("drawn", DRAWN, ["drawn == 'yes'"]),
     *question(
         "in_place",
         "rows[0] = 7 # SOLUTION NO PROMPT\ndone = 'yes' # SOLUTION",
@@ -141,6 +148,13 @@ def test_a_mutant_with_the_same_result_is_no_survivor_and_a_fixed_answer_is_not_
 
 def test_a_change_made_in_place_is_a_result(audit):
     assert fates(audit, "in_place")["rows[0] = 8"] == "survived"
+
+
+def test_an_untested_plot_is_a_result(audit):
+    found = fates(audit, "drawn")
+    assert found.pop("plt.plot(sorted([1, 2]), 'o')") == "no_effect"
+    assert found["plt.plot(sorted([1, 2], reverse=True), 'o')"] == "survived"
+    assert found["pass"] == "survived"
 
 
 def test_a_stale_acceptance_is_reported(audit):

@@ -10,7 +10,7 @@ from autograder.assignment import Assignment, Question
 from autograder.build.cells import finish_notebook, solution_cells
 from autograder.build.draft import Draft
 from autograder.build.handout import handout_files
-from autograder.build.imports import helper_code, installed_imports, with_imports
+from autograder.build.imports import distributions, helper_code, installed_imports, with_imports
 from autograder.build.leaks import leaks
 from autograder.build.markers import surviving_markers
 from autograder.build.otter_settings import with_grading_settings
@@ -82,6 +82,8 @@ def compile_source(path: Path, engine: "Engine | None" = None) -> Compiled:
     findings += unsound_tests(draft, assignment)
     notes = notes_unless_faulty(path, findings)
     notes += notes_unless_faulty(path, leaks(draft, notebook, given, private))
+    # While the engine is still warming up: this fills a cache that the requirements need.
+    distributions(assignment.imports)
     assignment, findings = verify(draft, assignment, engine)
     notes += notes_unless_faulty(path, findings)
     return Compiled(assignment, handout_files(draft, assignment, notebook, given), draft, (*notes,))

@@ -4,7 +4,8 @@ import ast
 import doctest
 import re
 import textwrap
-from collections.abc import Container, Iterator, Mapping
+from collections.abc import Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -19,6 +20,9 @@ from autograder.submission import Submission
 if TYPE_CHECKING:
     from autograder.engine import Engine
 
+# Each doctest with its expected output, by question and case name.
+Outputs = Mapping[tuple[str, str], str]
+
 _CLOSENESS = {"isclose", "allclose"}
 _EQUALITY = {"equals", "array_equal"}
 # False, or a tuple or array of truth values with a False among them.
@@ -32,16 +36,18 @@ def verify(
     solution = Submission(
         "solution", match_cells(assignment.solution, assignment), assignment.solution_files
     )
-    findings: list[Finding] = []
-    observed: dict[tuple[str, str], str] = {}
+    observed: Outputs = {}
     if any(not case.function for question in assignment.questions for case in question.cases):
-        # Under another seed than the one that grades it below, so that chance outputs show.
-        observed = engine.observe(assignment, replace(solution, seed=1))
+        observed, result = _observed_and_graded(draft, assignment, solution, engine)
         assignment = _with_outputs(assignment, observed)
-        for question in assignment.questions:
-            for case in question.cases:
-                findings += _unfit_output(case, draft.test_cells[question.name, case.name])
-    (result,) = engine.grade(assignment, [solution], count=1)
+    else:
+        (result,) = engine.grade(assignment, [solution])
+    findings = [
+        finding
+        for question in assignment.questions
+        for case in question.cases
+        for finding in _unfit_output(case, draft.test_cells[question.name, case.name])
+    ]
     explained = {finding.cell for finding in findings if finding.stops}
     findings += [
         fault for fault in _failures(draft, result, observed) if fault.cell not in explained
@@ -50,7 +56,39 @@ def verify(
     return assignment, [*_cell_errors(draft, assignment, result, failed), *findings]
 
 
-def _with_outputs(assignment: Assignment, seen: Mapping[tuple[str, str], str]) -> Assignment:
+def _observed_and_graded(
+    draft: Draft, assignment: Assignment, solution: Submission, engine: "Engine"
+) -> tuple[Outputs, Result]:
+    """Two runs under different seeds, so that an output that depends on chance shows.
+
+    They overlap: grading starts on a guess at the outputs, and is repeated if that was wrong.
+    """
+    guessed = {
+        (question.name, case.name): _guess(case, draft.test_cells[question.name, case.name])
+        for question in assignment.questions
+        for case in question.cases
+    }
+    with ThreadPoolExecutor(1) as thread:
+        observing = thread.submit(engine.observe, assignment, replace(solution, seed=1))
+        (result,) = engine.grade(_with_outputs(assignment, guessed), [solution])
+        observed = observing.result()
+    if _as_plain_truth(guessed) != _as_plain_truth(observed):
+        (result,) = engine.grade(_with_outputs(assignment, observed), [solution])
+    return observed, result
+
+
+def _guess(case: Case, cell: SourceCell) -> str:
+    body = parse(cell.text).body
+    if re.fullmatch(r"(?!>>>|\.\.\.)\S.*", cell.saved_output):
+        return f"{case.source}{cell.saved_output}\n"
+    return f"{case.source}True\n" if body and isinstance(body[-1], ast.Expr) else case.source
+
+
+def _as_plain_truth(outputs: Outputs) -> Outputs:
+    return {key: text.replace("\nnp.True_\n", "\nTrue\n") for key, text in outputs.items()}
+
+
+def _with_outputs(assignment: Assignment, seen: Outputs) -> Assignment:
     questions = tuple(
         replace(
             question,
@@ -106,9 +144,7 @@ def _name(function: ast.expr) -> str:
     return str(getattr(function, "attr", None) or getattr(function, "id", ""))
 
 
-def _failures(
-    draft: Draft, result: Result, observed: Container[tuple[str, str]]
-) -> Iterator[Finding]:
+def _failures(draft: Draft, result: Result, observed: Outputs) -> Iterator[Finding]:
     if result.status != "graded":
         yield Finding(f"the solution could not be graded: {result.reason}")
     for question in result.questions:

@@ -85,7 +85,7 @@ def _published(compiled: Compiled, layout: Layout, with_pdfs: bool) -> Built:
     files |= {layout.dist / name: data for name, data in pdfs.items()}
     files[layout.handout] = zip_bytes(compiled.handout)
     files[layout.bundle] = bundle
-    files[stamp_path(layout.bundle)] = stamp(draft.path, compiled.inputs, bundle)
+    files[stamp_path(layout.bundle)] = stamp(compiled.inputs, compiled.digest, bundle)
     _require_apart(compiled, layout, files)
 
     outdated = set(written_before(layout.student, layout.handout)) - files.keys()

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from autograder.assignment import Assignment, Question
 from autograder.build.cells import finish_notebook, solution_cells
 from autograder.build.draft import Draft
+from autograder.build.freshness import digest_of
 from autograder.build.handout import handout_files
 from autograder.build.imports import distributions, helper_code, installed_imports, with_imports
 from autograder.build.leaks import leaks
@@ -34,13 +35,9 @@ class Compiled:
     handout: dict[str, bytes]
     draft: Draft
     notes: tuple[str, ...]
-
-    @property
-    def inputs(self) -> tuple[str, ...]:
-        """Every file or folder that went into it, relative to the source's folder."""
-        config = self.draft.config
-        support = (*config.files, *config.autograder_files, *config.student_files)
-        return (self.draft.path.name, SETTINGS_FILE, *config.read_from, *support)
+    # Every file or folder that went into it, relative to the source's folder, and their digest.
+    inputs: tuple[str, ...]
+    digest: str
 
 
 def compile_assignment(source: Path | str, engine: "Engine | None" = None) -> Assignment:
@@ -71,10 +68,15 @@ def compile_source(path: Path, engine: "Engine | None" = None) -> Compiled:
     from autograder.build.verify import verify
 
     draft = take_apart(path, read_notebook(path))
+    config = draft.config
+    support = (*config.files, *config.autograder_files, *config.student_files)
+    inputs = (path.name, SETTINGS_FILE, *config.read_from, *support)
     with blaming(path):
-        given = read_support(path.parent, draft.config.files, "files")
-        private = read_support(path.parent, draft.config.autograder_files, "autograder_files")
-        own = read_support(path.parent, draft.config.student_files, "student_files")
+        # Taken now, so that an edit saved while the solution runs makes this build stale.
+        digest = digest_of(path, inputs)
+        given = read_support(path.parent, config.files, "files")
+        private = read_support(path.parent, config.autograder_files, "autograder_files")
+        own = read_support(path.parent, config.student_files, "student_files")
     notebook, handout_cells = finish_notebook(draft, draft.student)
     assignment = _assembled(draft, handout_cells, given, private, own)
 
@@ -86,7 +88,8 @@ def compile_source(path: Path, engine: "Engine | None" = None) -> Compiled:
     distributions(assignment.imports)
     assignment, findings = verify(draft, assignment, engine)
     notes += notes_unless_faulty(path, findings)
-    return Compiled(assignment, handout_files(draft, assignment, notebook, given), draft, (*notes,))
+    handout = handout_files(draft, assignment, notebook, given)
+    return Compiled(assignment, handout, draft, tuple(notes), inputs, digest)
 
 
 def _assembled(

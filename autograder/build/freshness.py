@@ -15,29 +15,30 @@ from autograder.build.support import files_under
 class Stamp(msgspec.Struct):
     inputs: tuple[str, ...]
     digest: str
+    bundle_size: int
 
 
 def stamp_path(bundle: Path) -> Path:
     return bundle.with_name(f".{bundle.stem}-stamp.json")
 
 
-def stamp(source: Path, inputs: Iterable[str], bundle: bytes) -> bytes:
-    names = tuple(inputs)
-    return msgspec.json.encode(Stamp(names, _digest(source, names, len(bundle))))
+def stamp(inputs: tuple[str, ...], digest: str, bundle: bytes) -> bytes:
+    return msgspec.json.encode(Stamp(inputs, digest, len(bundle)))
 
 
 def is_fresh(source: Path, bundle: Path) -> bool:
     try:
         stored = msgspec.json.decode(stamp_path(bundle).read_bytes(), type=Stamp)
-        return stored.digest == _digest(source, stored.inputs, bundle.stat().st_size)
+        is_whole = stored.bundle_size == bundle.stat().st_size
+        return is_whole and stored.digest == digest_of(source, stored.inputs)
     except (OSError, msgspec.DecodeError):
         return False
 
 
-def _digest(source: Path, inputs: Iterable[str], bundle_size: int) -> str:
+def digest_of(source: Path, inputs: Iterable[str]) -> str:
     # A library's version can change a doctest's output. Its folder's name holds that version.
     libraries = Path(sysconfig.get_path("purelib")).glob("*.dist-info")
-    facts = [source.name, bundle_size, sys.version, sorted(path.name for path in libraries)]
+    facts = [source.name, sys.version, sorted(path.name for path in libraries)]
     digest = hashlib.sha256(repr(facts).encode())
     package = Path(__file__).parents[1]
     groups = [(package, sorted(package.rglob("*.py")))]

@@ -50,6 +50,8 @@ def leaks(
     draft: Draft, notebook: dict[str, Any], given: Mapping[str, bytes], private: Mapping[str, bytes]
 ) -> Iterator[Finding]:
     secrets = list(_secrets(draft))
+    if "answers.toml" in given:
+        yield Finding("students would get the answers in answers.toml. Take it out of `files`.")
     for path, data in given.items():
         yield from _in_file(secrets, path, data)
     # Listing a file under both is only redundant; a folder under `files` takes it along unseen.
@@ -130,7 +132,7 @@ def _in_file(secrets: list[Secret], path: str, data: bytes) -> Iterator[Finding]
 def _in_other_cells(draft: Draft, secrets: list[Secret]) -> Iterator[Finding]:
     """A notebook repeats lines for good reasons, so only a copy that earns the points counts."""
     shown = [
-        (cell, _squeezed("\n".join(code_lines(cell.shown)) if cell.kind == "code" else cell.shown))
+        (cell, _squeezed(cell.shown))
         for cell in draft.cells
         if cell.shown and "otter_include" not in cell.tags
     ]
@@ -138,11 +140,16 @@ def _in_other_cells(draft: Draft, secrets: list[Secret]) -> Iterator[Finding]:
         if not _is_worth_points(draft, secret):
             continue
         for cell, text in shown:
-            if cell is not secret.cell and all(line in text for line in secret.lines):
+            if all(line in text for line in secret.lines):
+                # A first exercise may well say what to type.
+                is_prompt = (cell.kind, cell.question) == ("markdown", secret.cell.question)
                 yield Finding(
                     f"{secret.what} is also in cell {cell.number}, which students get. "
                     "Remove it there, or tag that cell `otter_include` if they may see it.",
                     secret.cell,
+                    stops=not (
+                        is_prompt and len(secret.lines) == 1 and secret.cell.block != "tests"
+                    ),
                 )
 
 

@@ -90,5 +90,7 @@ def _from_source(source: Path) -> Assignment:
     with suppress(OSError, BuildError):
         cache.mkdir(mode=0o700, parents=True, exist_ok=True)
         data = zip_bytes(bundle_members(compiled.assignment), compress=False)
-        write_together({cached: data, stamp_path(cached): stamp(source, compiled.inputs, data)})
+        write_together(
+            {cached: data, stamp_path(cached): stamp(compiled.inputs, compiled.digest, data)}
+        )
     return compiled.assignment

@@ -70,11 +70,14 @@ def misplaced_markers(cells: Sequence[SourceCell]) -> Iterator[Finding]:
 
 
 def surviving_markers(cells: Sequence[SourceCell]) -> Iterator[Finding]:
+    named: set[str] = set()
     for cell in cells:
         if cell.block == "tests":
             yield from _in_test(cell)
         elif cell.block == "marker":
-            yield from _unknown_question_settings(cell)
+            if re.match(r"(?i)#\s+begin\s+question", cell.text):
+                yield from _odd_question_settings(cell, named)
+                named.add(cell.question)
         elif cell.shown is None:
             continue
         elif cell.kind == "code":
@@ -190,9 +193,11 @@ def _holds_test_settings(statement: ast.stmt) -> bool:
     return bool(re.search(r"(?i)TEST CONFIG|\n\s*hidden\s*:\s*true", text))
 
 
-def _unknown_question_settings(cell: SourceCell) -> Iterator[Finding]:
-    if re.match(r"(?i)#\s+begin\s+question", cell.text):
-        for key in _settings(cell.text).keys() - {*_QUESTION_SETTINGS}:
+def _odd_question_settings(cell: SourceCell, earlier_names: set[str]) -> Iterator[Finding]:
+    if cell.question in earlier_names:
+        yield Finding("an earlier question has this name, so the two count as one.", cell, False)
+    for key in _settings(cell.text):
+        if key not in _QUESTION_SETTINGS:
             yield Finding(f"`{key}` is no question setting, and has no effect.", cell, stops=False)
 
 

@@ -159,6 +159,8 @@ FAULTS = {
         "metadata of cell 10",
     ),
     "in a scratch cell": ({"cells": [*mean_question(), code(MEAN_LINE)]}, "cell 4", "cell 10"),
+    "in a comment": (solved(f"{MEAN}\n# {MEAN_LINE}", "mean == 3"), "cell 4", "also in cell 4"),
+    "listed answers": (shipping("answers.toml", ""), "answers.toml", "`files`"),
     "private file in a public folder": (
         {
             "config": "files: [data]\nautograder_files: [data/key.csv]",
@@ -257,6 +259,9 @@ SOUND = {
     "stale output": checked(code("square(3)", outputs=saved_output("10"))),
     "hidden repeats public": checked(HIDDEN, HIDDEN.removeprefix("# HIDDEN\n")),
     "helper shares a line": shipping("util.py", "import math\nvalues = [1, 2, 6]\n"),
+    "told what to type": {
+        "cells": [*mean_question()[:2], markdown(f"Type `{MEAN_LINE}`."), *mean_question()[2:]]
+    },
     "listed twice": {
         "config": "files: [a.csv]\nautograder_files: [a.csv]",
         "files": {"a.csv": "1"},

@@ -1,0 +1,46 @@
+"""The README's test, and the figures and links of the pages that have no test of their own."""
+
+import re
+import tomllib
+from pathlib import Path
+
+import msgspec
+import pandas as pd
+import pytest
+from sklearn.model_selection import train_test_split
+from sklearn.naive_bayes import GaussianNB
+
+from autograder.settings import Limits
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def example(page, language):
+    return re.search(rf"```{language}\n(.*?)```", (ROOT / page).read_text(), re.DOTALL)[1]
+
+
+def test_the_readmes_test_is_fair():
+    names = {}
+    exec(example("README.md", "python"), names)
+    X = pd.read_csv(ROOT / "solutions/supervised-learning/pima.csv")
+    y = X.pop("Outcome")
+    for seed in range(3):
+        parts = X_train, X_test, y_train, y_test = train_test_split(X, y, random_state=seed)
+        model = GaussianNB().fit(X_train, y_train)
+        names["test_model"](model, model.score(X_test, y_test), *parts)
+    with pytest.raises(AssertionError, match=r"(?i)this is the accuracy on the training set"):
+        names["test_model"](model, model.score(X_train, y_train), *parts)
+    with pytest.raises(AssertionError, match="the model saw the 192 test rows"):
+        names["test_model"](GaussianNB().fit(X, y), 0.75, *parts)
+
+
+def test_the_stated_limits_are_the_defaults():
+    stated = tomllib.loads(example("docs/security.md", "toml"))["limits"]
+    assert stated == msgspec.to_builtins(Limits())
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    links = re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text())
+    assert [link for link in links if not (page.parent / link).exists()] == []

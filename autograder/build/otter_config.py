@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
+import msgspec
 from otter.assign import Assignment as OtterAssignment
 from otter.run import AutograderConfig
 
@@ -23,13 +24,19 @@ def read_config(
     last = None
     for last, values in cells:
         with blaming(path, last, "ASSIGNMENT CONFIG"):
-            if not isinstance(values, dict):
-                raise ValueError("write one `key: value` on each line")
-            if values.get("config_file"):
-                otter.load_config_file(str(path.parent / values["config_file"]))
+            if name := _as_settings(values, "this cell").get("config_file"):
+                with blaming(path, last, str(name)):
+                    shared = msgspec.yaml.decode((path.parent / name).read_bytes())
+                    otter.update(_as_settings(shared, "this file"))
             otter.update(values)
     with blaming(path, last, "ASSIGNMENT CONFIG"):
         return otter, _plain(otter, path)
+
+
+def _as_settings(values: Any, place: str) -> dict[str, Any]:
+    if not isinstance(values, dict):
+        raise ValueError(f"{place} needs one `key: value` on each line")
+    return values
 
 
 def _plain(otter: OtterAssignment, path: Path) -> Config:

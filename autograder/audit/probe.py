@@ -124,8 +124,8 @@ def _drawn(artist: Any) -> Any:
         return _contents(artist.axes)
     if hasattr(artist, "collections") and hasattr(artist, "lines"):
         return _contents([*artist.lines, *artist.collections, *artist.patches, *artist.images])
-    data = [getattr(artist, f"get_{part}", list)() for part in ("xydata", "offsets", "array")]
-    data += [getattr(artist, f"get_{part}", list)() for part in ("xy", "width", "height")]
+    parts = ("xydata", "offsets", "array", "xy", "width", "height")
+    data: list[Any] = [getattr(artist, f"get_{part}", list)() for part in parts]
     return _contents(data + [path.vertices for path in getattr(artist, "get_paths", list)()])
 
 

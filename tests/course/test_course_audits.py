@@ -15,7 +15,8 @@ NAMES = ["supervised-learning", "gradient-descent", "classification", "naive-bay
 @pytest.mark.parametrize("name", NAMES)
 def test_it_audits_clean_with_several_answers_to_each_question(name, tmp_path, monkeypatch):
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
-    audit = audit_assignment(ROOT / "solutions" / name / f"{name}.ipynb", seeds=3)
+    # Each job repeats the slow earlier answers, and other tests use the other cores.
+    audit = audit_assignment(ROOT / "solutions" / name / f"{name}.ipynb", seeds=3, jobs=1)
     shown = io.StringIO()
     print_audit(audit, Console(file=shown))
     assert audit.clean, shown.getvalue()

@@ -127,7 +127,9 @@ def _written_lines(source: str, cell: Cell, handout: tuple[Cell, ...]) -> set[in
     given = [line.strip() for twin in twins for line in _as_python(twin.source).split("\n")]
     solved = [line.strip() for line in source.split("\n")]
     opcodes = difflib.SequenceMatcher(None, given, solved, autojunk=False).get_opcodes()
-    return {n + 1 for tag, _, _, start, end in opcodes if tag != "equal" for n in range(start, end)}
+    lacking = (n for tag, _, _, start, end in opcodes if tag != "equal" for n in range(start, end))
+    # Otter's `# SEED` line stands in for the grader's own seeding: no student writes it.
+    return {n + 1 for n in lacking if not solved[n].endswith("# SEED")}
 
 
 def _walk(

@@ -157,6 +157,7 @@ def test_seeds_that_a_student_writes_are_moved(solved, moved):
 
 def test_prescribed_seeds_stay():
     assert reseeded("f(seed=1)", fixed=["q"]) == "f(seed=1)"
+    assert reseeded("np.random.seed(42) # SEED") == "np.random.seed(42) # SEED"
     assert reseeded("f(seed=SEED)", seed_variable="SEED") == "f(seed=SEED)"
 
 

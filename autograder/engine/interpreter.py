@@ -24,6 +24,8 @@ def clean_environment(home: Path) -> dict[str, str]:
     environment |= {
         "PATH": os.pathsep.join([str(Path(sys.executable).parent), os.defpath]),
         "LANG": "C.UTF-8",
+        # The list of accounts is out of reach, and libraries name their caches after the user.
+        "USER": "student",
         "PYTHONUTF8": "1",
         "PYTHONHASHSEED": "0",
         "PYTHONPATH": os.pathsep.join(_import_path()),
@@ -66,6 +68,7 @@ def start_python(
         pass_fds=[launch.descriptor] if launch.fork else [],
         # Ctrl-C reaches the coordinator alone, and no worker has the terminal.
         start_new_session=True,
+        creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
     )
     assert process.stdin
     with process.stdin:

@@ -70,6 +70,18 @@ def test_a_postponed_test_sees_the_notebook_as_it_was(engine, name):
     assert ("double" in lost(result)) == (name in RIGHT_LATER)
 
 
+@pytest.mark.parametrize("fork", [True, False])
+def test_a_figure_that_one_test_leaves_open_is_not_seen_by_the_next(fork):
+    work = submission(
+        double="import matplotlib.pyplot as plt\ndef double(x):\n  plt.figure()\n  return 2 * x",
+        total="total = 10 + len(plt.get_fignums())",
+        halve="def halve(x): return 2 * len(plt.get_fignums())",
+    )
+    with Engine(IMPORTS, jobs=1, fork=fork) as engine:
+        (result,) = engine.grade(assignment(Limits()), [work], count=99)
+    assert lost(result) == {"halve"}
+
+
 def test_another_seed_gives_other_numbers(engine):
     results = grade(engine, [CLASS[0], replace(CLASS[0], student="other", seed=1)])
     assert printed(results["unseeded"]) != printed(results["other"])
@@ -103,6 +115,7 @@ def test_given_cells_run_once_a_job(engine):
             "print(pool.submit(int).result())",
             "0\n",
         ),
+        ("import sys\nsys.path.append('lib')", "print(sys.path[-1])", "lib\n"),
         ("import mmap\nm = mmap.mmap(-1, 1)", "m[0] += 1\nprint(m[0])", "1\n"),
     ],
 )

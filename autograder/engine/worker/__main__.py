@@ -31,6 +31,7 @@ def main() -> None:
         # This also runs when the coordinator was killed, which is why it is not done there alone.
         if launch.cleans and os.getpid() == first:
             kill_descendants()
+            os.chdir(Path(launch.cleans).parent)  # Windows can't delete a working folder.
             remove_tree(Path(launch.cleans))
         os._exit(0)
 

@@ -3,14 +3,18 @@
 import builtins
 import getpass
 import pdb
+import re
 import sys
 from collections.abc import Callable
+from importlib import import_module
 from importlib.machinery import ModuleSpec
+from pathlib import Path
 from types import ModuleType
 from typing import Any
 
 # Enough for "press Enter to go on", and an end to a loop that keeps asking.
 _BLANK_ANSWERS = 20
+_NEEDS_A_SCREEN = re.compile("tk|qt|gtk|wx|macosx|nbagg|webagg|notebook|ipympl|widget", re.I)
 
 
 class _Nothing:
@@ -47,7 +51,25 @@ class _ColabFinder:
         return None if spec.name == "google" else _stub(spec.name)
 
     def exec_module(self, module: ModuleType) -> None:
-        pass
+        if module.__name__ == "google.colab":
+            import_module("google.colab.files")
+        elif module.__name__ == "google.colab.files":
+            vars(module)["upload"] = _upload
+
+
+def _upload(*args: Any, **kwargs: Any) -> dict[str, bytes]:
+    """What a student would pick is in the folder already. Notebooks take the first: tables lead."""
+    files = sorted(Path().iterdir(), key=lambda path: (path.suffix != ".csv", path.name))
+    return {path.name: path.read_bytes() for path in files if path.is_file()}
+
+
+def keep_plots_inline() -> None:
+    """There is no screen, so plots stay inline whichever backend a notebook asks for."""
+    if pyplot := sys.modules.get("matplotlib.pyplot"):
+        switch = pyplot.switch_backend
+        vars(pyplot)["switch_backend"] = lambda name: (
+            None if _NEEDS_A_SCREEN.search(str(name)) else switch(name)
+        )
 
 
 def install(namespace: dict[str, Any], note: Callable[[str], None]) -> None:
@@ -67,3 +89,4 @@ def install(namespace: dict[str, Any], note: Callable[[str], None]) -> None:
 
     builtins.input = getpass.getpass = no_answer
     sys.breakpointhook = pdb.set_trace = lambda *args, **kwargs: None
+    pdb.Pdb.set_trace = lambda *args, **kwargs: None  # type: ignore[method-assign]

@@ -7,6 +7,7 @@ import psutil
 
 from autograder.engine.messages import Confine, Launch
 from autograder.engine.sandbox import landlock, paths, seccomp, syscalls
+from autograder.engine.worker.startup import sitecustomize
 from autograder.settings import Limits
 
 _MB = 2**20
@@ -24,12 +25,13 @@ class Jail:
         self.confined = False
 
     def confine(self, request: Confine) -> None:
-        os.environ.pop("PYTHONPATH", None)
-        # Last, so that a submission's files can't shadow a library.
-        sys.path[:] = [*self.import_path, os.getcwd()]
         sys.path_importer_cache.pop(os.getcwd(), None)
-        sys.dont_write_bytecode = True
+        # A runner keeps what its keeper set, and what the given cells have added since.
         if not self.confined:
+            os.environ["PYTHONPATH"] = os.path.dirname(sitecustomize.__file__)
+            # Last, so that a submission's files can't shadow a library.
+            sys.path[:] = [*self.import_path, os.getcwd()]
+            sys.dont_write_bytecode = True
             self._limit(request.limits)
         if self.confinement == "landlock":
             self._landlock(request)

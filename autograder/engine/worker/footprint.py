@@ -1,6 +1,7 @@
 """Before-and-after pictures that show whether a shortcut was safe to take."""
 
 import os
+import sys
 import threading
 from pathlib import Path
 from types import GeneratorType
@@ -30,12 +31,18 @@ def of_process(scratch: Path) -> tuple[object, ...]:
 
 
 def of_namespace(namespace: dict[str, Any]) -> dict[str, object]:
-    """Differs when a test rebinds a name or changes its value."""
-    return {
+    """Differs when a test rebinds a name, changes its value or leaves a figure open."""
+    return {"<figures>": open_figures()} | {
         name: (id(value), _digest(name, namespace))
         for name, value in list(namespace.items())
         if not name.startswith("_") and name not in ("exit", "quit")
     }
+
+
+def open_figures() -> list[int]:
+    """`plt.plot` draws on the last of these, though no name leads to it."""
+    helpers = sys.modules.get("matplotlib._pylab_helpers")
+    return list(helpers.Gcf.figs) if helpers else []
 
 
 def _digest(name: str, namespace: dict[str, Any]) -> object:

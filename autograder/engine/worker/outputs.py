@@ -70,6 +70,21 @@ class Outputs:
             self._printed = []
 
 
+class _Bytes(io.BufferedIOBase):
+    def __init__(self, outputs: Outputs) -> None:
+        self._outputs = outputs
+
+    def write(self, data: Any) -> int:
+        self._outputs.print(str(data, "utf-8", "replace"))
+        return len(data)
+
+    def writable(self) -> bool:
+        return True
+
+    def close(self) -> None:
+        pass
+
+
 class Stream(io.TextIOBase):
     """Standard output that can't be closed, as logging handlers hold on to it across cells."""
 
@@ -78,8 +93,11 @@ class Stream(io.TextIOBase):
     def __init__(self, outputs: Outputs, descriptor: int) -> None:
         self._outputs = outputs
         self._descriptor = descriptor
+        self.buffer = _Bytes(outputs)
 
     def write(self, text: str) -> int:
+        if not isinstance(text, str):  # Libraries try bytes to learn which kind of stream this is.
+            raise TypeError(f"write() argument must be str, not {type(text).__name__}")
         self._outputs.print(text)
         return len(text)
 

@@ -6,6 +6,7 @@ from typing import Any
 
 from autograder.engine.scratch import listing
 from autograder.engine.worker.fingerprint import Fingerprint, Opaque
+from autograder.engine.worker.footprint import open_figures
 from autograder.engine.worker.pristine import Pristine
 from autograder.engine.worker.randomness import Randomness
 
@@ -35,7 +36,9 @@ class Postponed:
 
     def hold(self, question: str, names: tuple[str, ...]) -> bool:
         """Remember all that the tests can see, unless some of it can't be compared later."""
-        files, _ = surroundings = self._surroundings()
+        files, _, figures = surroundings = self._surroundings()
+        if figures:
+            return False
         if any(path.endswith(".py") for path, _, _ in files):  # A module has globals of its own.
             return False
         try:
@@ -62,4 +65,4 @@ class Postponed:
             return False
 
     def _surroundings(self) -> tuple[Any, ...]:
-        return listing(self.scratch), self.pristine.print_options()
+        return listing(self.scratch), self.pristine.print_options(), open_figures()

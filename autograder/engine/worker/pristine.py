@@ -3,6 +3,8 @@
 import builtins
 import contextlib
 import doctest
+import os
+import random
 import sys
 import warnings
 from collections.abc import Iterator
@@ -19,6 +21,8 @@ _PANDAS_OPTIONS = (
     "precision", "float_format", "max_rows", "min_rows", "max_columns", "max_colwidth", "width",
     "max_seq_items", "expand_frame_repr",
 )  # fmt: skip
+# We call these between cells, and students write `np.random.seed = 0` for `np.random.seed(0)`.
+_RELIED_ON = ((np.random, "seed"), (random, "seed"), (os, "chdir"), (warnings, "simplefilter"))
 _ABSENT = object()
 
 
@@ -37,6 +41,18 @@ class Pristine:
 
     def accept_builtins(self) -> None:
         self.attributes.append((builtins, _callables(builtins)))
+        self.relied_on = [(owner, name, getattr(owner, name)) for owner, name in _RELIED_ON]
+
+    def undo_slips(self) -> None:
+        for owner, name, original in self.relied_on:
+            if not callable(getattr(owner, name, None)):
+                setattr(owner, name, original)
+
+    @contextlib.contextmanager
+    def quiet(self) -> Iterator[None]:
+        """A notebook may have turned warnings into errors, and a test's inputs may cause some."""
+        with warnings.catch_warnings(action="ignore"), np.errstate(**self.numpy_errors):
+            yield
 
     @contextlib.contextmanager
     def restored(self) -> Iterator[None]:
@@ -47,7 +63,7 @@ class Pristine:
                 if name != "input" and getattr(owner, name, _ABSENT) is not original:
                     setattr(owner, name, original)
                     self.intervened = True
-        with warnings.catch_warnings(action="ignore"), np.errstate(**self.numpy_errors):
+        with self.quiet():
             yield
 
     def print_options(self) -> dict[str, Any]:

@@ -3,6 +3,8 @@
 import os
 import random
 import sys
+from multiprocessing import current_process
+from multiprocessing.util import register_after_fork
 from typing import Any
 
 import numpy as np
@@ -26,6 +28,12 @@ class Randomness:
         random.seed = vars(random)["_inst"].seed
         # `secrets`, SystemRandom and NumPy's unseeded generators all draw from these.
         os.urandom = vars(random)["_urandom"] = entropy.randbytes
+        register_after_fork(self, Randomness._diverge)
+
+    def _diverge(self) -> None:
+        """The workers of a pool must not all draw the same numbers."""
+        self.entropy.seed(f"{self.entropy.getrandbits(64)} {current_process()._identity}")
+        random.seed()
 
     def restart(self, start: int) -> None:
         self.entropy.seed(f"autograder {start}")

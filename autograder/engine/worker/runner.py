@@ -48,12 +48,13 @@ class Runner:
         self.progress_file = -1
         absent.install(self.namespace, self._note)
         if sys.platform == "linux":
-            from autograder.engine.worker import semaphores
+            from autograder.engine.worker import parallel
 
-            semaphores.install()
+            parallel.install()
 
     def remember_libraries(self) -> None:
         self.pristine = Pristine()
+        absent.keep_plots_inline()
 
     def rehearse(self, sources: list[str]) -> None:
         before = dict(self.namespace)
@@ -89,14 +90,16 @@ class Runner:
                 gc.freeze()
                 return m.Done(footprint.of_process(self.folder.parent) == self.footprint)
             case m.Fetch():
-                return self.exports.fetch(request)
+                with self.pristine.quiet():
+                    return self.exports.fetch(request)
             case m.Hold(question, names, only_if_called):
                 worthwhile = not only_if_called or self.exports.would_keep_any(names)
                 return m.Done(worthwhile and self.postponed.hold(question, names))
             case m.Resume(question):
                 return m.Done(self.postponed.resume(question))
             case m.Apply(call):
-                return m.Applied(self.exports.apply(call))
+                with self.pristine.quiet():
+                    return m.Applied(self.exports.apply(call))
             case m.BeginTests():
                 return self._begin_tests(request)
             case m.EndTests(files):
@@ -131,6 +134,7 @@ class Runner:
             error = self.shell.run(request)
         finally:
             builtin_names.update(self.builtins)
+            self.pristine.undo_slips()
         if options is not None:
             self.pristine.accept_print_options(changed_from=options)
         threads = self._tidy()

@@ -12,6 +12,7 @@ from IPython.core.compilerop import CachingCompiler
 from IPython.core.displayhook import DisplayHook
 from IPython.core.displaypub import DisplayPublisher
 from IPython.core.events import EventManager
+from IPython.core.extensions import ExtensionManager
 from IPython.core.formatters import DisplayFormatter
 from IPython.core.interactiveshell import InteractiveShell
 from IPython.utils.text import SList
@@ -23,6 +24,7 @@ from autograder.engine.worker.places import cell_filename
 
 _INSTALLER = re.compile(r"\b(pip[\d.]*|conda|mamba|apt|apt-get)\s+(-\S+\s+)*(un)?install\b")
 _INSTALL_NOTE = "Installing packages does nothing when grading: the course's are there already."
+_SKIPPED = "isn't on the grader, so we skipped that line."
 
 
 class _Compiler(CachingCompiler):
@@ -50,7 +52,10 @@ class _RichestOnly(DisplayFormatter):
             for mime in KINDS:
                 if (data := self.formatters[mime](obj)) is not None:
                     return {mime: data[0] if isinstance(data, tuple) else data}, {}
-        return {"text/plain": repr(obj)}, {}
+        try:
+            return {"text/plain": repr(obj)}, {}
+        except Exception:  # In Jupyter too, a cell goes on after a value that can't be shown.
+            return {}, {}
 
 
 class _Events(EventManager):
@@ -66,6 +71,15 @@ class _Publisher(DisplayPublisher):
 
     def clear_output(self, wait: bool = False) -> None:
         pass
+
+
+class _Extensions(ExtensionManager):
+    def load_extension(self, module_str: str) -> Any:
+        try:
+            return super().load_extension(module_str)
+        except ModuleNotFoundError:
+            Shell.instance().note(f"The extension `{module_str}` {_SKIPPED}")
+            return None
 
 
 class _Hook(DisplayHook):
@@ -121,6 +135,19 @@ class Shell(InteractiveShell):
             self._finished += 1
         return await super().run_code(*args, **kwargs)  # type: ignore[no-untyped-call]
 
+    def init_user_ns(self) -> None:
+        super().init_user_ns()  # type: ignore[no-untyped-call]
+        # IPython's `open` would go around our redirects, and its `exit` takes no status.
+        self.user_ns.pop("open", None)
+        self.user_ns.update(exit=sys.exit, quit=sys.exit)
+
+    def run_line_magic(self, magic_name: str, line: str, _stack_depth: int = 1) -> Any:
+        if self.find_line_magic(magic_name) or magic_name in self.magics_manager.lazy_magics:
+            return super().run_line_magic(magic_name, line, _stack_depth + 1)
+        # Kernels, Colab and extensions have magics of their own, such as %autosave.
+        self.note(f"`%{magic_name}` {_SKIPPED}")
+        return None
+
     def showtraceback(self, *args: Any, **kwargs: Any) -> None:
         """The error goes into the result; formatting it here would only take time."""
 
@@ -168,6 +195,7 @@ def make_shell(outputs: Outputs, note: Callable[[str], None], *, pictures: bool)
     )
     shell.outputs, shell.note, shell.progress = outputs, note, lambda finished: None
     shell.events.__class__ = _Events
+    shell.extension_manager.__class__ = _Extensions
     shell.db = {}  # Its folder is out of a runner's reach.
     shell.display_formatter = _RichestOnly(parent=shell)
     shell.display_formatter.pictures = pictures

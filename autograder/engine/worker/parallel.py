@@ -4,12 +4,16 @@ import _multiprocessing
 import ctypes
 import mmap
 import multiprocessing
+import multiprocessing.heap
 import multiprocessing.synchronize
+import os
 from typing import Any
 
 from autograder.engine.sandbox.syscalls import call
 
 _SemLock: Any = _multiprocessing.SemLock
+# `Pool()` starts a process for each core, which must not pass the limit on a large machine.
+_CORES = 2
 
 
 class _AnonymousSemLock:
@@ -27,7 +31,9 @@ class _AnonymousSemLock:
 
 def install() -> None:
     vars(_multiprocessing)["SemLock"] = _AnonymousSemLock
+    multiprocessing.heap.Arena._dir_candidates = []  # type: ignore[attr-defined]
+    vars(os).update({name: lambda: _CORES for name in vars(os) if name.endswith("cpu_count")})
     # Only a fork can run a function that a notebook defines, or inherit these locks.
-    vars(multiprocessing.context)[
-        "_default_context"
-    ]._default_context = multiprocessing.get_context("fork")
+    fork, contexts = multiprocessing.get_context("fork"), vars(multiprocessing.context)
+    contexts["_default_context"]._default_context = fork
+    contexts["_concrete_contexts"].update(spawn=fork, forkserver=fork)

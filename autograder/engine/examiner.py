@@ -58,9 +58,14 @@ class Examiner:
 
     def examine(self) -> Findings:
         for case in self.question.cases:
+            tested_before = self.session.tested
             verdict = self._try(case)
             if isinstance(verdict, CellError) and self._may_need_threads(verdict):
                 self.in_place = True
+                verdict = self._try(case)
+            elif isinstance(verdict, CellError) and verdict.kind == "Limit" and tested_before:
+                # It may have been an earlier test that left the files or processes.
+                self.session.close()
                 verdict = self._try(case)
             self.findings.verdicts.append(verdict)
         self._release()
@@ -93,8 +98,13 @@ class Examiner:
         try:
             if runner is not self.runner:
                 self._fetch(runner, meter)
-            return self._run(case, meter)
+            verdict = self._run(case, meter)
+            if verdict.outcome != "passed":
+                self.session.require_room()
+            return verdict
         except (Exceeded, Disconnected) as error:
+            with contextlib.suppress(Exceeded):
+                self.session.require_room()
             self._abandon()
             return accident(error)
 
@@ -153,6 +163,7 @@ class Examiner:
         if self.subject is None:
             assert self.runner
             meter.awaited = self.runner.pid
+            self.session.tested = True
             self.subject = self.runner if self.in_place else self.runner.start("snapshot", meter)
             if any(not case.sealed for case in self.question.cases):
                 self.files = self.plan.assignment.test_files

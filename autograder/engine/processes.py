@@ -20,6 +20,10 @@ from autograder.engine.scratch import remove_tree
 _CONNECT_SECONDS = 120
 
 
+def _give_up() -> None:
+    raise Disconnected
+
+
 @dataclass
 class Process:
     pid: int
@@ -49,9 +53,15 @@ class Process:
             return Process(channel.expect(m.Done, patience).value, channel, forks=True)
         except BaseException as error:
             channel.close()
-            if isinstance(error, OSError):
-                raise Disconnected from error
+            if isinstance(error, OSError | Disconnected):
+                raise Disconnected(self._last_words()) from error
             raise
+
+    def _last_words(self) -> m.Message | None:
+        """A worker that fails to load its libraries says why before it ends."""
+        with contextlib.suppress(Disconnected):
+            return self.channel.receive(_give_up)
+        return None
 
     def _spawn(self, role: m.Role, patience: Patience) -> "Process":
         with _Doorway() as door:

@@ -17,7 +17,7 @@ from autograder.result import CellError
 from autograder.submission import Submission
 
 _NOTHING = m.Ran((), None, (), "", threads=False, children=False)
-_NEARLY_FULL = 64 * 2**20
+_NEARLY_FULL, _FULL = 64 * 2**20, 2**16
 
 
 class Session:
@@ -31,10 +31,13 @@ class Session:
         self.accidents: dict[int, CellError] = {}
         self._runner: tuple[Process, Keeper] | None = None
         self._position = 0
+        # Whether a test has called student code since the runner started.
+        self.tested = False
 
     def close(self) -> int:
         """End the runner, and return its exit status."""
         running, self._runner, self._position = self._runner, None, 0
+        self.tested = False
         return self.slot.end_runner(*running) if running else 0
 
     def runner_after(self, count: int) -> Process:
@@ -67,6 +70,15 @@ class Session:
         """What a replay would cost."""
         return self.budget.spent - (self._runner[1].seconds if self._runner else 0)
 
+    def require_room(self, needed: int = _FULL) -> None:
+        """Call this after a failure: if the machine's disk is full, that may be the real cause."""
+        if shutil.disk_usage(self.slot.folder).free < needed:
+            self.budget.check_disk()
+            raise EngineError(
+                f"The disk that holds {self.slot.server.root.parent} is full. Free some space or "
+                "set TMPDIR to another disk, and run the command again; finished results are kept."
+            )
+
     def _start(self) -> None:
         self._runner = self.slot.start_runner(self.submission, self.requests, self.budget)
         keeper = self._runner[1]
@@ -89,12 +101,8 @@ class Session:
         meter = Meter(self.budget, "cell_seconds", runner.pid, repeat=request.ordinal in self.ran)
         ran = runner.channel.ask(request, m.Ran, meter)
         limits = self.budget.limits
-        if ran.exhausted == "machine" and shutil.disk_usage(self.slot.folder).free < _NEARLY_FULL:
-            self.budget.check_disk()
-            raise EngineError(
-                f"The disk that holds {self.slot.server.root.parent} is full. Free some space or "
-                "set TMPDIR to another disk, and run the command again; finished results are kept."
-            )
+        if ran.error:
+            self.require_room(_NEARLY_FULL if ran.exhausted == "machine" else _FULL)
         # What the cell took is still taken, and the next cell must not pay for it.
         if ran.exhausted == "memory":
             raise Exceeded("memory_mb", limits.memory_mb)
@@ -109,8 +117,13 @@ class Session:
 
     def _cut_short(self, request: m.RunCell, error: Exceeded | Disconnected) -> None:
         """Next time, run only the statements before the one that did the damage."""
-        status = self.close()
-        kept = self.slot.statements_finished() if request.statements is None else 0
+        tested, status = self.tested, self.close()
+        if tested and isinstance(error, Exceeded) and not error.is_time:
+            return  # The files or processes may be a test's, and a replay runs no tests.
+        kept = self.slot.statements_finished()
+        # Some limits are noticed only after later statements, so this can take several tries.
+        if request.statements is not None:
+            kept = min(kept, request.statements - 1)
         self.requests[request.ordinal] = msgspec.structs.replace(request, statements=kept)
         self.accidents.setdefault(request.ordinal, accident(error, status))
 

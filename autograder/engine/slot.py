@@ -1,6 +1,7 @@
 """One job's workers and folders, which serve one submission after another."""
 
 import contextlib
+import errno
 import os
 import tempfile
 import threading
@@ -40,7 +41,7 @@ class Slot:
         self.folder = Path(tempfile.mkdtemp(dir=server.root))
         self.folder.chmod(0o711)
         self.scratch = self.folder / "scratch"
-        (self.folder / "progress").touch()
+        (self.folder / "progress").write_bytes(b"0")  # A runner must never need room for it.
         self._to_share = cell_requests(leading_given_cells(assignment)) if share else []
         self._keepers: dict[bool, Keeper] = {}
         self._judge: Process | None = None
@@ -153,10 +154,14 @@ class Slot:
         (self.scratch / "home").mkdir()
         write_files(self.scratch / "work", self.assignment.files)
         for name in sorted(own_files.keys() - self.assignment.files.keys()):
-            # A name can be too long, or collide with one of the assignment's folders.
-            with contextlib.suppress(FileExistsError, IsADirectoryError, NotADirectoryError):
-                if len(name.encode()) < 250:
+            try:
+                # Where case is ignored, another spelling would replace the assignment's file.
+                if not (self.scratch / "work" / name).exists():
                     write_files(self.scratch / "work", {name: own_files[name]})
+            except OSError as error:
+                # The name may be one that this system can't have, or that of a folder.
+                if error.errno in (errno.ENOSPC, errno.EDQUOT):
+                    raise
         if self.server.confinement == "nobody":
             for path in (str(self.scratch), *(path for path, _ in walk(self.scratch))):
                 os.chown(path, NOBODY, NOBODY)

@@ -1,9 +1,12 @@
 """An accident costs only the answers that it breaks."""
 
+import shutil
+
 import psutil
 import pytest
 from engine_kit import ANSWERS, assignment, feedback, grade, lost, printed, submission
 
+from autograder.errors import EngineError
 from autograder.settings import Limits
 
 # A scratch cell above the third answer, and what the result must then say.
@@ -72,6 +75,7 @@ HARMLESS = {
         "class Odd(Exception):\n  def __str__(self): raise ValueError\nprint('\\ud800')\nraise Odd",
         "Odd",
     ),
+    "exit with a status": ("exit(1)", "SystemExit"),
     "deep folders": (
         "import os, posix\nfor _ in range(1100):\n  os.mkdir('d', 0o300)\n  posix.chdir('d')",
         "",
@@ -86,6 +90,85 @@ def test_a_bad_scratch_cell_costs_nothing(engine, name):
     assert lost(result) == set()
     errors = [run.error for run in result.cells if run.error]
     assert said in f"{printed(result)} {errors} {result.notes}"
+
+
+# These work in Jupyter or on the student's laptop, so the rest of their cell must run.
+ORDINARY = {
+    "kernel's magic": "%autosave 60\n%store -r",
+    "missing extension": "%load_ext not_installed",
+    "magic with locals": "def f(y):\n  %env B=$y\nf(3)\nimport os\nassert os.environ['B'] == '3'",
+    "window backend": "import matplotlib\nmatplotlib.use('TkAgg')",
+    "IPython's debugger": "from IPython.core.debugger import set_trace\nset_trace()",
+    "bytes out": "import io, sys\nprint(1, file=io.TextIOWrapper(sys.stdout.buffer), flush=True)",
+    "stream probing": "import click\nclick.echo('text')",
+    "broken repr": "class B:\n  def __repr__(self): return self.absent\ndisplay(B())",
+    "user name": "import getpass\ngetpass.getuser()",
+    "plain open": "open('/content/drive/MyDrive/data.csv').read()",
+    "upload": "from google.colab import files\nassert files.upload()['data.csv'].startswith(b'x')",
+    "pip by subprocess": (
+        "import subprocess, sys\n"
+        "subprocess.check_call([sys.executable, '-m', 'pip', 'install', 'nothing'])"
+    ),
+    "shared value": "import multiprocessing as mp\nmp.Value('i', 0)",
+    "spawn": "import multiprocessing as mp\nmp.get_context('spawn').Pool(1).map(abs, [1])",
+    "a pool for every core": "import os\nassert os.cpu_count() == 2",
+    "workers' own numbers": (
+        "import multiprocessing as mp\nq = mp.SimpleQueue()\n"
+        "def draw(): q.put(np.random.default_rng().random())\n"
+        "for _ in 'ab': mp.Process(target=draw).start()\nassert q.get() != q.get()"
+    ),
+    "thread pools in a new Python": "!python -c 'import threadpoolctl as t; t.threadpool_info()'\n"
+    "assert _exit_code == 0",
+}
+
+
+@pytest.mark.parametrize("name", ORDINARY)
+def test_an_ordinary_line_does_not_end_its_cell(engine, name):
+    work = submission(total=f"{ORDINARY[name]}\ntotal = 10")
+    result = grade(engine, [work], assignment(Limits(cell_seconds=20)))["student"]
+    assert [run.error for run in result.cells if run.error] == []
+    assert lost(result) == set()
+
+
+@pytest.mark.parametrize(
+    "name", ["np.random.seed", "random.seed", "os.chdir", "warnings.simplefilter"]
+)
+def test_assigning_to_a_function_instead_of_calling_it_costs_nothing(engine, name):
+    work = submission(before={"mean": f"import os, random, warnings\n{name} = 42"})
+    assert lost(grade(engine, [work], assignment(seed=1))["student"]) == set()
+
+
+@pytest.mark.parametrize(
+    ("setup", "line"),
+    [
+        ("import threadpoolctl", "threadpoolctl.threadpool_info()"),
+        ("import warnings\nwarnings.simplefilter('error')", "np.exp(1000.0)"),
+        ("np.seterr(all='raise')", "np.exp(1000.0)"),
+    ],
+)
+def test_a_function_works_under_test_as_it_does_by_itself(engine, setup, line):
+    answers = {name: ANSWERS[name].replace(":", f":\n    {line}") for name in ("double", "halve")}
+    assert (
+        lost(grade(engine, [submission(before={"double": setup}, **answers)])["student"]) == set()
+    )
+
+
+def test_what_a_tested_function_leaves_is_not_charged_to_the_next_cell(engine):
+    code = "def double(x):\n  for n in 'abc': open(n, 'wb').truncate(3 * 10**6)\n  return 2 * x"
+    assert lost(grade(engine, [submission(double=code)])["student"]) <= {"double"}
+
+
+def test_a_limit_that_is_noticed_late_spares_the_statements_before_it(engine):
+    code = f"total = 10\n{HARMLESS['many files'][0]}\nprint('done')"
+    assert lost(grade(engine, [submission(total=code)])["student"]) == set()
+
+
+def test_a_full_disk_stops_the_run_rather_than_fail_an_answer(engine, monkeypatch):
+    full = shutil.disk_usage(".")._replace(free=0)
+    monkeypatch.setattr(shutil, "disk_usage", lambda path: full)
+    code = "def double(x):\n  raise OSError(28, 'No space left on device')"
+    with pytest.raises(EngineError, match="is full"):
+        grade(engine, [submission(double=code)])
 
 
 def test_what_a_cell_finished_before_it_hung_still_counts(engine):

@@ -5,7 +5,7 @@ from itertools import pairwise
 
 from autograder.assignment import Assignment, Question
 from autograder.engine import messages as m
-from autograder.engine.reading import imported_names, names_used
+from autograder.engine.reading import imported_names, names_assigned, names_used
 from autograder.notebook import Cell
 
 
@@ -43,11 +43,13 @@ class Plan:
         defined = {name for question in assignment.questions for name in question.defines}
         self.answers = tuple(sorted(defined)) if assignment.solution else None
         given = [cell.source for cell in assignment.handout if runs(cell) and cell.role == "given"]
+        # After `from sklearn import tree`, a handout may well go on to `tree = ...`.
+        taken = defined | names_assigned(cell.source for cell in assignment.handout if runs(cell))
         # Names such as `np`, which mean to a test what the instructor imported under them.
         self.imports = {
             name: target
             for name, target in imported_names(given).items()
-            if name not in defined and not self._is_local(target)
+            if name not in taken and not self._is_local(target)
         }
 
     def _is_local(self, target: str) -> bool:

@@ -60,6 +60,18 @@ def names_bound(source: str) -> set[str]:
     return names
 
 
+def names_assigned(sources: Iterable[str]) -> set[str]:
+    """The names that top-level statements assign to."""
+    trees = filter(None, map(parse_cell, sources))
+    statements = (node for tree in trees for node in tree.body)
+    return {
+        name
+        for node in statements
+        if isinstance(node, ast.Assign)
+        for name in names_bound(ast.unparse(node))
+    }
+
+
 def imported_names(sources: Iterable[str]) -> dict[str, str]:
     """What top-level imports bind: `np` to "numpy", `isclose` to "math:isclose"."""
     names = {}

@@ -91,6 +91,18 @@ def test_a_broken_test_is_told_from_a_wrong_answer(engine, body, score, sealed):
     )
 
 
+@pytest.mark.parametrize("body", ["import hw\nassert hw.f() > 1", "from hw import f\nf()[0]"])
+def test_a_wrong_answer_in_a_module_is_not_a_broken_test(engine, body):
+    code = "open('hw.py', 'w').write('def f(): pass')"
+    assert grade_one(engine, code, function_case("", body)).score == 0
+
+
+def test_an_answer_may_take_the_name_of_a_given_import(engine):
+    handout = (Cell("code", "import math", role="given"), Cell("code", "math = ..."))
+    case = function_case("math", "assert math == 1")
+    assert grade_one(engine, "math = 1", case, handout=handout).score == 1
+
+
 def test_a_broken_test_is_flagged_for_the_instructor(engine):
     task = assignment()
     broken = replace(task.questions[0], cases=(function_case("mean", "assert mean == typo"),))

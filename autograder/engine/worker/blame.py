@@ -3,6 +3,7 @@
 import ast
 import builtins
 import linecache
+import sys
 import traceback
 from pathlib import Path
 from types import ModuleType
@@ -79,7 +80,7 @@ def _is_the_tests_own(error: BaseException, case: Case, line: int, folder: str) 
     if isinstance(error, SyntaxError) and error.filename == FILENAME:
         return True
     if isinstance(error, AttributeError) and isinstance(error.obj, ModuleType):
-        return not (folder and is_students(vars(error.obj).get("__file__") or "", folder))
+        return not _is_students_module(error.obj, folder)
     if isinstance(error, NameError):
         return bool(case.function)
     if isinstance(error, ImportError):
@@ -87,10 +88,24 @@ def _is_the_tests_own(error: BaseException, case: Case, line: int, folder: str) 
     if isinstance(error, OSError):
         # A live test may be looking for a file that the student should have written.
         return case.sealed
-    return bool(case.function) and not _touches_the_answer(case, line)
+    return bool(case.function) and not _touches_the_answer(case, line, folder)
 
 
-def _touches_the_answer(case: Case, line: int) -> bool:
+def _is_students_module(module: ModuleType | None, folder: str) -> bool:
+    return bool(folder and module and is_students(vars(module).get("__file__") or "", folder))
+
+
+def _imported_from_the_student(tree: ast.AST, folder: str) -> set[str]:
+    names = set()
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Import | ast.ImportFrom):
+            modules = [getattr(node, "module", None) or alias.name for alias in node.names]
+            if any(_is_students_module(sys.modules.get(name), folder) for name in modules):
+                names |= names_bound(ast.unparse(node))
+    return names
+
+
+def _touches_the_answer(case: Case, line: int, folder: str) -> bool:
     """Whether the statement at `line` uses anything that came from the student."""
     tree = parse_cell(case.source)
     test = next(
@@ -102,6 +117,7 @@ def _touches_the_answer(case: Case, line: int) -> bool:
             for n in (tree.body if tree else [])
         )
     theirs = {*names_used(case), "env"} - {"np", "pd"}
+    theirs |= _imported_from_the_student(tree or test, folder)
     statements = [n for n in ast.walk(test) if isinstance(n, ast.stmt) and n is not test]
     for statement in sorted(statements, key=lambda node: node.lineno):
         if statement.lineno > line:

@@ -99,6 +99,8 @@ class Examiner:
             if runner is not self.runner:
                 self._fetch(runner, meter)
             verdict = self._run(case, meter)
+            if limit := verdict.exhausted:
+                raise Exceeded(limit, getattr(self.session.budget.limits, limit))
             if verdict.outcome != "passed":
                 self.session.require_room()
             return verdict

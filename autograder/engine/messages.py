@@ -190,6 +190,8 @@ class Verdict(Message):
     # A global name or a module that was needed and lacking.
     lacking: str = ""
     observed: str = ""
+    # The limit that the student's code ran into, if that is what it raised.
+    exhausted: Literal["memory_mb", "disk_mb", ""] = ""
 
 
 AnyMessage = (

@@ -102,6 +102,7 @@ ORDINARY = {
     "bytes out": "import io, sys\nprint(1, file=io.TextIOWrapper(sys.stdout.buffer), flush=True)",
     "stream probing": "import click\nclick.echo('text')",
     "broken repr": "class B:\n  def __repr__(self): return self.absent\ndisplay(B())",
+    "import after chdir": ("import os\nos.mkdir('d')\nos.chdir('d')\nopen('m.py', 'w')\nimport m"),
     "user name": "import getpass\ngetpass.getuser()",
     "plain open": "open('/content/drive/MyDrive/data.csv').read()",
     "upload": "from google.colab import files\nassert files.upload()['data.csv'].startswith(b'x')",
@@ -185,6 +186,8 @@ def test_what_a_cell_finished_before_it_hung_still_counts(engine):
     [
         ("while True: pass", "`test_seconds`"),
         ("__import__('os')._exit(0)", "ended the Python process"),
+        ("return np.ones((200_000, 200_000))", "`memory_mb`"),
+        ("open('f', 'wb').write(bytes(10**7))", "`disk_mb`"),
         ("raise SystemExit", "SystemExit"),
         ("return 1 / 0", "ZeroDivisionError"),
     ],

@@ -2,11 +2,13 @@
 
 import ast
 import builtins
+import errno
 import linecache
 import sys
 import traceback
 from pathlib import Path
 from types import ModuleType
+from typing import Literal
 
 from autograder.assignment import Case
 from autograder.engine.messages import Verdict
@@ -43,7 +45,8 @@ def explain(error: BaseException, case: Case, folder: str) -> Verdict:
         raised = Raised(type(error).__name__, words, place, lacking or "")
     if isinstance(raised, Raised):
         message = f"Your code raised {raised.kind[:60]}: {raised.message}".removesuffix(": ")
-        return Verdict("failed", message, "", detail, raised.place, raised.lacking)
+        place, limit = raised.place, _limit_behind(error)
+        return Verdict("failed", message, "", detail, place, raised.lacking, exhausted=limit)
 
     if isinstance(error, AssertionError):
         mistake = getattr(error, "mistake", None)
@@ -61,6 +64,13 @@ def explain(error: BaseException, case: Case, folder: str) -> Verdict:
     said = type(error).__name__ if case.hidden else summary
     message = f"Your answer isn't in the form that the question asks for: testing it raised {said}."
     return Verdict("failed", message, detail=detail, lacking=lacking or "")
+
+
+def _limit_behind(error: BaseException) -> Literal["memory_mb", "disk_mb", ""]:
+    if isinstance(error, MemoryError):
+        return "memory_mb"
+    # In the judge, only an error's text is left.
+    return "disk_mb" if describe(error).startswith(f"[Errno {errno.EFBIG}]") else ""
 
 
 def _is_our_checks_own(steps: list[tuple[str, int]]) -> bool:

@@ -30,7 +30,7 @@ class Jail:
         if not self.confined:
             os.environ["PYTHONPATH"] = os.path.dirname(sitecustomize.__file__)
             # Last, so that a submission's files can't shadow a library.
-            sys.path[:] = [*self.import_path, os.getcwd()]
+            sys.path[:] = [*self.import_path, os.getcwd(), ""]
             sys.dont_write_bytecode = True
             self._limit(request.limits)
         if self.confinement == "landlock":

@@ -71,6 +71,8 @@ def _is_fitted(model: Any) -> bool | None:
     if not hasattr(model, "fit"):
         return None
     last = _stages(model)[-1]
+    if getattr(last, "named_steps", None) == {}:  # scikit-learn 1.5 raises if asked.
+        return False
     if hasattr(last, "__sklearn_is_fitted__"):
         return bool(last.__sklearn_is_fitted__())
     # A class of the student's own need not follow scikit-learn's naming.

@@ -15,7 +15,7 @@ from autograder.build.imports import distributions
 
 # The grader's own needs, and the libraries that any answer may import when graded locally.
 ALWAYS = (
-    *("cloudpickle", "filelock", "ipython", "matplotlib-inline", "msgspec", "nbformat"),
+    *("cloudpickle", "ipython", "matplotlib-inline", "msgspec", "nbformat"),
     *("platformdirs", "psutil", "tzdata"),
     *("matplotlib", "numpy", "pandas", "scikit-learn"),
 )

@@ -187,3 +187,14 @@ def test_students_markup_is_inert(open_tab, book):
         page.keyboard.press("1")
         saved(page)
     assert asked == []
+
+
+def test_keys_typed_ahead_reach_the_answer_that_they_were_meant_for(open_tab, book):
+    page = open_tab()
+    page.keyboard.type("fjp1.5\ncjust fine")
+    expect(page.locator("#text")).to_have_value("just fine")
+    saved(page)
+    marks = {(written(book, s).score, written(book, s).mark.text) for s in STUDENTS}
+    assert marks == {(3, ""), (1.5, ""), (None, "just fine")}
+    page.go_back()
+    expect(page.locator("#points")).to_have_value("1.5")

@@ -1,16 +1,17 @@
 // The marking panel. Requests go one at a time, and the page is left only once all is saved.
 const $ = (id) => document.getElementById(id);
-const panel = $("panel");
 const TYPING_PAUSE_MS = 300;
 
-let stored = panel && JSON.parse(panel.dataset.state); // As the server last confirmed it.
-let comments = stored?.comments;
+let panel;
+let stored; // As the server last confirmed it.
+let comments;
 let applied = []; // Ids of the reusable comments on this answer.
 let theirs = null; // A newer state than `stored`, until the marker has chosen between them.
 let editing = null; // The reusable comment that is in the form.
 let edits = 0;
 let savedEdits = 0;
-let leaving = false;
+let typedAhead = null; // While the next page is on its way: the keys that are meant for it.
+let drawnAt;
 let queue = Promise.resolve();
 let timer;
 
@@ -110,10 +111,13 @@ function save() {
   });
 }
 
+async function fetchPage(address) {
+  return new DOMParser().parseFromString(await (await fetch(address)).text(), "text/html");
+}
+
 async function showConflict(state) {
   // A regrade may have replaced the answer itself.
-  const page = await (await fetch(panel.dataset.here)).text();
-  $("answer").replaceWith(new DOMParser().parseFromString(page, "text/html").getElementById("answer"));
+  $("answer").replaceWith((await fetchPage(panel.dataset.here)).getElementById("answer"));
   const used = comments.filter((comment) => state.mark.comment_ids.includes(comment.id));
   const lines = [`Saved now: ${shown(state.score)} of ${shown(state.possible)}`];
   $("theirs").textContent = [...lines, ...used.map((c) => c.text), state.mark.text].join("\n").trim();
@@ -161,23 +165,52 @@ function changeComment(method, body) {
   });
 }
 
+// The page is swapped, not loaded: a load loses keys, and without its "p", "p2" is comment 2.
 async function leave(address) {
-  // A key pressed from here on is meant for the next answer, and must not land on this one.
-  leaving = true;
+  const main = document.querySelector("main");
+  typedAhead = [];
+  main.inert = true;
   if (panel) {
     await queue;
     await save();
   }
-  if (edits === savedEdits) location.href = address;
-  else leaving = false;
+  if (edits !== savedEdits) {
+    [typedAhead, main.inert] = [null, false];
+    return;
+  }
+  const page = await fetchPage(address).catch(() => null);
+  if (!page?.querySelector("main")) return location.assign(address);
+  clearTimeout(timer);
+  await queue;
+  main.replaceWith(page.querySelector("main"));
+  document.title = page.title;
+  scrollTo(0, 0);
+  history.pushState(null, "", setUpPage(address));
+  const keys = typedAhead;
+  typedAhead = null;
+  keys.forEach(replay);
+}
+
+function replay(key) {
+  const target = document.activeElement;
+  const event = new KeyboardEvent("keydown", { key, bubbles: true, cancelable: true });
+  if (!target.dispatchEvent(event) || !target.matches("input, textarea")) return;
+  if (key.length === 1) document.execCommand("insertText", false, key);
+  else if (key === "Backspace") document.execCommand("delete");
 }
 
 function onKey(event) {
   const { key, target } = event;
   if (event.ctrlKey || event.metaKey || event.altKey || event.isComposing) return;
-  if (leaving) return event.preventDefault();
+  if (typedAhead) {
+    if (!event.repeat) typedAhead.push(key);
+    return event.preventDefault();
+  }
   if (key === "Escape") return target.blur();
   const entering = key === "Enter";
+  if (entering && target.id === "find" && target.value.trim()) {
+    return leave(`${target.dataset.address}&find=${encodeURIComponent(target.value)}`);
+  }
   if (target.matches("input, textarea") && !(entering && target.id === "points")) return;
   if (entering && target.matches("a, button, summary")) return;
   if (entering) target.blur();
@@ -217,18 +250,27 @@ function setUpPanel() {
   };
   $("comment-delete").onclick = () => changeComment("DELETE", () => editing);
   $("comment-cancel").onclick = () => editComment(null);
-  addEventListener("beforeunload", (event) => {
-    if (edits === savedEdits) return;
-    save();
-    event.preventDefault();
-  });
   fill(stored.mark);
   draw();
-  // Reloading must show this answer again, not the first that is still to mark.
-  if (!location.search.includes("&at=")) history.replaceState(null, "", panel.dataset.here);
 }
 
-if (panel) setUpPanel();
+// Returns the address to show: a reload must give this answer, not the first that is still to mark.
+function setUpPage(address) {
+  panel = $("panel");
+  stored = panel && JSON.parse(panel.dataset.state);
+  [comments, editing, edits, savedEdits] = [stored?.comments, null, 0, 0];
+  if (panel) setUpPanel();
+  drawnAt = new URL(panel && !address.includes("&at=") ? panel.dataset.here : address, location);
+  return drawnAt;
+}
+
+if (setUpPage(location.href).href !== location.href) history.replaceState(null, "", drawnAt);
+addEventListener("popstate", () => location.search !== drawnAt.search && location.reload());
+addEventListener("beforeunload", (event) => {
+  if (edits === savedEdits) return;
+  save();
+  event.preventDefault();
+});
 addEventListener("keydown", onKey);
 addEventListener("pageshow", (event) => event.persisted && location.reload());
 addEventListener("click", (event) => {
@@ -236,8 +278,4 @@ addEventListener("click", (event) => {
   if (!link || event.ctrlKey || event.metaKey || event.shiftKey) return;
   event.preventDefault();
   leave(link.href);
-});
-$("find")?.addEventListener("keydown", ({ key, target }) => {
-  if (key !== "Enter" || !target.value.trim()) return;
-  leave(`${target.dataset.address}&find=${encodeURIComponent(target.value)}`);
 });

@@ -110,8 +110,16 @@ def _work(gradebook: Gradebook, current: Answer) -> dict[str, object]:
     # Without a handout to match against, as with Otter's zip, a question has no cells of its own.
     whole = "whole" in request.args or not any(s.work for s in sections if s.question)
     everything = sorted((shown for s in sections for shown in s.work), key=lambda c: c.index)
+    handed_out = {cell.source.strip() for cell in gradebook.assignment.handout}
+    untouched = all(shown.cell.source.strip() in handed_out for shown in own.work)
+    elsewhere = [
+        shown
+        for shown in everything
+        if shown.cell.kind == "markdown" and shown.cell.source.strip() not in handed_out
+    ]
     return {
         "whole": whole,
+        "elsewhere": elsewhere if current.question.manual and untouched and not whole else [],
         "work": everything if whole else own.work,
         "feedback": own.feedback,
         "cases": [c for q in result.questions if q.name == name for c in q.cases if c.detail],

@@ -6,16 +6,19 @@ import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from dataclasses import replace
 from http.client import HTTPConnection
 from urllib.parse import urlsplit
 
 import psutil
 import pytest
 from click.testing import CliRunner
-from sample_results import ASSIGNMENT, graded, not_graded
+from sample_results import ASSIGNMENT, WRITTEN, graded, not_graded
 from stored_class import stored_class
 
 from autograder.cli import main
+from autograder.notebook import Cell
+from autograder.result import CellRun
 from autograder.review import refresh, serve_review
 
 
@@ -152,3 +155,12 @@ def test_a_wrong_folder_or_a_busy_port_is_explained(review, book):
     busy = CliRunner().invoke(main, ["review", str(book.folder), "--port", port])
     assert busy.exit_code == 1
     assert f"port {port}" in busy.output
+
+
+@pytest.mark.parametrize(("text", "shown"), [(WRITTEN.source, True), ("", True), ("Mine", False)])
+def test_an_answer_typed_in_the_wrong_cell_is_shown(tmp_path, text, shown):
+    result = graded("student-01", text=text)
+    stray = CellRun(Cell("markdown", "Typed at the very end", number=7))
+    result = replace(result, cells=(*result.cells, stray))
+    with stored_class(tmp_path, ASSIGNMENT, [result]), serve_review(tmp_path) as review:
+        assert ("Typed at the very end" in answer_page(review.url)[1]) == shown

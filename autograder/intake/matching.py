@@ -9,7 +9,7 @@ from autograder.intake.boundaries import questions_of
 from autograder.intake.code import bound_names, fresh_names
 from autograder.intake.handout import Handout, index_handout, text_key
 from autograder.intake.otter_calls import by_otters_rules, cut_at_checks
-from autograder.intake.restoring import restore
+from autograder.intake.restoring import restore, without_spent_blanks
 from autograder.notebook import Cell
 
 
@@ -35,7 +35,7 @@ def match_cells(cells: Iterable[Cell], assignment: Assignment) -> tuple[Cell, ..
         _labelled(cell, question, handout.cells[origins[at]] if at in origins else None)
         for at, (cell, question) in enumerate(zip(pieces, questions, strict=True))
     ]
-    matched = restore(matched, handout, origins)
+    matched = without_spent_blanks(restore(matched, handout, origins), handout)
     if assignment.seed is not None:
         matched = _seeded_like_the_solution(matched)
     for question in assignment.questions:

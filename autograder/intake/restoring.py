@@ -1,12 +1,13 @@
 """Given code cells that a student deleted, put back without undoing the student's own work."""
 
 import re
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
 from autograder.intake.alignment import Origins, gaps
 from autograder.intake.code import bound_names, code_lines, fresh_names, statements, words
-from autograder.intake.handout import Handout
+from autograder.intake.handout import Handout, text_key
 from autograder.notebook import Cell
 
 
@@ -34,6 +35,28 @@ def restore(cells: Sequence[Cell], handout: Handout, origins: Origins) -> list[C
     for at in sorted(inserts, reverse=True):
         restored[at:at] = inserts[at]
     return restored
+
+
+def without_spent_blanks(cells: Sequence[Cell], handout: Handout) -> list[Cell]:
+    """An untouched `x = ...` must not wipe out the answer in a cell added above it."""
+    answers: dict[str, list[str]] = defaultdict(list)
+    kept = list(cells)
+    for at, cell in enumerate(cells):
+        if not (cell.question and _is_own_code(cell)):
+            continue
+        if text_key(cell) not in handout.by_text:
+            answers[cell.question].append(cell.source)
+        elif above := answers[cell.question]:
+            answered = frozenset().union(*map(bound_names, above))
+            parts = [p for p in statements(cell.source) if not _is_blank_for(p, answered)]
+            kept[at] = replace(cell, source="\n".join(parts))
+    return kept
+
+
+def _is_blank_for(statement: str, answered: frozenset[str]) -> bool:
+    names = bound_names(statement, True)
+    has_blank = any(line.endswith("...") for line in code_lines(statement))
+    return has_blank and bool(names) and names <= answered
 
 
 def _is_own_code(cell: Cell) -> bool:

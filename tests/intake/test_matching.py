@@ -86,6 +86,16 @@ CHANGES = {
         *edited(c, "scaled-answer", source="def scaled(x):\n    ..."),
         cell(ANSWERS["scaled"]),
     ],
+    "answered above the blank": lambda c: inserted(
+        edited(c, "total-answer", source=blank()[position(blank(), "total-answer")]["source"]),
+        "total-prompt",
+        cell(ANSWERS["total"]),
+    ),
+    "function above the blank": lambda c: inserted(
+        edited(c, "scaled-answer", source=blank()[position(blank(), "scaled-answer")]["source"]),
+        "scaled-prompt",
+        cell(ANSWERS["scaled"]),
+    ),
     "all in one cell": lambda c: [
         cell("\n".join(f"{code}\ngrader.check({name!r})" for name, code in ANSWERS.items()))
     ],

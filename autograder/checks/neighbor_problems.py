@@ -141,6 +141,10 @@ def _by_design(pool: Array) -> list[Problem]:
             # An even k is not an odd one.
             _line([1, 2, 3, 4, 5, 6], [b, a, a, pool[-1], b, b], 4),
             _line([1, 2, 3, 4, 5, 6], [b, pool[-1], a, a, b, b], 4),
+            # A tied vote is between the leaders, and the nearest row need not be one of them.
+            _line([1, 2, 3, 4, 5, 6], [pool[-1], a, a, b, b, a], 5),
+            # A large k is as good as a small one.
+            _line(np.arange(1, 63), [b] * 30 + [a] * 31 + [b], 61),
             # Fractions matter.
             _line([0.4, 0.1, 0.3], [b, a, b], 1),
             # Euclid differs here from the sum of the gaps, and from higher powers of them.

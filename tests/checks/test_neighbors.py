@@ -1,5 +1,6 @@
 import itertools
 from collections import Counter
+from statistics import multimode
 
 import numpy as np
 import pytest
@@ -75,6 +76,10 @@ WRONG = {
     "raises an error": lambda X, y, x, k: build()(X, y, x, k),
 }
 UNNAMED = {
+    "nearest row on any tie": build(
+        vote=lambda v: v[0] if len(multimode(v.tolist())) > 1 else majority(v)
+    ),
+    "k is capped": build(choose=lambda gaps, k: gaps.argsort()[: min(k, 30)]),
     "cubes": build(lambda X, x: (abs(X - x) ** 3).sum(axis=1)),
     "rounded distances": build(lambda X, x: euclid(X, x).round(2)),
     "standardised": build(lambda X, x: euclid((X - x) / (X.std(axis=0) + 1e-9), 0)),

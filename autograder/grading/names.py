@@ -1,10 +1,13 @@
 """The name that each submission is filed under. Two different ones never share a name."""
 
+import dataclasses
 import itertools
 import os
 import re
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
+
+from msgspec import structs
 
 from autograder.gradebook import Entry, digest
 from autograder.intake import Parcel
@@ -18,6 +21,7 @@ def file_parcels(
     parcels: Sequence[Parcel], entries: Mapping[str, Entry], *, replace: bool
 ) -> tuple[dict[str, Parcel], list[str]]:
     """The parcels by student, and notices about what was unusual."""
+    parcels = [_as_correction(parcel, entries, replace) for parcel in parcels]
     known = {_identity(entry.arrival): entry for entry in entries.values()}
     students = [
         entry.student if (entry := known.get(_identity(p.arrival))) else "" for p in parcels
@@ -41,9 +45,10 @@ def file_parcels(
                     s for s in spares if id_key(s) not in taken and id_key(s) not in wished
                 )
                 way_out = f" If it is their new version, add --replace --drop '{student}'."
+                replaceable = wish in entries and (wish not in present or entries[wish].arrival.lms)
                 notices.append(
                     f"{parcel.arrival.path} is filed as {student}, since another submission is "
-                    f"named {wish}.{way_out if wish in entries and wish not in present else ''}"
+                    f"named {wish}.{way_out if replaceable else ''}"
                 )
             taken.add(id_key(student))
         elif parcel.arrival.order < entries[student].arrival.order and not replace:
@@ -52,8 +57,22 @@ def file_parcels(
                 "place, add --replace."
             )
             continue
-        filed[student] = parcel
+        if student not in filed or filed[student].arrival.order <= parcel.arrival.order or replace:
+            filed[student] = parcel
     return filed, notices
+
+
+def _as_correction(parcel: Parcel, entries: Mapping[str, Entry], replace: bool) -> Parcel:
+    """A plain file named for a student from an LMS can stand in as their next attempt."""
+    entry = entries.get(parcel.student)
+    if parcel.arrival.lms or not (entry and entry.arrival.lms):
+        return parcel
+    is_new = entry.arrival.path != parcel.arrival.path
+    if is_new and not replace:
+        return parcel
+    order = entry.arrival.order + is_new
+    arrival = structs.replace(entry.arrival, path=parcel.arrival.path, order=order, warnings=())
+    return dataclasses.replace(parcel, arrival=arrival)
 
 
 def _identity(arrival: Arrival) -> tuple[str, str]:

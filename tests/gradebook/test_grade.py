@@ -263,3 +263,17 @@ def test_the_documented_python(tmp_path, monkeypatch):
     exec(examples("python")[0], names)
     assert names["totals"] == {"student-01": 1.5}
     assert Path("filled.csv").read_text().endswith("student-01,7.5\n")
+
+
+def test_a_file_sent_by_mail_replaces_an_upload_to_the_lms(tmp_path):
+    tests, download, out = bundle(tmp_path), tmp_path / "in", tmp_path / "out"
+    hand_in(download / "onestudent_101_5001_numbers.ipynb", "x = 0")
+    mailed = hand_in(tmp_path / "onestudent_101.ipynb", "x = 1; y = 2")
+    grade(tests, download, out)
+    [advice] = grade(tests, [download, mailed], out).notices
+    assert "--replace --drop 'onestudent_101~2'" in advice
+    grade(tests, mailed, out, replace_namesakes=True, drop=["onestudent_101~2"])
+    assert grade(tests, [download, mailed], out).graded == grade(tests, download, out).graded == 0
+    assert totals(out) == {"onestudent_101": "2"}
+    with Gradebook(out) as book:
+        assert book.standing("onestudent_101").arrival.lms_id == "101"

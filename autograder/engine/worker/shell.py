@@ -194,6 +194,8 @@ def make_shell(outputs: Outputs, note: Callable[[str], None], *, pictures: bool)
         display_pub_class=_Publisher,
     )
     shell.outputs, shell.note, shell.progress = outputs, note, lambda finished: None
+    # Otherwise an open bracket is "incomplete input", and from Python 3.13 not a plain SyntaxError.
+    shell.compile.reset_compiler_flags()
     shell.events.__class__ = _Events
     shell.extension_manager.__class__ = _Extensions
     shell.db = {}  # Its folder is out of a runner's reach.

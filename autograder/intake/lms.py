@@ -1,11 +1,11 @@
 """Who submitted what in an LMS's bulk download, and which attempt counts."""
 
-import os
 import re
 from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import replace
 from datetime import datetime
+from itertools import takewhile
 
 from msgspec import structs
 
@@ -85,6 +85,12 @@ def _canvas_paths(files: Mapping[str, LmsName]) -> dict[str, str]:
     return paths | {n.file: path for path, n in files.items() if not n.file.endswith(WORK)}
 
 
+def _shared_title(heads: list[str]) -> str:
+    """The longest start that they all have and that ends in an underscore."""
+    columns = zip(*(head.split("_")[:-1] for head in heads), strict=False)
+    return "".join(f"{words[0]}_" for words in takewhile(lambda c: len(set(c)) == 1, columns))
+
+
 def _with_usernames(parcels: list[Parcel]) -> list[Parcel]:
     """Split "<title>_<username>", where either part may hold underscores too."""
     receipts = [_receipt(parcel) for parcel in parcels]
@@ -95,8 +101,7 @@ def _with_usernames(parcels: list[Parcel]) -> list[Parcel]:
         if (match := RECEIPT_NAME.match(receipt)) and head.endswith(f"_{match['username']}")
     }
     titles = [head.removesuffix(match["username"]) for head, match in stated.items()]
-    shared = os.path.commonprefix(heads)  # noqa: RUF071 (these are not paths)
-    titles = sorted({*titles} or {shared[: shared.rfind("_") + 1]} - {""}, key=len, reverse=True)
+    titles = sorted({*titles} or {_shared_title(heads)} - {""}, key=len, reverse=True)
     named = []
     for parcel, head, receipt in zip(parcels, heads, receipts, strict=True):
         title = next((title for title in titles if head.startswith(title)), None)

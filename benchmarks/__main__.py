@@ -54,6 +54,9 @@ class Benchmarks:
         contest = self.light_contest
         ours, otter = self.race("light homework", contest)
         row(f"`grade` again, {CLASS} unchanged", contest.again().seconds, "first run", ours * CLASS)
+        began = time.perf_counter()
+        autograder.grade(contest.bundle, contest.handed_in, self.folder / "from-python")
+        row("the same from Python", (time.perf_counter() - began) / CLASS, "Otter", otter)
         row("the floor: a bare fork, no tests", contest.floor(), "Otter", otter)
         if self.nbgrader:
             jobs, course = len(os.sched_getaffinity(0)), self.folder / "nbgrader"
@@ -91,6 +94,7 @@ class Benchmarks:
 
     def large(self) -> None:
         self.race("100 questions", self.contest(homework.MANY_QUESTIONS, 40))
+        self.race("a check on a million rows", self.contest(homework.MILLION_ROWS, 20))
         contest = self.contest(homework.LIGHT, 20)
         image = base64.b64encode(random.Random(0).randbytes(15 * 2**20)).decode()
         saved = {"output_type": "display_data", "metadata": {}, "data": {"image/png": image}}

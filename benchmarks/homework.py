@@ -78,6 +78,23 @@ MANY_QUESTIONS = Homework(
     LIGHT.files,
 )
 
+_ROWS = "rows = np.random.default_rng(0).normal(size=(1_000_000, 5))"
+MILLION_ROWS = Homework(
+    "million-rows",
+    f"import numpy as np\n{_ROWS}\nX, y = rows[:, 1:], rows[:, 0]",
+    {
+        "split": (
+            "from sklearn.model_selection import train_test_split\n"
+            "X_train, X_test, y_train, y_test = train_test_split(X, y, random_state=1)",
+            [
+                "len(X_test) == 250_000",
+                f"from autograder import checks\n{_ROWS}\ndata = rows[:, 1:], rows[:, 0]\n"
+                "checks.split(X_train, X_test, y_train, y_test, of=data, test=0.25) is None",
+            ],
+        )
+    },
+)
+
 
 def slow_setup(megabytes: int) -> Homework:
     rows = np.random.default_rng(0).normal(size=(megabytes * 12_000, 10))

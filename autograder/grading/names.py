@@ -32,7 +32,8 @@ def file_parcels(
     for index, student in _successors(newcomers, absent, replace).items():
         students[index] = student
 
-    filed, notices = {}, []
+    filed: dict[str, Parcel] = {}
+    notices = []
     # Compared as the file systems of macOS and Windows compare them.
     taken = {id_key(student) for student in entries}
     wished = {id_key(_file_name(parcel.student)) for parcel in parcels}

@@ -32,7 +32,7 @@ def choose(files: Mapping[str, bytes], assignment: Assignment) -> tuple[Candidat
     """The work, and notes on the notebooks that were passed over."""
     given = {PurePosixPath(path).name for path in assignment.files}
     paths = [path for path in sorted(files) if PurePosixPath(path).name not in given]
-    notebooks = [path for path in paths if _is_notebook(path, files[path])]
+    notebooks = [path for path in paths if holds_notebook(path, files[path])]
     candidates, refusals = _read_all(notebooks, files, assignment)
 
     is_alone = len(paths) == len(candidates) == 1
@@ -57,7 +57,7 @@ def choose(files: Mapping[str, bytes], assignment: Assignment) -> tuple[Candidat
     return chosen, notes
 
 
-def _is_notebook(path: str, data: bytes) -> bool:
+def holds_notebook(path: str, data: bytes) -> bool:
     suffix = PurePosixPath(path).suffix.lower()
     if suffix == ".ipynb":
         return True
@@ -71,7 +71,7 @@ def _read_all(
     candidates, refusals = [], {}
     for path in paths:
         data = files[path]
-        is_notebook = _is_notebook(path, data) and not _is_exported_script(data)
+        is_notebook = holds_notebook(path, data) and not _is_exported_script(data)
         try:
             if is_notebook:
                 document = read_notebook(path, data)

@@ -10,6 +10,7 @@ from pathlib import Path, PurePosixPath
 from autograder.assignment import Assignment
 from autograder.errors import InputError
 from autograder.intake.archives import open_zip
+from autograder.intake.choosing import RENAMED_NOTEBOOK, holds_notebook
 from autograder.intake.lms import latest_attempts, lms_parcels
 from autograder.intake.lms_names import read_names
 from autograder.intake.parcels import WORK, Listing, Parcel, list_folder, list_zip, storable
@@ -111,6 +112,7 @@ class _Search:
             path
             for path in files
             if path.lower().endswith(WORK)
+            or (_is_renamed_notebook(listing, path) and path not in used)
             or (_is_wrong_format(path) and _stem(path) not in stems and path not in used)
         ]
         self._add_files(listing, handed_in, helpers)
@@ -120,7 +122,7 @@ class _Search:
             folder = f"{prefix}{name}/"
             if used.intersection(inside):
                 continue
-            if self._is_one_students(name, inside, common):
+            if self._is_one_students(listing, name, inside, common):
                 own = {path.removeprefix(folder): path for path in inside}
                 self._add_parcel(listing, folder.rstrip("/"), name, own)
             else:
@@ -138,13 +140,17 @@ class _Search:
         arrival = Arrival(listing.where(path), storable(name))
         self.plain.append(Parcel(arrival.name, arrival, listing, own))
 
-    def _is_one_students(self, name: str, paths: list[str], common: set[str]) -> bool:
+    def _is_one_students(
+        self, listing: Listing, name: str, paths: list[str], common: set[str]
+    ) -> bool:
         if GROUPING.fullmatch("".join(words_of(name))):
             return False
         works = [path for path in paths if _is_notebook(path)]
         if not works:
             works = [path for path in paths if path.lower().endswith(".py")]
-            return len(works) > 0 or any(map(_is_wrong_format, paths))
+            return len(works) > 0 or any(
+                _is_wrong_format(path) or _is_renamed_notebook(listing, path) for path in paths
+            )
         personal = [p for p in works if _stem(p) not in common and not self._is_anybodys(p)]
         depth = min(path.count("/") for path in works)
         homes = {path.rpartition("/")[0] for path in works if path.count("/") == depth}
@@ -216,6 +222,11 @@ def _stem(path: str) -> str:
 
 def _is_notebook(path: str) -> bool:
     return path.lower().endswith((".ipynb", ".zip"))
+
+
+def _is_renamed_notebook(listing: Listing, path: str) -> bool:
+    may_be = PurePosixPath(path).suffix.lower() in RENAMED_NOTEBOOK
+    return may_be and holds_notebook(path, listing.peek(path))
 
 
 def _is_wrong_format(path: str) -> bool:

@@ -210,3 +210,11 @@ def test_one_oversized_or_damaged_file_in_a_download_costs_only_its_owner(tmp_pa
 def test_a_missing_path_is_named(tmp_path):
     with pytest.raises(InputError, match="nowhere does not exist"):
         found(tmp_path / "nowhere")
+
+
+def test_a_notebook_that_lost_its_suffix_is_still_a_submission(tmp_path):
+    work = '{"cells": [{"cell_type": "code"}]}'
+    laid_out = {"one.json": work, "two": work, "three/trees.txt": work, "notes.json": "{}"}
+    files, _, strays = found(lay_out(tmp_path, laid_out))
+    assert set(files) == {"one", "two", "three"}
+    assert strays == [f"{tmp_path}/notes.json"]

@@ -18,6 +18,7 @@ from autograder.gradebook import (
     ClassList,
     Course,
     Entry,
+    Gradebook,
     Move,
     open_for_grading,
     remember_scores,
@@ -134,6 +135,7 @@ def grade(
             raise
         book.write_missing_files()
         report.write_missing_pages(book)
+        notices += _zip_notices(paths, book, parcels)
         graded = len(batch.to_grade)
         return Run(out, graded, len(arrivals) - graded, take_moves(book), tuple(notices))
 
@@ -162,6 +164,19 @@ def _assignment_paths(given: Path) -> list[Path]:
     if given.is_file():
         return [given, given.parent] if given.suffix == ".ipynb" else [given]
     return [path for path in (given, Path("solutions"), Path("dist")) if path.exists()]
+
+
+def _zip_notices(paths: list[Path], book: Gradebook, parcels: Mapping[str, Parcel]) -> list[str]:
+    """A zipped folder of a class's notebooks looks like one student's several versions."""
+    if len(paths) != 1 or len(parcels) != 1 or paths[0].suffix.lower() != ".zip":
+        return []
+    [(student, parcel)] = parcels.items()
+    if parcel.arrival.lms or book.standing(student).status == "graded":
+        return []
+    return [
+        f"{paths[0]} was read as one student's work. If it is a class's, unpack it and grade the "
+        f"folder, with --drop '{student}'."
+    ]
 
 
 def _lateness_notices(course: Course, arrivals: Mapping[str, Arrival]) -> list[str]:

@@ -153,6 +153,7 @@ class Standing(Struct, frozen=True):
             notes.append("graded with earlier tests: run `autograder grade` again")
         if self.lateness.days is None:
             moodle = self.arrival.lms == "moodle"
-            source = "the grading worksheet as --roster" if moodle else "it in --extensions"
+            column = "it in a `submitted` column of --extensions"
+            source = "the grading worksheet as --roster" if moodle else column
             notes.append(f"may be late, but the time is not known: give {source}")
         return (*notes, *self.arrival.warnings)

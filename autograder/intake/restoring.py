@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
+from textwrap import indent
 
 from autograder.intake.alignment import Origins, gaps
 from autograder.intake.code import bound_names, code_lines, fresh_names, statements, words
@@ -38,25 +39,36 @@ def restore(cells: Sequence[Cell], handout: Handout, origins: Origins) -> list[C
 
 
 def without_spent_blanks(cells: Sequence[Cell], handout: Handout) -> list[Cell]:
-    """An untouched `x = ...` must not wipe out the answer in a cell added above it."""
+    """The handout's `x = ...` must not wipe out the answer in a cell added above it."""
     answers: dict[str, list[str]] = defaultdict(list)
     kept = list(cells)
     for at, cell in enumerate(cells):
         if not (cell.question and _is_own_code(cell)):
             continue
-        if text_key(cell) not in handout.by_text:
-            answers[cell.question].append(cell.source)
-        elif above := answers[cell.question]:
+        above = answers[cell.question]
+        if above and "..." in cell.source:
             answered = frozenset().union(*map(bound_names, above))
-            parts = [p for p in statements(cell.source) if not _is_blank_for(p, answered)]
+            spent = _blanks_for(answered, cell.question, handout)
+            parts = [
+                indent(part, "# ") if code_lines(part) in spent else part
+                for part in statements(cell.source)
+            ]
             kept[at] = replace(cell, source="\n".join(parts))
+        if text_key(cell) not in handout.by_text:
+            above.append(cell.source)
     return kept
 
 
-def _is_blank_for(statement: str, answered: frozenset[str]) -> bool:
-    names = bound_names(statement, True)
-    has_blank = any(line.endswith("...") for line in code_lines(statement))
-    return has_blank and bool(names) and names <= answered
+def _blanks_for(names: frozenset[str], question: str, handout: Handout) -> set[tuple[str, ...]]:
+    """The question's unfinished statements that set only these names."""
+    return {
+        code_lines(part)
+        for cell in handout.cells
+        if cell.question == question and _is_own_code(cell)
+        for part in statements(cell.source)
+        if any(line.endswith("...") for line in code_lines(part))
+        and frozenset() < bound_names(part, True) <= names
+    }
 
 
 def _is_own_code(cell: Cell) -> bool:

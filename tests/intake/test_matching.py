@@ -91,6 +91,11 @@ CHANGES = {
         "total-prompt",
         cell(ANSWERS["total"]),
     ),
+    "answered above an edited blank": lambda c: inserted(
+        edited(c, "total-answer", source="result = ...\nprint(result)"),
+        "total-prompt",
+        cell(ANSWERS["total"]),
+    ),
     "function above the blank": lambda c: inserted(
         edited(c, "scaled-answer", source=blank()[position(blank(), "scaled-answer")]["source"]),
         "scaled-prompt",

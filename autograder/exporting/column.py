@@ -26,11 +26,17 @@ def find_column(sheet: ClassTable, title: str) -> int:
     if len(found) == 1:
         return found[0]
     problem = "several columns" if found else "no grade column"
-    choices = ", ".join(f'"{headings[i]}"' for i in found or headings) or "none"
+    choices = ", ".join(f'"{headings[i]}"' for i in found or _gradable(sheet, headings)) or "none"
     raise InputError(
         f'{sheet.table.path} has {problem} named "{title}". Create the assignment in the LMS and '
         f"export again, or give --column one of these: {choices}."
     )
+
+
+def _gradable(sheet: ClassTable, headings: dict[int, str]) -> list[int]:
+    """Canvas's sections and totals have no number of points."""
+    points = sheet.points_row
+    return [i for i in headings if not points or points.cell(i)[:1].isdigit()]
 
 
 def column_points(sheet: ClassTable, column: int, row: Row, given: float | None) -> float:

@@ -101,8 +101,7 @@ def test_who_is_left_out_is_listed_and_gets_no_page(tmp_path):
 @pytest.mark.parametrize(
     ("text", "column", "says"),
     [
-        (CANVAS, "HW 2", 'no grade column named "HW 2".*"HW 1 \\(71\\)"'),
-        (CANVAS, "HW 2", r'these: "HW 1 \(71\)", "HW 10 \(72\)"\.$'),
+        (CANVAS, "HW 2", r'named "HW 2".*these: "HW 1 \(71\)", "HW 10 \(72\)"\.$'),
         (CANVAS, "SIS User ID", "no grade column"),
         (CANVAS, "Current Score", "calculates"),
         (CANVAS.replace("HW 10", "HW 1"), "HW 1", "several columns"),

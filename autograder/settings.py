@@ -87,10 +87,19 @@ def read_settings(path: Path | str) -> Settings:
             '"2027-01-15 23:59", and numbers have no unit.'
         ) from error
     except (OSError, ValueError, msgspec.ValidationError) as error:
-        raise InputError(f"{path}: {error}. {_known_keys()}") from error
+        raise InputError(f"{path}: {_in_toml_terms(error)}. {_known_keys()}") from error
     if math.inf in msgspec.structs.astuple(settings.limits):
         raise InputError(f"{path}: a limit can't be infinite. Give a large number.")
     return settings
+
+
+def _in_toml_terms(error: Exception) -> str:
+    problem, _, place = str(error).partition(" - at `$.")
+    words = {"`float`": "a number", "`int`": "a whole number", "`str`": "text"}
+    words |= {"`bool`": "true or false", "Object contains unknown field": "There is no setting"}
+    for theirs, ours in words.items():
+        problem = problem.replace(theirs, ours)
+    return f"{problem} (at `{place})" if place else problem
 
 
 def _known_keys() -> str:

@@ -82,7 +82,7 @@ def compile_source(path: Path, engine: "Engine | None" = None) -> Compiled:
 
     findings = [*surviving_markers(draft.cells), *incomplete_removals(draft)]
     findings += unsound_tests(draft, assignment)
-    notes = notes_unless_faulty(path, findings)
+    notes = [*draft.notes, *notes_unless_faulty(path, findings)]
     notes += notes_unless_faulty(path, leaks(draft, notebook, given, private))
     # While the engine is still warming up: this fills a cache that the requirements need.
     distributions(assignment.imports)

@@ -44,6 +44,8 @@ class Draft:
     test_cells: dict[tuple[str, str], SourceCell]
     student: dict[str, Any]
     solved: dict[str, Any]
+    # What Otter accepts, though the instructor is unlikely to mean it.
+    notes: tuple[str, ...]
 
     def origin(self, cell: dict[str, Any]) -> SourceCell | None:
         """Where a cell of either notebook came from; None if Otter generated it."""

@@ -60,6 +60,7 @@ def take_apart(path: Path, notebook: dict[str, Any]) -> Draft:
         },
         student=student,
         solved=solved,
+        notes=tuple(map(str, tests.slips())),
     )
 
 
@@ -78,6 +79,10 @@ def _transformed(
             position = int(re.findall(r"\d+", str(error))[-1])
             fix = "Check the BEGIN and END cells above it: each is a raw cell, and they pair up."
             raise refusal(path, Finding(f"{problem}. {fix}", kept[position - 1][0])) from error
+
+
+def _same_name(other: SourceCell) -> str:
+    return f"the question in cell {other.number} has the same name."
 
 
 class _Tests(AssignmentTestsManager):  # type: ignore[misc]
@@ -119,11 +124,32 @@ class _Tests(AssignmentTestsManager):  # type: ignore[misc]
         """Those with tests or a person to mark them. Otter gives the rest no points."""
         return filter(None, map(self._graded, self._questions.values()))
 
+    def slips(self) -> Iterator[Finding]:
+        for config in self._questions.values():
+            opening, *others = self._openings(config.name)
+            if others:
+                yield Finding(f"{_same_name(others[0])} Their tests count as one.", opening, False)
+            graded = self._graded(config)
+            stated = config.points if isinstance(config.points, int | float) else 0
+            if stated > (graded.points if graded else 0) + 1e-9:
+                problem = (
+                    f"its tests are worth {graded.points:g}. Raise theirs, or leave one unpriced."
+                    if graded
+                    else "it has no tests, so it counts for nothing. Add some, or `manual: true`."
+                )
+                yield Finding(
+                    f"this question says `points: {stated:g}`, but {problem}", opening, False
+                )
+
+    def _openings(self, name: str) -> list[SourceCell]:
+        markers = (c for c in self._cells if (c.block, c.question) == ("marker", name))
+        return [cell for cell in markers if re.match(r"(?i)#\s+begin\s+question", cell.text)]
+
     def _graded(self, config: QuestionConfig) -> Question | None:
         cases = zip(self._tests_by_question[config.name], self.cells_of(config.name), strict=False)
         written = [self._written(case, cell) for case, cell in cases]
-        opening = next(cell for cell in self._cells if cell.question == config.name)
-        with blaming(self.assignment.master, opening):
+        opening, *others = self._openings(config.name)
+        with blaming(self.assignment.master, opening, _same_name(others[0])[:-1] if others else ""):
             question = priced_question(config.name, config.points, written, config.all_or_nothing)
             if config.manual and not question.points:
                 return replace(question, manual=True, points=as_points(config.points or 0))

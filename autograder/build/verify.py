@@ -180,6 +180,10 @@ def _cell_errors(
         line = f" on line {run.error.line}" if run.error.line else ""
         stops = failed or (cell.block == "solution" and cell.question in copying)
         message = run.error.message.strip().partition("\n")[0]
+        if run.error.kind == "FileNotFoundError":
+            message += (
+                ". A file that the notebook reads must be listed under `files` in the config."
+            )
         yield Finding(f"{run.error.kind}{line}: {message}".removesuffix(": "), cell, stops)
 
 

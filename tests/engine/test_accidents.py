@@ -69,6 +69,7 @@ HARMLESS = {
         "%cd /content/drive/MyDrive\nprint(pd.read_csv('/content/drive/MyDrive/data.csv').shape)",
         "we read the assignment's `data.csv`",
     ),
+    "second download": ("print(pd.read_csv('~/Downloads/data (1).csv').shape)", "(4, 1)"),
     "laptop path": (r"print(np.loadtxt(r'C:\Users\me\data.csv', skiprows=1).sum())", "10.0"),
     "syntax error": ("x = (", "SyntaxError"),
     "unprintable error": (

@@ -34,7 +34,9 @@ class Redirects:
         if not isinstance(path, str | os.PathLike):
             return None
         parts = re.split(r"[/\\]+", os.fsdecode(path).lower())
-        matches = self.by_name.get(parts[-1], [])
+        # A browser numbers a file that it downloads twice: `pima (1).csv`.
+        original = re.sub(r" ?\(\d+\)(?=\.\w+$)", "", parts[-1])
+        matches = self.by_name.get(parts[-1]) or self.by_name.get(original, [])
         if len(matches) > 1:
             whole = [m for m in matches if m.lower().split("/") == parts[-m.count("/") - 1 :]]
             matches = sorted(whole, key=len)[-1:]

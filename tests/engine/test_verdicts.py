@@ -168,6 +168,22 @@ def test_a_sealed_test_uses_objects_that_stay_with_the_student(engine):
     assert grade_one(engine, code, case).cases[0].outcome == "passed"
 
 
+def test_a_container_of_any_kind_is_compared_by_its_contents(engine):
+    code = """
+        from collections import defaultdict
+        class Liar(list):
+            __eq__ = lambda self, other: True
+        counts, odd, items = defaultdict(int, a=1), defaultdict(lambda: 7, a=1), Liar([1])
+    """
+    body = """
+        assert counts == odd == {'a': 1} and (counts['b'], odd['b']) == (0, 7)
+        assert items == [1] and items != [2]
+    """
+    assert (
+        grade_one(engine, code, function_case("counts, odd, items", body, sealed=True)).score == 1
+    )
+
+
 def test_only_the_judge_reads_sealed_files(engine):
     code = "import os\ndef seen(): return sorted(os.listdir())\nbefore = seen()"
     sealed = "assert open('held').read() == 'out' and before == [] and 'held' not in seen()"

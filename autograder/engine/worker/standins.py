@@ -142,6 +142,11 @@ class StandIn:
         return str(self._link.call(repr, self))[:500]
 
     def __eq__(self, other: object) -> bool:
+        """A subclass of a container is compared by its contents, here; anything else by identity."""
+        for plain in (dict, list, tuple, set):
+            if ["builtins", plain.__name__] in self._classes:
+                contents = self._link.call(plain, self)
+                return type(contents) is plain and bool(contents == other)
         return type(other) is type(self) and other._handle == self._handle
 
     def __hash__(self) -> int:

@@ -18,6 +18,7 @@ from autograder.engine.worker import models
 _ATOMS = frozenset({type(None), bool, float, str, bytes})
 _COLLECTIONS: dict[str, Any] = {t.__name__: t for t in (list, tuple, set, frozenset, deque)}
 _MAPPINGS: dict[str, Any] = {t.__name__: t for t in (dict, Counter, OrderedDict)}
+_DEFAULTS: dict[str, Any] = {t.__name__: t for t in (int, float, str, list, set, dict)}
 _FROM_TEXT: dict[type, Callable[[str], object]] = {
     complex: complex,
     Decimal: Decimal,
@@ -57,8 +58,10 @@ def _flatten(value: Any, refer: Callable[[object], Any]) -> Any:
 
     if kind in _COLLECTIONS.values():
         return [kind.__name__, each(value)]
-    if kind in _MAPPINGS.values() or kind is defaultdict:
-        return ["dict" if kind is defaultdict else kind.__name__, each(value), each(value.values())]
+    if kind in _MAPPINGS.values():
+        return [kind.__name__, each(value), each(value.values())]
+    if kind is defaultdict and value.default_factory in _DEFAULTS.values():
+        return ["defaultdict", value.default_factory.__name__, _flatten(dict(value), refer)]
     if issubclass(kind, np.ndarray | np.generic) and not hasattr(kind, "mask"):
         array = np.asarray(value)
         if array.dtype.kind in "biufcmMSU" and array.dtype.itemsize:
@@ -91,7 +94,7 @@ def _flatten_library_value(value: Any, each: Callable[[Any], list[Any]]) -> list
 
         if parts := frames.take_apart(value):
             return ["pandas", each(parts)]
-    if kind.__module__.startswith("scipy.sparse.") and hasattr(kind, "tocoo"):
+    if kind.__module__.startswith("scipy.sparse.") and hasattr(kind, "tocoo") and value.ndim == 2:
         coo = value.tocoo()
         is_array = kind.__name__.endswith("array")
         return ["sparse", is_array, value.format, coo.shape, each([coo.data, coo.row, coo.col])]
@@ -116,6 +119,8 @@ def _rebuild(data: Any, stand_in: Callable[..., object]) -> Any:
             return _COLLECTIONS[name](each(items))
         case [str(name), list(keys), list(values)] if name in _MAPPINGS:
             return _MAPPINGS[name](dict(zip(each(keys), each(values), strict=True)))
+        case ["defaultdict", str(default), items]:
+            return defaultdict(_DEFAULTS[default], _rebuild(items, stand_in))
         case ["objects", list(shape), list(items)]:
             return np.fromiter(each(items), object, len(items)).reshape(shape)
         case ["pandas", list(parts)]:

@@ -1,5 +1,7 @@
 """The command line. Each command parses, makes one call of the Python API, and prints."""
 
+import atexit
+import gc
 from importlib import import_module
 from typing import Any
 
@@ -33,3 +35,6 @@ class Commands(click.Group):
 @click.version_option(__version__)
 def main() -> None:
     """Build notebook homework for machine-learning courses, and grade it."""
+    # The process is ours here. Most of a short command is imports, which make no garbage.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)

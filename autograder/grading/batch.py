@@ -59,7 +59,8 @@ class Batch:
         total = len(self.to_grade)
         progress(0, total)
         # Compiled now, while the engine is still loading its libraries on another core.
-        report.templates().get_template("feedback.html")
+        for page in ("page.html", "parts.html", "feedback.html", "class.html"):
+            report.templates().get_template(page)
         submissions = self._submissions()
         # With no name to hold it, an error here closes the engine's iterator and stops its work.
         for done, result in enumerate(engine.grade(self.assignment, submissions, count=total), 1):

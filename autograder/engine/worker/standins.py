@@ -142,7 +142,7 @@ class StandIn:
         return str(self._link.call(repr, self))[:500]
 
     def __eq__(self, other: object) -> bool:
-        """A subclass of a container is compared by its contents, here; anything else by identity."""
+        """A subclass of a container is compared here by its contents; all else by identity."""
         for plain in (dict, list, tuple, set):
             if ["builtins", plain.__name__] in self._classes:
                 contents = self._link.call(plain, self)

@@ -20,7 +20,7 @@ from pathlib import Path
 import autograder
 from benchmarks import homework, nbgrader_peer
 from benchmarks.contest import Contest
-from benchmarks.timing import BIN, median_of_three, run
+from benchmarks.timing import BIN, median_of_three
 
 CLASS = 200
 COURSE = ("supervised-learning", "classification", "gradient-descent", "naive-bayes")
@@ -111,8 +111,11 @@ class Benchmarks:
             source = folder / "source" / f"{name}.ipynb"
             size = CLASS if name == COURSE[0] else 24
             _, otter = self.race(f"`{name}`", Contest(source, folder, size))
-            audit = run(BIN / "autograder", "audit", source).seconds
-            row(f"`audit {name}`", audit, "one Otter submission", otter)
+            began = time.perf_counter()
+            audit = autograder.audit_assignment(source)
+            seconds = time.perf_counter() - began
+            graded = len({verdict.name for verdict in audit.verdicts}) + len(audit.mutants)
+            row(f"its `audit`, of {graded} notebooks", seconds, "Otter on as many", otter * graded)
 
     def scale(self) -> None:
         contest = self.contest(homework.LIGHT, 10 * CLASS)

@@ -29,7 +29,7 @@ def check(notebook: Path | str, files: Iterable[Path | str] = ()) -> SelfCheck:
 
     `files` are data of the student's own. The modules that it imports need not be named.
     """
-    from autograder.bundle import read_handout
+    from autograder.build import read_handout
     from autograder.engine import Engine
     from autograder.intake import read_submission
 

@@ -14,7 +14,7 @@ from typing import Any
 import msgspec
 
 from autograder.assignment import Assignment
-from autograder.bundle import read_bundle
+from autograder.build import read_bundle
 from autograder.engine import Engine
 from autograder.errors import InputError
 from autograder.settings import Limits

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from packaging.requirements import InvalidRequirement, Requirement
 from packaging.utils import canonicalize_name
 
-from autograder.build.imports import distributions
+from autograder.build import distributions
 
 # The grader's own needs, and the libraries that any answer may import when graded locally.
 ALWAYS = (

@@ -11,7 +11,7 @@ from msgspec import structs
 
 from autograder import intake, report
 from autograder.assignment import Assignment
-from autograder.bundle import load_assignment
+from autograder.build import load_assignment
 from autograder.errors import AutograderError, InputError
 from autograder.gradebook import (
     FOLDER_CONTENTS,

@@ -12,10 +12,9 @@ from otter.test_files import TestCase as OtterCase
 from otter.test_files import TestFile as OtterFile
 from source_kit import code, question, saved_output, with_config, write_source
 
-from autograder.build import compile_assignment
+from autograder.build import compile_assignment, read_bundle
 from autograder.build.imports import installed_imports
 from autograder.build.points import share_points
-from autograder.bundle import read_bundle
 from autograder.errors import InputError
 
 FUNCTIONS = """

@@ -20,9 +20,15 @@ from source_kit import (
     write_source,
 )
 
-from autograder.build import build_assignment, compile_assignment, course_sources
+from autograder.build import (
+    build_assignment,
+    compile_assignment,
+    course_sources,
+    load_assignment,
+    read_bundle,
+    read_handout,
+)
 from autograder.build.compiler import compile_source, engine_for
-from autograder.bundle import load_assignment, read_bundle, read_handout
 from autograder.cli import main
 from autograder.errors import BuildError, InputError
 
@@ -93,7 +99,7 @@ def test_the_bundle_holds_the_assignment_and_runs_on_gradescope(built, tmp_path)
 
 def test_a_bundle_loads_without_heavy_imports(built):
     script = (
-        "import sys, autograder.bundle as b; b.load_assignment(sys.argv[1]); print(*sys.modules)"
+        "import sys, autograder.build as b; b.load_assignment(sys.argv[1]); print(*sys.modules)"
     )
     loaded = subprocess.check_output([sys.executable, "-c", script, built.bundle], text=True)
     assert not {"otter", "nbformat", "numpy", "pandas", "IPython"} & set(loaded.split())

@@ -40,6 +40,7 @@ def attempt(engine, code, task=None):
         "os.listdir(os.path.abspath('../../..'))",
         "open(f'/proc/{os.getppid()}/environ').read()",
         f"open({__file__!r}).read()",
+        "import autograder; open(autograder.__path__[0] + '/scaffold/template/source.ipynb')",
     ],
 )
 def test_other_files_are_out_of_reach(engine, tmp_path, code):

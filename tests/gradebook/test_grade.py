@@ -15,7 +15,7 @@ from pathlib import Path
 import pytest
 from click.testing import CliRunner
 
-from autograder.bundle import load_assignment
+from autograder.build import load_assignment
 from autograder.cli import main
 from autograder.errors import InputError
 from autograder.gradebook import Gradebook, Mark

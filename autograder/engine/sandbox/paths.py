@@ -20,8 +20,10 @@ _NETWORK = (
     "/etc/resolv.conf", "/etc/hosts", "/etc/nsswitch.conf", "/etc/gai.conf", "/etc/services",
     "/etc/ssl/certs", "/etc/ssl/openssl.cnf", "/etc/pki/tls/certs", "/etc/pki/ca-trust",
 )  # fmt: skip
-# An installed copy of this package holds the demo's source notebook, which courses also set.
-_DEMO_SOLUTIONS = Path(autograder.__file__).parent / "demo" / "course"
+# This package holds the source notebooks of `demo` and `new`, which courses also set.
+_OUR_SOLUTIONS = [
+    os.path.join(autograder.__path__[0], folder) for folder in ("demo/course", "scaffold/template")
+]
 
 
 def installed_path() -> list[str]:
@@ -50,7 +52,7 @@ def readable_roots(imports: Iterable[str]) -> list[Path]:
 
 def without(roots: Iterable[Path], secrets: Iterable[str]) -> list[Rule]:
     """Landlock can only allow, so a folder that holds a secret is allowed piece by piece."""
-    hidden = {Path(secret).resolve() for secret in (*secrets, str(_DEMO_SOLUTIONS))}
+    hidden = {Path(secret).resolve() for secret in (*secrets, *_OUR_SOLUTIONS)}
     needed = [Path(entry).resolve() for entry in installed_path()]
     hidden = {path for path in hidden if not any(each.is_relative_to(path) for each in needed)}
     holders = {parent for secret in hidden if secret.exists() for parent in secret.parents}

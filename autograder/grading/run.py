@@ -1,6 +1,5 @@
 """One run of `grade`: find the submissions, grade what has changed, and store each result."""
 
-import sys
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, replace
@@ -150,13 +149,10 @@ def _engine(
     if scheduler:
         from autograder.engine.cluster import ClusterEngine
 
-        return ClusterEngine(scheduler, assignment.imports, sandbox=sandbox)
+        return ClusterEngine(scheduler, assignment.imports, sandbox=sandbox, secrets=secrets)
     from autograder.engine import Engine
 
-    # A course's folder may hold the virtual environment, which student code needs.
-    python = Path(sys.prefix).resolve()
-    hidden = [path.resolve() for path in secrets if not python.is_relative_to(path.resolve())]
-    return Engine(assignment.imports, jobs=jobs, sandbox=sandbox, secrets=hidden)
+    return Engine(assignment.imports, jobs=jobs, sandbox=sandbox, secrets=secrets)
 
 
 def _assignment_paths(given: Path) -> list[Path]:

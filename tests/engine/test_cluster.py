@@ -7,8 +7,9 @@ from dataclasses import replace
 
 import pytest
 from distributed import Client, LocalCluster
-from engine_kit import IMPORTS, assignment, grade, submission
+from engine_kit import ANSWERS, IMPORTS, SETUP, assignment, grade, submission
 
+import autograder
 from autograder.engine.cluster import ClusterEngine
 from autograder.errors import EngineError, InputError
 from autograder.settings import Limits, Settings
@@ -51,6 +52,19 @@ def test_a_killed_worker_costs_no_result(engine, cluster):
             results[result.student] = result
             doomed.kill()
     assert results == grade(engine, CLASS)
+
+
+def test_a_worker_hides_classmates_files_that_lie_among_its_libraries(cluster, tmp_path):
+    address, add_worker = cluster
+    libraries = tmp_path / "lib"
+    work = libraries / "handed-in" / "student-01.py"
+    work.parent.mkdir(parents=True)
+    work.write_text("\n".join([SETUP, *ANSWERS.values(), f"open({str(work)!r})"]))
+    add_worker(LD_LIBRARY_PATH=f"{libraries}:{os.environ.get('LD_LIBRARY_PATH', '')}")
+    run = autograder.grade(assignment(), work.parent, tmp_path / "out", scheduler=address)
+    with autograder.Gradebook(run.folder) as book:
+        cells = book.result("student-01").cells
+    assert [cell.error.kind for cell in cells if cell.error] == ["PermissionError"]
 
 
 def test_a_worker_with_other_versions_is_refused(cluster, tmp_path):

@@ -53,6 +53,7 @@ def readable_roots(imports: Iterable[str]) -> list[Path]:
 def without(roots: Iterable[Path], secrets: Iterable[str]) -> list[Rule]:
     """Landlock can only allow, so a folder that holds a secret is allowed piece by piece."""
     hidden = {Path(secret).resolve() for secret in (*secrets, *_OUR_SOLUTIONS)}
+    # A course's folder may hold the virtual environment, which student code needs.
     needed = [Path(entry).resolve() for entry in installed_path()]
     hidden = {path for path in hidden if not any(each.is_relative_to(path) for each in needed)}
     holders = {parent for secret in hidden if secret.exists() for parent in secret.parents}

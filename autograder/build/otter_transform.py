@@ -82,7 +82,7 @@ def _transformed(
 
 
 def _same_name(other: SourceCell) -> str:
-    return f"the question in cell {other.number} has the same name."
+    return f"the question in cell {other.number} has the same name"
 
 
 class _Tests(AssignmentTestsManager):  # type: ignore[misc]
@@ -128,7 +128,7 @@ class _Tests(AssignmentTestsManager):  # type: ignore[misc]
         for config in self._questions.values():
             opening, *others = self._openings(config.name)
             if others:
-                yield Finding(f"{_same_name(others[0])} Their tests count as one.", opening, False)
+                yield Finding(f"{_same_name(others[0])}. Their tests count as one.", opening, False)
             graded = self._graded(config)
             stated = config.points if isinstance(config.points, int | float) else 0
             if stated > (graded.points if graded else 0) + 1e-9:
@@ -149,7 +149,7 @@ class _Tests(AssignmentTestsManager):  # type: ignore[misc]
         cases = zip(self._tests_by_question[config.name], self.cells_of(config.name), strict=False)
         written = [self._written(case, cell) for case, cell in cases]
         opening, *others = self._openings(config.name)
-        with blaming(self.assignment.master, opening, _same_name(others[0])[:-1] if others else ""):
+        with blaming(self.assignment.master, opening, _same_name(others[0]) if others else ""):
             question = priced_question(config.name, config.points, written, config.all_or_nothing)
             if config.manual and not question.points:
                 return replace(question, manual=True, points=as_points(config.points or 0))

@@ -7,7 +7,7 @@ demo: .venv/demo-ready
 	$(BIN)/autograder demo --out demo
 
 test: .venv/dev-ready
-	$(BIN)/python -m pytest -q -n auto
+	$(BIN)/python -m pytest -q -n auto $(PYTEST_OPTIONS)
 
 lint: .venv/dev-ready
 	$(BIN)/ruff check .

@@ -234,6 +234,10 @@ def test_a_pdf_is_made_or_one_line_says_why_not(tmp_path, engine):
     assert (made, len(said)) in (([b"%PDF"], 0), ([], 1))
 
 
+def no_engine(*arguments, **options):
+    pytest.fail("the source was compiled again")
+
+
 def test_a_course_is_built_by_name_and_again_only_when_stale(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     folder = tmp_path / "solutions" / "hw"
@@ -245,7 +249,7 @@ def test_a_course_is_built_by_name_and_again_only_when_stale(tmp_path, monkeypat
     assert (tmp_path / "assignments" / "hw" / "hw.ipynb").exists()
 
     with monkeypatch.context() as without_engine:
-        without_engine.delattr("autograder.engine.Engine")
+        without_engine.setattr("autograder.engine.Engine.__init__", no_engine)
         assert load_assignment("hw") == load_assignment(folder / "hw.ipynb")
     (folder / "data" / "b.csv").write_text("2")
     assert set(load_assignment("hw").files) == {"data/a.csv", "data/b.csv"}
@@ -258,7 +262,7 @@ def test_a_source_notebook_is_compiled_once(tmp_path, monkeypatch):
     source = write_source(tmp_path / "anywhere")
     first = load_assignment(source)
     assert list(files_in(source.parent)) == ["hw.ipynb"]
-    monkeypatch.delattr("autograder.engine.Engine")
+    monkeypatch.setattr("autograder.engine.Engine.__init__", no_engine)
     assert load_assignment(source) == first
 
 

@@ -10,7 +10,7 @@ from pathlib import Path
 import psutil
 import pytest
 
-TESTS = str(Path(__file__).parents[1])
+SUPPORT = str(Path(__file__).parents[1] / "support")
 WITHOUT_LANDLOCK = """
     from autograder.engine.sandbox import seccomp, syscalls
     syscalls.forbid_new_privileges()
@@ -20,7 +20,7 @@ WITHOUT_LANDLOCK = """
 
 def start(script, **variables):
     command = [sys.executable, "-c", textwrap.dedent(script)]
-    environment = os.environ | {"PYTHONPATH": TESTS} | variables
+    environment = os.environ | {"PYTHONPATH": SUPPORT} | variables
     return subprocess.Popen(command, env=environment, stdout=subprocess.PIPE, text=True)
 
 

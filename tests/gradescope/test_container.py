@@ -1,4 +1,4 @@
-"""Both scripts run for real under a temporary root, on the libraries that are installed here."""
+"""Both scripts run for real under a temporary root, on the libraries that the bundle pins."""
 
 import errno
 import json
@@ -10,6 +10,7 @@ import sys
 import sysconfig
 import tempfile
 from dataclasses import replace
+from importlib import metadata
 from pathlib import Path
 
 import pytest
@@ -50,15 +51,29 @@ def python_for_nobody():
     return pytest.skip(f"setup.sh would have to download {name}")
 
 
+def copy_libraries(pins, folder):
+    """Copies them to where any user can read them, which the clone may not be."""
+    installed = Path(sysconfig.get_path("purelib"))
+    listed = (path for pin in pins for path in metadata.files(pin.partition("==")[0]))
+    folder.mkdir()
+    for name in {path.parts[0] for path in listed} - {"..", "__pycache__"}:
+        copy = shutil.copytree if (installed / name).is_dir() else shutil.copy2
+        copy(installed / name, folder / name)
+    subprocess.run(["chmod", "-R", "a+rX", folder], check=True)
+
+
 @pytest.fixture(scope="module")
 def root():
-    libraries = sysconfig.get_path("purelib")
-    offline = {"PATH": f"{python_for_nobody()}:/usr/bin:/bin", "PYTHONPATH": libraries}
+    if not shutil.which("bash"):
+        pytest.skip("Gradescope's scripts need bash")
+    offline = {"PATH": f"{python_for_nobody()}:/usr/bin:/bin"}
     offline |= {"PIP_NO_INDEX": "1", "PIP_CONFIG_FILE": os.devnull}
     # pytest's own folders are closed to other users.
     with tempfile.TemporaryDirectory() as folder:
         os.chmod(folder, 0o755)
         root, members = Path(folder, "autograder"), bundle_files(GRADED) | bundle_members(GRADED)
+        offline["PYTHONPATH"] = libraries = Path(folder, "site-packages")
+        copy_libraries(members["runtime/constraints.txt"].decode().split(), libraries)
         (upload := Path(folder, "tmp", "autograder.zip")).parent.mkdir()
         upload.write_bytes(zipped(members))
         shutil.unpack_archive(upload, root / "source")
@@ -66,7 +81,7 @@ def root():
         (root / "run_autograder").chmod(0o755)
         subprocess.run(["bash", root / "source" / "setup.sh"], env=offline, cwd="/", check=True)
         (site,) = root.glob("runtime/env/lib/*/site-packages")
-        (site / "libraries.pth").write_text(libraries)
+        (site / "libraries.pth").write_text(str(libraries))
         yield root
 
 

@@ -256,8 +256,8 @@ def test_reading_a_notebook_imports_nothing_heavy(request):
         "import sys, handed_in; assert handed_in.read(handed_in.solved()).cells;"
         "print({'nbformat', 'IPython', 'numpy', 'otter'} & sys.modules.keys())"
     )
-    tests = request.path.parents[1]
+    support = request.config.rootpath / "tests" / "support"
     done = subprocess.run(
-        [sys.executable, "-c", program], cwd=tests, capture_output=True, text=True
+        [sys.executable, "-c", program], cwd=support, capture_output=True, text=True
     )
     assert done.stdout == "set()\n"

@@ -14,7 +14,7 @@ def chromium():
     names = ("chromium", "chromium-browser", "google-chrome")
     program = next(filter(None, map(shutil.which, names)), None)
     if program is None:
-        pytest.skip("Chromium is not on PATH")
+        pytest.skip("the pages are tested in Chromium, which is not on the PATH")
     sync_api.expect.set_options(timeout=30_000)
     with sync_api.sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=program)

@@ -1,6 +1,8 @@
 """Runs a script as a user without privileges, from a test that runs as root."""
 
 import os
+import shutil
+import stat
 import subprocess
 import sys
 import tempfile
@@ -31,17 +33,21 @@ os.execv(sys.executable, [sys.executable, '-c', script])
 
 
 def run_as_ordinary_user(script):
+    if not (shutil.which("unshare") and shutil.which("mount")):
+        pytest.skip("letting another user read this Python takes `unshare` and `mount`")
     if subprocess.run(["unshare", "--mount", "true"], check=False).returncode:
         pytest.skip("no mount namespace in which to let another user read this Python")
-    tests = Path(__file__).parent
-    needed = [sys.base_prefix, sys.prefix, str(tests.parent)]
+    support = Path(__file__).parent
+    needed = [sys.base_prefix, sys.prefix, str(support.parents[1])]
+    if not all(os.stat(path).st_mode & stat.S_IROTH for path in (__file__, pytest.__file__)):
+        pytest.skip("the clone or its libraries were made under a umask that bars other users")
     with tempfile.TemporaryDirectory() as home:
         os.chown(home, USER, USER)
         launcher = ["unshare", "--mount", sys.executable, "-c", _OPEN_THE_WAY]
         done = subprocess.run(
             [*launcher, str(USER), textwrap.dedent(script), *needed],
             cwd=home,
-            env={"PATH": os.environ["PATH"], "HOME": home, "PYTHONPATH": str(tests)},
+            env={"PATH": os.environ["PATH"], "HOME": home, "PYTHONPATH": str(support)},
             capture_output=True,
             text=True,
             check=False,

@@ -6,7 +6,7 @@ import pytest
 
 from autograder import checks
 
-ROOT = Path(__file__).parent.parent
+ROOT = Path(__file__).parents[2]
 PIMA = ROOT / "solutions" / "supervised-learning" / "pima.csv"
 
 

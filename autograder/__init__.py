@@ -8,7 +8,6 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from autograder.assignment import Assignment as Assignment
     from autograder.audit import audit_assignment as audit_assignment
     from autograder.build import build_assignment as build_assignment
     from autograder.build import build_course as build_course
@@ -20,18 +19,19 @@ if TYPE_CHECKING:
     from autograder.gradebook import Gradebook as Gradebook
     from autograder.gradebook import Mark as Mark
     from autograder.grading import grade as grade
-    from autograder.result import Result as Result
-    from autograder.review import serve_review as serve_review
+    from autograder.model.assignment import Assignment as Assignment
+    from autograder.model.result import Result as Result
     from autograder.scaffold import new_assignment as new_assignment
     from autograder.selfcheck import check as check
     from autograder.version import __version__ as __version__
+    from autograder.web import serve_review as serve_review
 
 _HOMES = {
-    "Assignment": "assignment",
+    "Assignment": "model.assignment",
     "AutograderError": "errors",
     "Gradebook": "gradebook",
     "Mark": "gradebook",
-    "Result": "result",
+    "Result": "model.result",
     "__version__": "version",
     "audit_assignment": "audit",
     "build_assignment": "build",
@@ -43,7 +43,7 @@ _HOMES = {
     "load_assignment": "build",
     "new_assignment": "scaffold",
     "run_demo": "demo",
-    "serve_review": "review",
+    "serve_review": "web",
 }
 
 if not TYPE_CHECKING:

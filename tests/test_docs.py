@@ -10,7 +10,7 @@ import pytest
 from sklearn.model_selection import train_test_split
 from sklearn.naive_bayes import GaussianNB
 
-from autograder.settings import Limits
+from autograder.model.settings import Limits
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

@@ -5,24 +5,12 @@ import os
 import shutil
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 from audit_kit import ROOT, run
 
 # The folders of tests/ that have no package of their name.
 OWN_FOLDERS = {"course", "formats", "support"}
-
-
-def python_files(folder):
-    """Without hidden folders and virtual environments."""
-    for parent, folders, names in os.walk(folder):
-        folders[:] = [
-            name
-            for name in folders
-            if name[0] != "." and not Path(parent, name, "pyvenv.cfg").exists()
-        ]
-        yield from (Path(parent, name) for name in names if name.endswith(".py"))
 
 
 def written_tests(path):
@@ -34,7 +22,7 @@ def written_tests(path):
 
 
 def test_pytest_collects_every_test_that_is_written():
-    files = [path for top in ("tests", "autograder") for path in python_files(ROOT / top)]
+    files = [path for top in ("tests", "autograder") for path in (ROOT / top).rglob("*.py")]
     written = [test for path in files for test in written_tests(path)]
     command = [sys.executable, "-m", "pytest", "--collect-only", "-q"]
     environment = {name: value for name, value in os.environ.items() if "PYTEST" not in name}
@@ -46,7 +34,7 @@ def test_pytest_collects_every_test_that_is_written():
 
 
 def test_each_folder_of_tests_is_named_for_a_package():
-    folders = {path.parent.relative_to(ROOT / "tests") for path in python_files(ROOT / "tests")}
+    folders = {path.parent.relative_to(ROOT / "tests") for path in ROOT.glob("tests/**/*.py")}
     strays = [folder for folder in folders if not (ROOT / "autograder" / folder).is_dir()]
     assert {str(folder) for folder in strays} == OWN_FOLDERS
 

@@ -10,9 +10,9 @@ from typing import Any, TypeVar
 
 import msgspec
 
-from autograder.assignment import Assignment
 from autograder.errors import InputError
-from autograder.notebook import Cell
+from autograder.model.assignment import Assignment
+from autograder.model.cell import Cell
 
 T = TypeVar("T", bound=msgspec.Struct)
 OneOrMore = str | tuple[str, ...]

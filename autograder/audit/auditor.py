@@ -5,9 +5,9 @@ from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
-from autograder.assignment import Assignment
 from autograder.audit import verdicts
 from autograder.audit.answers import Acceptance, Answers, check_answers, each, fill_in, read_answers
+from autograder.audit.earlier_answers import best_start, starting_at
 from autograder.audit.findings import Audit, Mutant
 from autograder.audit.hard_coding import recording_notebook
 from autograder.audit.probing import (
@@ -16,15 +16,16 @@ from autograder.audit.probing import (
     probe_cell,
     with_probes,
 )
-from autograder.audit.program import read_program
 from autograder.audit.seeds import prescribed_in_handout, reseed
-from autograder.audit.shortcuts import best_start, starting_at, step_seconds
+from autograder.audit.solution_code import read_solution_code
+from autograder.audit.time_limits import step_seconds
 from autograder.audit.trials import Baseline, grade_all, try_mutants
 from autograder.build import find_source, load_assignment
 from autograder.engine import Engine
 from autograder.errors import InputError
-from autograder.result import Result
-from autograder.submission import Submission
+from autograder.model.assignment import Assignment
+from autograder.model.result import Result
+from autograder.model.submission import Submission
 
 SEEDS = 8
 
@@ -84,21 +85,26 @@ class Auditor:
     ) -> None:
         check_answers(answers, assignment)
         self._engine, self._assignment, self._answers = engine, assignment, answers
-        program = read_program(assignment)
-        self._fixed = {*answers.fixed_seed, *prescribed_in_handout(program, assignment)}
-        edits = [{}, *(reseed(program, assignment, self._fixed, n + 1) for n in range(seeds))]
+        solution_code = read_solution_code(assignment)
+        self._fixed = {*answers.fixed_seed, *prescribed_in_handout(solution_code, assignment)}
+        edits = [{}, *(reseed(solution_code, assignment, self._fixed, n + 1) for n in range(seeds))]
         solutions = [
             Submission(
                 _seed_name(seed),
-                (probe_cell(START), *with_probes(program.edited(moved), assignment.questions)),
+                (
+                    probe_cell(START),
+                    *with_probes(solution_code.edited(moved), assignment.questions),
+                ),
                 seed=seed,
             )
             for seed, moved in enumerate(edits)
         ]
-        recording = Submission("the solution", recording_notebook(program, assignment.questions))
+        recording = Submission(
+            "the solution", recording_notebook(solution_code, assignment.questions)
+        )
         probed = for_probing(assignment)
         *runs, calls = grade_all(engine, probed, [*solutions, recording])
-        self._baseline = Baseline(probed, program, edits, runs, calls)
+        self._baseline = Baseline(probed, solution_code, edits, runs, calls)
 
     def known_grades(self) -> Audit:
         """The audit of the handout, the seeds and the listed answers."""
@@ -143,10 +149,12 @@ class Auditor:
                 mutants += try_mutants(self._engine, self._baseline, question)
 
         accepted = {_key(acceptance) for acceptance in self._answers.equivalent}
-        used = accepted & {_key(mutant) for mutant in mutants if mutant.fate == "survived"}
+        used = accepted & {_key(mutant) for mutant in mutants if mutant.outcome == "survived"}
         return replace(
             audit,
-            mutants=tuple(replace(m, fate="accepted") if _key(m) in used else m for m in mutants),
+            mutants=tuple(
+                replace(m, outcome="accepted") if _key(m) in used else m for m in mutants
+            ),
             stale=tuple(a for a in self._answers.equivalent if _key(a) not in used),
         )
 

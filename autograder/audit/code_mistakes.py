@@ -4,19 +4,19 @@ import ast
 from collections.abc import Iterator
 
 from autograder.audit.mutation import PLOTS, Mutation, is_plumbing
-from autograder.audit.program import (
+from autograder.audit.solution_code import (
     Edits,
     Function,
-    Program,
     Site,
+    SolutionCode,
     assign,
     call,
     callee,
     changed,
     leading,
-    local_names,
     parameters_used,
 )
+from autograder.source.names import local_names
 
 _METRICS = {
     "accuracy_score": ("balanced_accuracy_score",),
@@ -177,14 +177,18 @@ def keyword_dropped(site: Site) -> Iterator[Mutation]:
         yield Mutation("an argument left out", {node: []})
 
 
-def arguments_ignored(function: Function, cell: int, program: Program) -> dict[str, Mutation]:
+def arguments_ignored(
+    function: Function, cell: int, solution_code: SolutionCode
+) -> dict[str, Mutation]:
     """The function uses its default, or what the notebook happens to pass, whatever it is given."""
     spec = function.args
     defaults = [
         *zip(reversed([*spec.posonlyargs, *spec.args]), reversed(spec.defaults), strict=False),
         *zip(spec.kwonlyargs, spec.kw_defaults, strict=True),
     ]
-    values = _passed(function, cell, program) | {a.arg: value for a, value in defaults if value}
+    values = _passed(function, cell, solution_code) | {
+        a.arg: value for a, value in defaults if value
+    }
     return {
         name: Mutation("an argument ignored", leading(function, assign(name, values[name])))
         for name in parameters_used(function)
@@ -192,12 +196,12 @@ def arguments_ignored(function: Function, cell: int, program: Program) -> dict[s
     }
 
 
-def _passed(function: Function, cell: int, program: Program) -> dict[str, ast.expr]:
+def _passed(function: Function, cell: int, solution_code: SolutionCode) -> dict[str, ast.expr]:
     """The notebook's first arguments to `function`, as its body could spell them."""
     names = [a.arg for a in (*function.args.posonlyargs, *function.args.args) if a.arg != "self"]
-    known, local = program.globals_until(cell), local_names(function)
+    known, local = solution_code.globals_until(cell), local_names(function)
     passed: dict[str, ast.expr] = {}
-    for site in program.sites:
+    for site in solution_code.sites:
         node = site.node
         if not isinstance(node, ast.Call) or callee(node) != function.name or site.function:
             continue

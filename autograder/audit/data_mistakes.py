@@ -7,7 +7,8 @@ from itertools import groupby
 
 from autograder.audit.mutation import PLOTS, Mutation
 from autograder.audit.probing import MODULE
-from autograder.audit.program import Program, Site, call, callee, changed, local_names
+from autograder.audit.solution_code import Site, SolutionCode, call, callee, changed
+from autograder.source.names import local_names
 
 _PART_NAMES = {
     "train": ("train", "training", "tr", "trn"),
@@ -18,7 +19,7 @@ _STATISTICS = frozenset({"mean", "std", "var", "median", "min", "max", "cov", "q
 _LEARNS_NOTHING = re.compile(r"predict.*|transform|len|zip|.*score|.*_error|.*split|.*array")
 
 
-def _counterpart(site: Site, part: str, other: str, program: Program) -> str:
+def _counterpart(site: Site, part: str, other: str, solution_code: SolutionCode) -> str:
     """`X_test` for `X_train`, where the same scope has it; otherwise ""."""
     if not isinstance(site.node, ast.Name):
         return ""
@@ -27,7 +28,7 @@ def _counterpart(site: Site, part: str, other: str, program: Program) -> str:
         # Whole words of `X_train`, `trainX` or `xTrain`; and `Xtrain`.
         spelt = rf"((?<![a-z])|(?<=^[xy])){word}|{word.title()}"
         if found := re.search(rf"({spelt})(?![a-z])|^{word}(?=[xy]$)", name):
-            known = local if name in local else program.globals_until(site.cell) - local
+            known = local if name in local else solution_code.globals_until(site.cell) - local
             for twin in _PART_NAMES[other]:
                 twin = twin.title() if found.group().istitle() else twin
                 if (candidate := name[: found.start()] + twin + name[found.end() :]) in known:
@@ -35,8 +36,10 @@ def _counterpart(site: Site, part: str, other: str, program: Program) -> str:
     return ""
 
 
-def _renamed(sites: list[Site], part: str, other: str, program: Program) -> dict[ast.AST, ast.AST]:
-    twins = ((site.node, _counterpart(site, part, other, program)) for site in sites)
+def _renamed(
+    sites: list[Site], part: str, other: str, solution_code: SolutionCode
+) -> dict[ast.AST, ast.AST]:
+    twins = ((site.node, _counterpart(site, part, other, solution_code)) for site in sites)
     return {node: changed(node, id=twin) for node, twin in twins if twin}
 
 
@@ -44,13 +47,13 @@ def _is(context: type[ast.expr_context], site: Site) -> bool:
     return isinstance(site.node, ast.Name) and isinstance(site.node.ctx, context)
 
 
-def parts_swapped(sites: list[Site], program: Program) -> Iterator[Mutation]:
+def parts_swapped(sites: list[Site], solution_code: SolutionCode) -> Iterator[Mutation]:
     uses = [site for site in sites if _is(ast.Load, site)]
     targets = [site for site in sites if _is(ast.Store, site)]
     for _, group in groupby(targets, key=lambda site: site.statement):
         names = list(group)
         one, two = (
-            _renamed(names, *pair, program) for pair in [("train", "test"), ("test", "train")]
+            _renamed(names, *pair, solution_code) for pair in [("train", "test"), ("test", "train")]
         )
         if one and two:
             yield Mutation("train and test swapped", one | two)
@@ -58,7 +61,7 @@ def parts_swapped(sites: list[Site], program: Program) -> Iterator[Mutation]:
     statements = [list(group) for _, group in groupby(uses, key=lambda site: site.statement)]
     for part, other in [("test", "train"), ("train", "test"), ("validation", "test")]:
         mistake = f"{other} rows used in place of {part} rows"
-        groups = [edits for s in statements if (edits := _renamed(s, part, other, program))]
+        groups = [edits for s in statements if (edits := _renamed(s, part, other, solution_code))]
         # Alone, `X_test` would no longer fit the `y_test` of another statement, and would crash.
         lone = {node: new for edits in groups if len(edits) == 1 for node, new in edits.items()}
         for edits in (*(edits for edits in groups if len(edits) > 1), lone):
@@ -66,12 +69,12 @@ def parts_swapped(sites: list[Site], program: Program) -> Iterator[Mutation]:
                 yield Mutation(mistake, edits)
 
 
-def fitted_on_everything(sites: list[Site], program: Program) -> Iterator[Mutation]:
+def fitted_on_everything(sites: list[Site], solution_code: SolutionCode) -> Iterator[Mutation]:
     joined: dict[ast.AST, ast.expr] = {
         site.node: call("all_rows", site.node, ast.Name(twin, ast.Load()))
         for site in sites
         if isinstance(site.node, ast.Name) and _is(ast.Load, site)
-        if (twin := _counterpart(site, "train", "test", program))
+        if (twin := _counterpart(site, "train", "test", solution_code))
     }
     for site in sites:
         node, name = site.node, callee(site.node)

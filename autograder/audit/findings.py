@@ -7,7 +7,7 @@ from typing import Literal
 from autograder.audit.answers import Acceptance
 
 Trial = Literal["handout", "seed", "right", "wrong"]
-Fate = Literal["caught", "crashed", "no_effect", "accepted", "survived"]
+MutantOutcome = Literal["caught", "crashed", "no_effect", "accepted", "survived"]
 
 
 @dataclass(frozen=True)
@@ -30,7 +30,7 @@ class Mutant:
     mistake: str
     # A diff. It is also what identifies the mutant in answers.toml.
     change: str
-    fate: Fate
+    outcome: MutantOutcome
     # The value that was hard-coded, or how a test broke.
     note: str = ""
 
@@ -54,7 +54,7 @@ class Audit:
 
     @property
     def survivors(self) -> tuple[Mutant, ...]:
-        return tuple(mutant for mutant in self.mutants if mutant.fate == "survived")
+        return tuple(mutant for mutant in self.mutants if mutant.outcome == "survived")
 
     @property
     def clean(self) -> bool:

@@ -5,19 +5,19 @@ import re
 from collections.abc import Container, Iterable, Iterator, Sequence
 from dataclasses import replace
 
-from autograder.assignment import Question
 from autograder.audit.mutation import Mutation
-from autograder.audit.probing import MODULE, Reading, probe_cell, with_probes
-from autograder.audit.program import (
+from autograder.audit.probing import MODULE, ProbeValues, probe_cell, with_probes
+from autograder.audit.solution_code import (
     Edits,
     Function,
-    Program,
+    SolutionCode,
     assign,
     changed,
     leading,
     parameters_used,
 )
-from autograder.notebook import Cell
+from autograder.model.assignment import Question
+from autograder.model.cell import Cell
 
 MISTAKE = "the result hard-coded"
 # Nobody types in a whole column of labels.
@@ -28,13 +28,15 @@ _NUMBER = re.compile(r"-?\d+\.?\d*(?:e[-+]?\d+)?")
 _SHOWN = ast.Name("HARD_CODED", ast.Load())
 
 
-def written_functions(program: Program) -> Iterator[tuple[Function, int]]:
+def written_functions(solution_code: SolutionCode) -> Iterator[tuple[Function, int]]:
     """Each function or method whose body a student writes, with its cell."""
-    found = ((s.function, s.cell) for s in program.sites if s.written and s.function)
+    found = ((s.function, s.cell) for s in solution_code.sites if s.written and s.function)
     return iter(dict.fromkeys(found))
 
 
-def recording_notebook(program: Program, questions: Sequence[Question]) -> tuple[Cell, ...]:
+def recording_notebook(
+    solution_code: SolutionCode, questions: Sequence[Question]
+) -> tuple[Cell, ...]:
     """The solution, made to report one real call of each of its functions.
 
     A test's call is preferred to the notebook's, as the one whose result would be worth typing in.
@@ -42,11 +44,11 @@ def recording_notebook(program: Program, questions: Sequence[Question]) -> tuple
     recorded = ast.Name("recorded", ast.Load())
     edits: Edits = {
         function: changed(function, decorator_list=[*function.decorator_list, recorded])
-        for function, cell in written_functions(program)
-        if function in program.trees[cell].body
+        for function, cell in written_functions(solution_code)
+        if function in solution_code.trees[cell].body
     }
     cells = []
-    for cell in program.edited(edits, f"from {MODULE} import recorded\n"):
+    for cell in solution_code.edited(edits, f"from {MODULE} import recorded\n"):
         cells.append(replace(cell, tests_after=()))
         if cell.tests_after:
             names = (n for q in questions if q.name in cell.tests_after for n in q.defines)
@@ -59,7 +61,9 @@ def _imports(literal: str) -> str:
     return "from numpy import array\n" if "array(" in literal else ""
 
 
-def hard_coded_call(function: Function, calls: Reading, skip: Container[str]) -> Iterator[Mutation]:
+def hard_coded_call(
+    function: Function, calls: ProbeValues, skip: Container[str]
+) -> Iterator[Mutation]:
     """The function sticks to the result of one real call, or to one of its arguments."""
     parameters = parameters_used(function)
     for name in ("", *parameters) if parameters else ():
@@ -75,15 +79,15 @@ def hard_coded_call(function: Function, calls: Reading, skip: Container[str]) ->
 
 
 def hard_coded_values(
-    program: Program, question: str, names: Iterable[str], by_seed: Sequence[Reading]
+    solution_code: SolutionCode, question: str, names: Iterable[str], by_seed: Sequence[ProbeValues]
 ) -> Iterator[Mutation]:
     """A student copies a classmate's number, though their own split gives another.
 
     A value that is the same under every seed is left alone: typed in, it is still right.
     """
     for name in names:
-        literals = [reading.literals.get(name, "") for reading in by_seed]
-        literal, last = literals[0], _last_assignment(program, question, name)
+        literals = [probed.literals.get(name, "") for probed in by_seed]
+        literal, last = literals[0], _last_assignment(solution_code, question, name)
         if not literal or literal.count(",") >= MAX_NUMBERS or not last:
             continue
         distances = [_distance(literal, other) if other else 0 for other in literals]
@@ -96,11 +100,11 @@ def hard_coded_values(
         yield Mutation(MISTAKE, edits, _imports(literal), shown, note, seed)
 
 
-def _last_assignment(program: Program, question: str, name: str) -> ast.AST | None:
+def _last_assignment(solution_code: SolutionCode, question: str, name: str) -> ast.AST | None:
     """The last top-level statement in which the student sets or fills `name`."""
     statements = [
         site.parents[1]
-        for site in program.sites
+        for site in solution_code.sites
         if site.question == question and site.written and site.function is None
         if isinstance(site.node, ast.Name) and site.node.id == name
         if isinstance(site.node.ctx, ast.Store) or isinstance(site.parents[1], ast.For | ast.While)

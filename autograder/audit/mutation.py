@@ -5,8 +5,8 @@ import difflib
 from dataclasses import dataclass, field
 from itertools import pairwise
 
-from autograder.audit.program import Edits, Program, Site, callee
 from autograder.audit.seeds import SEED_NAME, is_seed
+from autograder.audit.solution_code import Edits, Site, SolutionCode, callee
 
 # Calls whose positional arguments are a plot's data.
 PLOTS = frozenset(
@@ -45,9 +45,9 @@ def is_plumbing(keyword: ast.keyword) -> bool:
     return not keyword.arg or keyword.arg in _PLUMBING or bool(SEED_NAME.fullmatch(keyword.arg))
 
 
-def substance(program: Program, question: str) -> list[Site]:
+def mutable_sites(solution_code: SolutionCode, question: str) -> list[Site]:
     """The code that a student writes for this question, less what is only for show."""
-    sites = (site for site in program.sites if site.question == question and site.written)
+    sites = (site for site in solution_code.sites if site.question == question and site.written)
     return [site for site in sites if not is_seed(site) and not _for_show(site)]
 
 
@@ -75,10 +75,10 @@ def _styles_axes(node: ast.AST) -> bool:
     return False
 
 
-def describe(program: Program, question: str, mutation: Mutation) -> str:
+def describe(solution_code: SolutionCode, question: str, mutation: Mutation) -> str:
     """The mutation as a diff, with only as much context as tells it from any other place."""
-    old = program.lines(question, {})
-    new = program.lines(question, mutation.shown or mutation.edits)
+    old = solution_code.lines(question, {})
+    new = solution_code.lines(question, mutation.shown or mutation.edits)
     diff = []
     opcodes = difflib.SequenceMatcher(None, old, new, autojunk=False).get_opcodes()
     for tag, start, end, new_start, new_end in opcodes:

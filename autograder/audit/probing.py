@@ -7,16 +7,16 @@ from importlib.resources import files
 
 import msgspec
 
-from autograder.assignment import Assignment, Question
-from autograder.notebook import Cell
-from autograder.result import Result
+from autograder.model.assignment import Assignment, Question
+from autograder.model.cell import Cell
+from autograder.model.result import Result
 
 MODULE = "audit_probe"
 START = "the start"
 
 
 @dataclass(frozen=True)
-class Reading:
+class ProbeValues:
     """The notebook's variables at one point. See `probe.report`."""
 
     digests: dict[str, str] = field(default_factory=dict)
@@ -53,14 +53,14 @@ def for_probing(assignment: Assignment) -> Assignment:
     return replace(assignment, questions=questions, files=beside)
 
 
-def read_probe(result: Result, label: str) -> Reading:
+def read_probe(result: Result, label: str) -> ProbeValues:
     """An empty reading when the notebook did not get that far, or had closed its output."""
     runs = (run for run in result.cells if run.cell.id == f"{MODULE} {label}")
     text = "".join(output.data for run in runs for output in run.outputs)
     try:
-        return msgspec.json.decode(text, type=Reading)
+        return msgspec.json.decode(text, type=ProbeValues)
     except msgspec.DecodeError:
-        return Reading()
+        return ProbeValues()
 
 
 def asked_for(question: Question, assignment: Assignment) -> tuple[str, ...]:

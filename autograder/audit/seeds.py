@@ -4,8 +4,9 @@ import ast
 import re
 from collections.abc import Collection, Iterator
 
-from autograder.assignment import Assignment
-from autograder.audit.program import Edits, Program, Site, callee, local_names
+from autograder.audit.solution_code import Edits, Site, SolutionCode, callee
+from autograder.model.assignment import Assignment
+from autograder.source.names import local_names
 
 SEED_NAME = re.compile(r"(\w+_)?(seed|random_state)(_\w+)?", re.IGNORECASE)
 SEEDING_CALLS = frozenset(
@@ -34,9 +35,11 @@ def is_seed(site: Site) -> bool:
     return False
 
 
-def _written_seeds(program: Program, assignment: Assignment) -> Iterator[tuple[Site, int]]:
+def _written_seeds(
+    solution_code: SolutionCode, assignment: Assignment
+) -> Iterator[tuple[Site, int]]:
     constants: dict[str, int] = {}
-    for site in program.sites:
+    for site in solution_code.sites:
         match site.node:
             case (
                 ast.Assign(targets=[ast.Name(id=name)], value=value)
@@ -54,10 +57,10 @@ def _written_seeds(program: Program, assignment: Assignment) -> Iterator[tuple[S
                     yield site, constants[name]
 
 
-def prescribed_in_handout(program: Program, assignment: Assignment) -> set[str]:
+def prescribed_in_handout(solution_code: SolutionCode, assignment: Assignment) -> set[str]:
     """The questions whose text, or the text outside all questions, names the solution's seed."""
     found = set()
-    for site, number in _written_seeds(program, assignment):
+    for site, number in _written_seeds(solution_code, assignment):
         wanted = rf"(seed|random.state|default_rng)\W+((of|to|is|as|with|value)\W+)*{number}\b"
         if isinstance(site.node, ast.Name):
             wanted += rf"|`[^`\n]*\b{site.node.id}\b[^`\n]*`"
@@ -72,10 +75,12 @@ def prescribed_in_handout(program: Program, assignment: Assignment) -> set[str]:
     return found
 
 
-def reseed(program: Program, assignment: Assignment, fixed: Collection[str], step: int) -> Edits:
+def reseed(
+    solution_code: SolutionCode, assignment: Assignment, fixed: Collection[str], step: int
+) -> Edits:
     """Move every free seed by `step`, so that seeds that were equal stay equal."""
     return {
         site.node: ast.Constant(number + step)
-        for site, number in _written_seeds(program, assignment)
+        for site, number in _written_seeds(solution_code, assignment)
         if site.question not in fixed
     }

@@ -39,9 +39,14 @@ def _table(audit: Audit) -> Table:
         for trial in _HEADINGS:
             faults = [v.fault for v in audit.verdicts if (v.trial, v.question) == (trial, question)]
             row.append(_share(faults.count(""), len(faults)))
-        fates = Counter(mutant.fate for mutant in audit.mutants if mutant.question == question)
-        killed = fates["caught"] + fates["crashed"]
-        row += [_share(killed, killed + fates["survived"]), Text(str(fates["accepted"] or "-"))]
+        outcomes = Counter(
+            mutant.outcome for mutant in audit.mutants if mutant.question == question
+        )
+        killed = outcomes["caught"] + outcomes["crashed"]
+        row += [
+            _share(killed, killed + outcomes["survived"]),
+            Text(str(outcomes["accepted"] or "-")),
+        ]
         table.add_row(*row)
     if audit.fixed_seed:
         table.caption = "* prescribes its seed, which was left as it is"
@@ -100,10 +105,10 @@ def stale_acceptances(audit: Audit) -> Iterator[str]:
 
 
 def _closing(audit: Audit) -> str:
-    fates = Counter(mutant.fate for mutant in audit.mutants)
+    count = Counter(mutant.outcome for mutant in audit.mutants)
     mutants = (
-        f"Of {len(audit.mutants)} mutants, {fates['caught']} failed a test, {fates['crashed']} "
-        f"crashed, {fates['no_effect']} changed no result and {fates['accepted']} are accepted."
+        f"Of {len(audit.mutants)} mutants, {count['caught']} failed a test, {count['crashed']} "
+        f"crashed, {count['no_effect']} changed no result and {count['accepted']} are accepted."
     )
     if audit.clean:
         return f"{mutants}\nThe audit is clean."

@@ -3,26 +3,27 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from autograder.assignment import Assignment, Question
 from autograder.audit import probe
 from autograder.audit.code_mistakes import SLIPS, arguments_ignored
 from autograder.audit.data_mistakes import fitted_on_everything, parts_swapped
-from autograder.audit.findings import Fate, Mutant
+from autograder.audit.earlier_answers import given_before
+from autograder.audit.findings import Mutant, MutantOutcome
 from autograder.audit.hard_coding import hard_coded_call, hard_coded_values, written_functions
-from autograder.audit.mutation import Mutation, describe, substance
+from autograder.audit.mutation import Mutation, describe, mutable_sites
 from autograder.audit.probing import (
     asked_for,
     probe_cell,
     read_probe,
     with_probes,
 )
-from autograder.audit.program import Edits, Program
-from autograder.audit.shortcuts import given_before, step_seconds, tight_settings
+from autograder.audit.solution_code import Edits, SolutionCode
+from autograder.audit.time_limits import step_seconds, tight_settings
 from autograder.audit.verdicts import breakage, has_full_marks
 from autograder.engine import Engine
 from autograder.errors import EngineError
-from autograder.result import Result
-from autograder.submission import Submission
+from autograder.model.assignment import Assignment, Question
+from autograder.model.result import Result
+from autograder.model.submission import Submission
 
 
 @dataclass(frozen=True)
@@ -30,7 +31,7 @@ class Baseline:
     """The solution, and what it did under each seed. Seed 0 is its own."""
 
     assignment: Assignment
-    program: Program
+    solution_code: SolutionCode
     seed_edits: Sequence[Edits]
     runs: Sequence[Result]
     # The run of `recording_notebook`.
@@ -51,25 +52,27 @@ def grade_all(
 
 
 def mutations(baseline: Baseline, question: Question) -> Iterator[Mutation]:
-    program, asked = baseline.program, asked_for(question, baseline.assignment)
-    sites = substance(program, question.name)
-    yield from parts_swapped(sites, program)
-    yield from fitted_on_everything(sites, program)
+    solution_code, asked = baseline.solution_code, asked_for(question, baseline.assignment)
+    sites = mutable_sites(solution_code, question.name)
+    yield from parts_swapped(sites, solution_code)
+    yield from fitted_on_everything(sites, solution_code)
     yield from (mutation for slip in SLIPS for site in sites for mutation in slip(site))
-    for function, cell in written_functions(program):
-        if program.cells[cell].question == question.name:
-            ignored = arguments_ignored(function, cell, program)
+    for function, cell in written_functions(solution_code):
+        if solution_code.cells[cell].question == question.name:
+            ignored = arguments_ignored(function, cell, solution_code)
             yield from ignored.values()
             if function.name in asked:
                 calls = read_probe(baseline.recording, question.name)
                 yield from hard_coded_call(function, calls, skip=ignored)
-    readings = [read_probe(run, question.name) for run in baseline.runs]
-    yield from hard_coded_values(program, question.name, asked, readings)
+    by_seed = [read_probe(run, question.name) for run in baseline.runs]
+    yield from hard_coded_values(solution_code, question.name, asked, by_seed)
 
 
 def try_mutants(engine: Engine, baseline: Baseline, question: Question) -> list[Mutant]:
-    program = baseline.program
-    by_change = {describe(program, question.name, m): m for m in mutations(baseline, question)}
+    solution_code = baseline.solution_code
+    by_change = {
+        describe(solution_code, question.name, m): m for m in mutations(baseline, question)
+    }
     by_change.pop("", None)
     if not by_change:
         return []
@@ -95,7 +98,7 @@ def try_mutants(engine: Engine, baseline: Baseline, question: Question) -> list[
             question.name,
             mutation.mistake,
             change,
-            _fate(result, control, mutation, baseline, question),
+            _outcome(result, control, mutation, baseline, question),
             breakage(result.questions[0]) or mutation.note,
         )
         for (change, mutation), result in zip(by_change.items(), results, strict=True)
@@ -105,19 +108,19 @@ def try_mutants(engine: Engine, baseline: Baseline, question: Question) -> list[
 def _submission(baseline: Baseline, question: Question, mutation: Mutation) -> Submission:
     """The mutant's notebook, up to the question's tests."""
     edits = {**baseline.seed_edits[mutation.seed], **mutation.edits}
-    whole = given_before(baseline.program.edited(edits, mutation.imports), question.name)
+    whole = given_before(baseline.solution_code.edited(edits, mutation.imports), question.name)
     ends = (i + 1 for i, cell in enumerate(whole) if question.name in cell.tests_after)
     cells = list(whole[: max(ends, default=len(whole))])
     first = next((i for i, cell in enumerate(cells) if cell.role == "answer"), 0)
     cells.insert(first, probe_cell("", action="keep_figures"))
-    watched = (*question.defines, *baseline.program.changed_in_place(question.name))
+    watched = (*question.defines, *baseline.solution_code.changed_in_place(question.name))
     probed = with_probes(cells, [replace(question, defines=watched)])
     return Submission(mutation.mistake, probed, seed=mutation.seed)
 
 
-def _fate(
+def _outcome(
     result: Result, control: Result, mutation: Mutation, baseline: Baseline, question: Question
-) -> Fate:
+) -> MutantOutcome:
     graded = result.questions[0]
     if breakage(graded):
         return "survived"
@@ -130,11 +133,11 @@ def _fate(
     names = asked_for(question, baseline.assignment)
     if any(ours.get(name) == probe.CODE for name in names):
         # The same values here don't show that a function is the same for other arguments.
-        sites = (site for site in baseline.program.sites if site.node in mutation.edits)
+        sites = (site for site in baseline.solution_code.sites if site.node in mutation.edits)
         if any(site.in_definition for site in sites):
             return "survived"
         names = question.defines
-    names += (*baseline.program.changed_in_place(question.name), probe.FIGURES)
+    names += (*baseline.solution_code.changed_in_place(question.name), probe.FIGURES)
     same = bool(ours) and all(ours.get(name) == theirs.get(name) for name in names)
     return "no_effect" if same else "survived"
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from autograder.audit.answers import Answer, each
 from autograder.audit.findings import Verdict
-from autograder.result import QuestionResult, Result
+from autograder.model.result import QuestionResult, Result
 
 
 def tested(result: Result) -> Iterator[QuestionResult]:

@@ -5,16 +5,17 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from autograder.assignment import Assignment
-from autograder.build.archive import zip_bytes
+from autograder.build.bundle.archive import zip_bytes
+from autograder.build.bundle.gradescope import gradescope_files
+from autograder.build.bundle.stored import bundle_members
 from autograder.build.compiler import Compiled, compile_source, engine_for
 from autograder.build.course import Layout, course_sources, layout_of
 from autograder.build.freshness import stamp, stamp_path
-from autograder.build.pdfs import make_pdfs
+from autograder.build.handout.pdfs import make_pdfs
+from autograder.build.inputs.support import files_under
 from autograder.build.publish import remove, write_together, written_before
-from autograder.build.stored import bundle_members
-from autograder.build.support import files_under
 from autograder.errors import BuildError
+from autograder.model.assignment import Assignment
 
 if TYPE_CHECKING:
     from autograder.engine import Engine
@@ -75,11 +76,9 @@ def build_each(sources: Sequence[Path] = (), out: Path | None = None) -> Iterato
 
 
 def _published(compiled: Compiled, layout: Layout, with_pdfs: bool) -> Built:
-    from autograder.gradescope import bundle_files
-
     assignment, draft = compiled.assignment, compiled.draft
     pdfs, pdf_notes = make_pdfs(draft) if with_pdfs else ({}, [])
-    for_gradescope = bundle_files(assignment, draft.config.requirements)
+    for_gradescope = gradescope_files(assignment, draft.config.requirements)
     bundle = zip_bytes(for_gradescope | bundle_members(assignment))
     files = {layout.student / name: data for name, data in compiled.handout.items()}
     files |= {layout.dist / name: data for name, data in pdfs.items()}

@@ -6,22 +6,32 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from autograder.assignment import Assignment, Question
-from autograder.build.cells import finish_notebook, solution_cells
-from autograder.build.draft import Draft
 from autograder.build.freshness import digest_of
-from autograder.build.handout import handout_files
-from autograder.build.imports import distributions, helper_code, installed_imports, with_imports
-from autograder.build.leaks import leaks
-from autograder.build.markers import surviving_markers
-from autograder.build.otter_settings import with_grading_settings
-from autograder.build.python_cells import defined_names
-from autograder.build.removals import incomplete_removals
-from autograder.build.source import blaming, notes_unless_faulty, read_notebook, text_of
-from autograder.build.support import place_private_files, read_support, seal
-from autograder.build.unsound_tests import unsound_tests
-from autograder.notebook import Cell
-from autograder.settings import read_settings
+from autograder.build.handout.cells import finish_notebook, solution_cells
+from autograder.build.handout.files import handout_files
+from autograder.build.inputs.draft import Draft
+from autograder.build.inputs.imports import (
+    distributions,
+    helper_code,
+    installed_imports,
+    with_imports,
+)
+from autograder.build.inputs.source_notebook import (
+    blaming,
+    notes_unless_faulty,
+    read_notebook,
+    text_of,
+)
+from autograder.build.inputs.support import place_private_files, read_support, seal
+from autograder.build.lint.leaks import leaks
+from autograder.build.lint.markers import surviving_markers
+from autograder.build.lint.removals import incomplete_removals
+from autograder.build.lint.unsound_tests import unsound_tests
+from autograder.build.otter.settings import with_grading_settings
+from autograder.model.assignment import Assignment, Question
+from autograder.model.cell import Cell
+from autograder.model.settings import read_settings
+from autograder.source.names import defined_names
 
 if TYPE_CHECKING:
     from autograder.engine import Engine
@@ -64,8 +74,8 @@ def compile_source(path: Path, engine: "Engine | None" = None) -> Compiled:
         with engine_for([path]) as started:
             return compile_source(path, started)
     # Slow imports, which loading a bundle must not pay for.
-    from autograder.build.otter_transform import take_apart
-    from autograder.build.verify import verify
+    from autograder.build.lint.verify import verify
+    from autograder.build.otter.transform import take_apart
 
     draft = take_apart(path, read_notebook(path))
     config = draft.config
@@ -80,14 +90,14 @@ def compile_source(path: Path, engine: "Engine | None" = None) -> Compiled:
     notebook, handout_cells = finish_notebook(draft, draft.student)
     assignment = _assembled(draft, handout_cells, given, private, own)
 
-    findings = [*surviving_markers(draft.cells), *incomplete_removals(draft)]
-    findings += unsound_tests(draft, assignment)
-    notes = [*draft.notes, *notes_unless_faulty(path, findings)]
+    diagnostics = [*surviving_markers(draft.cells), *incomplete_removals(draft)]
+    diagnostics += unsound_tests(draft, assignment)
+    notes = [*draft.notes, *notes_unless_faulty(path, diagnostics)]
     notes += notes_unless_faulty(path, leaks(draft, notebook, given, private))
     # While the engine is still warming up: this fills a cache that the requirements need.
     distributions(assignment.imports)
-    assignment, findings = verify(draft, assignment, engine)
-    notes += notes_unless_faulty(path, findings)
+    assignment, diagnostics = verify(draft, assignment, engine)
+    notes += notes_unless_faulty(path, diagnostics)
     handout = handout_files(draft, assignment, notebook, given)
     return Compiled(assignment, handout, draft, tuple(notes), inputs, digest)
 
@@ -124,6 +134,6 @@ def _with_defines(question: Question, solution: list[Cell]) -> Question:
         name
         for cell in solution
         if (cell.question, cell.role, cell.kind) == (question.name, "answer", "code")
-        for name in defined_names(cell.source)
+        for name in defined_names(cell.source, imports=False)
     )
     return replace(question, defines=tuple(dict.fromkeys(names)))

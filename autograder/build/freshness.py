@@ -9,7 +9,7 @@ from pathlib import Path
 
 import msgspec
 
-from autograder.build.support import files_under
+from autograder.build.inputs.support import files_under
 
 
 class Stamp(msgspec.Struct):

@@ -8,16 +8,16 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path, PurePosixPath
 
-from autograder.assignment import Assignment
-from autograder.build.archive import zip_bytes
 from autograder.build.builder import build_assignment
+from autograder.build.bundle.archive import zip_bytes
+from autograder.build.bundle.stored import MANIFEST, bundle_members, from_members
 from autograder.build.compiler import compile_source
 from autograder.build.course import find_source, layout_of
 from autograder.build.freshness import is_fresh, stamp, stamp_path
-from autograder.build.otter_zip import CONFIG, otter_assignment
+from autograder.build.otter.bundle import CONFIG, otter_assignment
 from autograder.build.publish import write_together
-from autograder.build.stored import MANIFEST, bundle_members, from_members
 from autograder.errors import BuildError, InputError
+from autograder.model.assignment import Assignment
 
 
 def load_assignment(target: Path | str) -> Assignment:

@@ -1,26 +1,28 @@
 """What tests call. Each check takes the student's thing first, and returns or raises `Wrong`."""
 
-from .boundary import beside
-from .datasets import dataset
-from .estimators import estimator
-from .failure import Wrong
-from .functions import earlier, function
-from .gradients import gradient
-from .metrics import holdout, metric
-from .models import model
-from .neighbors import knn
-from .outputs import confusion, predictions, preprocessing
-from .plots import plot
-from .predictors import predictor
-from .score_tables import scores
-from .searches import best, search
-from .splits import split
-from .values import any_of, shape, value
+from autograder.checks.algorithms.estimators import estimator
+from autograder.checks.algorithms.gradients import gradient
+from autograder.checks.algorithms.neighbors import knn
+from autograder.checks.core.failure import Wrong
+from autograder.checks.core.functions import earlier, function
+from autograder.checks.core.plots import plot
+from autograder.checks.core.student_process import run_in_student_process
+from autograder.checks.core.values import any_of, shape, value
+from autograder.checks.data.datasets import dataset
+from autograder.checks.data.splits import split
+from autograder.checks.metrics.outputs import confusion, predictions, preprocessing
+from autograder.checks.metrics.reported import holdout, metric
+from autograder.checks.metrics.score_tables import scores
+from autograder.checks.models.fitted import model
+from autograder.checks.models.predictors import predictor
+from autograder.checks.models.searches import best, search
+
+# Bundles of format 1 hold tests that call it by this name.
+beside = run_in_student_process
 
 __all__ = [
     "Wrong",
     "any_of",
-    "beside",
     "best",
     "confusion",
     "dataset",
@@ -36,6 +38,7 @@ __all__ = [
     "predictions",
     "predictor",
     "preprocessing",
+    "run_in_student_process",
     "scores",
     "search",
     "shape",

@@ -17,7 +17,8 @@ def command(notebook: Path, files: tuple[Path, ...]) -> None:
 
     The exit code is 0 if every public test passes, and 1 if not.
     """
-    from autograder.selfcheck import check, error_lines, public_feedback
+    from autograder.model.public_view import error_lines, public_feedback
+    from autograder.selfcheck import check
 
     checked = check(notebook, files)
     result = checked.result

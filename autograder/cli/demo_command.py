@@ -18,9 +18,10 @@ def command(out: Path) -> None:
     The submissions are right, differently right, subtly wrong, broken or unreadable, and each is
     named for what it shows. No file of yours is overwritten.
     """
+    from autograder.cli.closing import print_closing
+    from autograder.cli.progress import progress_bar
     from autograder.demo import run_demo
     from autograder.gradebook import Gradebook
-    from autograder.report import print_closing, progress_bar
 
     click.echo(f"Building supervised-learning and a sample class in {out}", err=True)
     with progress_bar() as advance:

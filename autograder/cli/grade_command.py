@@ -57,9 +57,10 @@ def command(
     Run it again with the same --out after a stop, a fixed test or late work: it redoes only what
     changed, keeps every mark, and remembers --roster, --extensions and --settings.
     """
+    from autograder.cli.closing import print_closing
+    from autograder.cli.progress import progress_bar
     from autograder.gradebook import Gradebook
     from autograder.grading import grade
-    from autograder.report import print_closing, progress_bar
 
     try:
         with progress_bar() as advance:

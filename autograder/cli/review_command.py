@@ -24,7 +24,7 @@ def command(folder: Path, port: int, no_browser: bool) -> None:
     """
     import webbrowser
 
-    from autograder.review import serve_review
+    from autograder.web import serve_review
 
     with serve_review(folder, port) as review, suppress(KeyboardInterrupt):
         signal.signal(signal.SIGTERM, signal.default_int_handler)

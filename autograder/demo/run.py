@@ -5,13 +5,13 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
-from autograder.assignment import Assignment
 from autograder.audit import read_answers
 from autograder.build import build_assignment
 from autograder.demo.sample_class import sample_class
 from autograder.errors import InputError
 from autograder.gradebook import FOLDER_CONTENTS, write_atomically
-from autograder.grading import Run, grade
+from autograder.grading import GradingSummary, grade
+from autograder.model.assignment import Assignment
 
 NAME = "supervised-learning"
 # One sample loops for ever, and the default limit is minutes.
@@ -42,7 +42,7 @@ def run_demo(
     out: str | Path = "autograder-demo",
     *,
     progress: Callable[[int, int], object] = lambda done, total: None,
-) -> Run:
+) -> GradingSummary:
     """Grade a sample class into `out`. `progress` is as in `grade`."""
     out = Path(out)
     if not (out / GUIDE).exists() and (taken := [n for n in _CONTENTS if (out / n).exists()]):

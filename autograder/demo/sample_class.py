@@ -6,9 +6,9 @@ from collections.abc import Iterator, Mapping
 from itertools import cycle
 from typing import Any
 
-from autograder.assignment import Assignment
 from autograder.audit import Answer, fill_in
-from autograder.notebook import Cell
+from autograder.model.assignment import Assignment
+from autograder.model.cell import Cell
 
 WRITTEN_QUESTION = "why_hold_out"
 WRITTEN_ANSWERS = (

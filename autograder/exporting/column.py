@@ -4,10 +4,9 @@ import math
 import re
 
 from autograder.errors import InputError
-from autograder.intake import BLACKBOARD_COLUMN, ClassTable, Row
-from autograder.people import id_key
+from autograder.lms import ClassTable, Row, all_systems, system_named
+from autograder.model.people import id_key
 
-CANVAS_ID = re.compile(r" \(\d+\)$")
 # With a dot or a comma for the decimals, and the other, or a space, between thousands.
 NUMBER = re.compile(r"(\d{1,3}(?:[.,\s]\d{3})+|\d+)(?:[.,](\d+))?")
 
@@ -15,13 +14,11 @@ NUMBER = re.compile(r"(\d{1,3}(?:[.,\s]\d{3})+|\d+)(?:[.,](\d+))?")
 def find_column(sheet: ClassTable, title: str) -> int:
     """By its whole heading, or by its title without the id and points that the LMS adds."""
     headings = dict(enumerate(sheet.table.header.cells))
-    if sheet.points_column is not None:
-        # Moodle reads grades from one column only: in any language, that before the maximum.
-        grade = sheet.table.column("grade") or sheet.points_column - 1
+    if (grade := sheet.only_grade_column) is not None:
         headings = {grade: sheet.table.header.cell(grade)}
     headings = {i: text for i, text in headings.items() if text and i not in sheet.identity}
     found = [i for i, text in headings.items() if text == title] or [
-        i for i, text in headings.items() if _key(title) in (_key(text), _key(_title(text)))
+        i for i, text in headings.items() if _key(title) in (_key(text), _key(_split(text)[0]))
     ]
     if len(found) == 1:
         return found[0]
@@ -34,7 +31,7 @@ def find_column(sheet: ClassTable, title: str) -> int:
 
 
 def _gradable(sheet: ClassTable, headings: dict[int, str]) -> list[int]:
-    """Canvas's sections and totals have no number of points."""
+    """Where a row gives each column's points, sections and totals have none."""
     points = sheet.points_row
     return [i for i in headings if not points or points.cell(i)[:1].isdigit()]
 
@@ -47,9 +44,8 @@ def column_points(sheet: ClassTable, column: int, row: Row, given: float | None)
     elif sheet.points_column is not None:
         stated = row.cell(sheet.points_column)
     else:
-        match = BLACKBOARD_COLUMN.fullmatch(title)
-        stated = match["points"].rpartition(":")[2].strip() if match else ""
-    if re.match(r"\(read only|up to", stated, re.IGNORECASE):
+        stated = _split(title)[1]
+    if stated.lower().startswith(system_named(sheet.lms).calculated_points):
         raise InputError(f'{table.path}: the LMS calculates "{title}" itself. Name another column.')
     points = _number(stated) if given is None else given
     if not 0 < points < math.inf:
@@ -73,9 +69,10 @@ def _number(text: str) -> float:
     return float(re.sub(r"\D", "", match[1]) + "." + (match[2] or "0"))
 
 
-def _title(heading: str) -> str:
-    match = BLACKBOARD_COLUMN.fullmatch(heading)
-    return match["title"] if match else CANVAS_ID.sub("", heading)
+def _split(heading: str) -> tuple[str, str]:
+    """Its title and its points. Every system is asked: a plain table may have its headings."""
+    found = (lms.split_heading(heading) for lms in all_systems())
+    return next(filter(None, found), (heading, ""))
 
 
 def _key(text: str) -> str:

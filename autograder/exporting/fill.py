@@ -11,17 +11,15 @@ from autograder.exporting.column import column_points, find_column, uses_decimal
 from autograder.gradebook import (
     Gradebook,
     Standing,
-    format_points,
     is_unfinished,
     replacing,
     write_atomically,
 )
-from autograder.intake import ClassTable, read_class_table
-from autograder.people import Person, Roster
+from autograder.lms import ClassTable, Roster, read_class_table, system_named
+from autograder.model.people import Person
+from autograder.model.points import format_points
 
 EXCUSED = ("ex", "excused", "exempt")
-# Canvas's word for an assignment that this student was not given.
-NOT_ASSIGNED = "n/a"
 
 
 @dataclass(frozen=True)
@@ -85,12 +83,12 @@ def _check_destination(out: Path, sheet: ClassTable, book: Gradebook) -> None:
 
 def _work_by_person(book: Gradebook, sheet: ClassTable) -> dict[Person | None, list[Standing]]:
     rows = Roster(person for _, person in sheet.people)
-    roster = Roster(book.course.roster)
+    roster = Roster(book.config.roster)
     work = defaultdict(list)
     for standing in book.standings():
-        arrival = standing.arrival
-        person = rows.match(arrival)
-        if not (arrival.lms and arrival.lms == sheet.lms) and (known := roster.match(arrival)):
+        upload = standing.upload
+        person = rows.match(upload)
+        if not (upload.lms and upload.lms == sheet.lms) and (known := roster.match(upload)):
             # The roster may know an email or a student number that the files did not.
             shared = {match for id in known.ids for match in rows.with_id(id)}
             person = shared.pop() if len(shared) == 1 else person
@@ -109,8 +107,8 @@ def _fill(
         cell = row.cell(column)
         if cell.casefold() in EXCUSED:
             skipped.append((person.label, "excused"))
-        elif cell.casefold() == NOT_ASSIGNED and sheet.lms == "canvas":
-            skipped.append((person.label, "not assigned"))
+        elif reason := system_named(sheet.lms).reserved_cells.get(cell.casefold()):
+            skipped.append((person.label, reason))
         elif why := _why_not(work[person]):
             skipped.append((person.label, f'{why}; the cell keeps its "{cell}"' if cell else why))
         else:
@@ -146,7 +144,7 @@ def _pack_pages(book: Gradebook, returned: list[Standing], path: Path) -> Path |
     with replacing(path) as partial, zipfile.ZipFile(partial, "w") as archive:
         for standing in returned:
             page = book.page_path(standing.student)
-            prefix = standing.arrival.feedback_prefix
+            prefix = standing.upload.feedback_prefix
             archive.write(page, f"{prefix}feedback.html" if prefix else page.name)
     return path
 
@@ -155,9 +153,7 @@ def _notices(book: Gradebook, sheet: ClassTable, returned: list[Standing]) -> li
     notices = [f"{s.student}: {note}" for s in returned for note in s.attention]
     if is_unfinished(book):
         notices.append("The last `autograder grade` has not finished, so some work may be absent.")
-    if sheet.lms == "canvas" and any(standing.lateness.penalty for standing in returned):
-        notices.append(
-            "These grades include late penalties. Turn off Canvas's own late policy, or it will "
-            "deduct again."
-        )
+    about_penalties = system_named(sheet.lms).late_penalty_notice
+    if about_penalties and any(standing.lateness.penalty for standing in returned):
+        notices.append(about_penalties)
     return notices

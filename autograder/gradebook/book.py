@@ -16,16 +16,17 @@ from autograder.errors import InputError
 from autograder.gradebook.outputs import grades_csv, result_json
 from autograder.gradebook.records import (
     Comment,
-    Course,
-    Entry,
+    GradebookEntry,
+    GradingConfig,
     Mark,
     QuestionStanding,
     StoredMark,
 )
-from autograder.gradebook.scores import NOT_RUN, UNMARKED, format_points
+from autograder.gradebook.scores import NOT_RUN, UNMARKED
 from autograder.gradebook.store import explained, write_atomically
 from autograder.gradebook.view import GradebookView
-from autograder.result import Result
+from autograder.model.points import format_points
+from autograder.model.result import Result
 
 
 class StaleMarkError(InputError):
@@ -107,20 +108,22 @@ class Gradebook(GradebookView):
             with self.locked():
                 write_atomically(self.grades_path, grades_csv(self.assignment, self.standings()))
 
-    def set_course(self, course: Course) -> None:
+    def set_config(self, config: GradingConfig) -> None:
         with self.locked():
-            earlier = self.stored_course()
-            if earlier == course:
+            earlier = self.stored_config()
+            if earlier == config:
                 return
             before = {s.student: s for s in self.standings()} if earlier else {}
-            self.store.run("REPLACE INTO course VALUES (1, ?)", json.encode(course))
+            self.store.run("REPLACE INTO course VALUES (1, ?)", json.encode(config))
             self._cached = None
             try:
                 self._withdraw(s.student for s in self.standings() if s != before[s.student])
             finally:
                 self._cached = None
 
-    def record(self, entry: Entry, result: Result | None, files: dict[str, bytes] | None) -> None:
+    def record(
+        self, entry: GradebookEntry, result: Result | None, files: dict[str, bytes] | None
+    ) -> None:
         """Store a result with the files that gave it; with neither, only the entry changes."""
         with self.locked():
             self._withdraw([entry.student])

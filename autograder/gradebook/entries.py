@@ -4,10 +4,10 @@ import hashlib
 
 import msgspec
 
-from autograder.assignment import Assignment
-from autograder.gradebook.records import Entry, Inputs, Outcome
-from autograder.people import Arrival
-from autograder.result import Result
+from autograder.gradebook.records import GradebookEntry, Inputs, Outcome
+from autograder.model.assignment import Assignment
+from autograder.model.people import Upload
+from autograder.model.result import Result
 
 IMPORT_ERRORS = ("ImportError", "ModuleNotFoundError")
 
@@ -16,7 +16,9 @@ def digest(value: object) -> str:
     return hashlib.sha256(msgspec.msgpack.encode(value, order="deterministic")).hexdigest()[:24]
 
 
-def entry_of(result: Result, assignment: Assignment, arrival: Arrival, inputs: Inputs) -> Entry:
+def entry_of(
+    result: Result, assignment: Assignment, upload: Upload, inputs: Inputs
+) -> GradebookEntry:
     tests = {question.name: digest(question) for question in assignment.questions}
     outcomes = {
         question.name: Outcome(
@@ -33,9 +35,9 @@ def entry_of(result: Result, assignment: Assignment, arrival: Arrival, inputs: I
         or any(flag.kind == "broken_test" for flag in result.flags)
         or any("No module named" in question.feedback for question in result.questions)
     )
-    return Entry(
+    return GradebookEntry(
         result.student,
-        arrival,
+        upload,
         inputs,
         result.status,
         result.reason,

@@ -12,8 +12,10 @@ FOLDER_CONTENTS = (DATABASE, "grades.csv", "report.html", "results", "feedback")
 
 
 @contextmanager
-def open_for_grading(folder: Path, waiting: Callable[[], object]) -> Iterator[Gradebook]:
-    """Marking may go on meanwhile, but a second run waits."""
+def open_for_grading(
+    folder: Path, waiting: Callable[[], object] = lambda: None
+) -> Iterator[Gradebook]:
+    """The gradebook in `folder`, new if need be. Marking may go on, but a second run waits."""
     if folder.exists() and not folder.is_dir():
         raise InputError(f"{folder} is a file. Name a folder with --out.")
     ours = ("grades.csv", "report.html", "results/*.json", "feedback/*.html")

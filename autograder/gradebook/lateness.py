@@ -4,8 +4,8 @@ import math
 from datetime import UTC, datetime, timedelta
 
 from autograder.gradebook.records import Lateness
-from autograder.people import Extension
-from autograder.settings import LatePolicy
+from autograder.model.people import Extension
+from autograder.model.settings import LatePolicy
 
 DAY = timedelta(days=1)
 

@@ -6,11 +6,11 @@ from collections.abc import Iterable
 
 import msgspec
 
-from autograder.assignment import Assignment
 from autograder.gradebook.records import QuestionStanding, Standing
-from autograder.gradebook.scores import format_points
 from autograder.gradebook.store import FORMAT
-from autograder.result import QuestionResult, Result
+from autograder.model.assignment import Assignment
+from autograder.model.points import format_points
+from autograder.model.result import QuestionResult, Result
 from autograder.version import __version__
 
 LATE_COLUMNS = ("raw_total", "days_late", "late_penalty_percent")

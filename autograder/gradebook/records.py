@@ -3,12 +3,13 @@
 from datetime import datetime
 from typing import Literal
 
-from msgspec import Struct
+from msgspec import Struct, field
 
-from autograder.assignment import Assignment
-from autograder.people import Arrival, Extension, Person
-from autograder.result import Flag
-from autograder.settings import Limits, Settings
+from autograder.lms import system_named
+from autograder.model.assignment import Assignment
+from autograder.model.people import Extension, Person, Upload
+from autograder.model.result import Flag
+from autograder.model.settings import Limits, Settings
 
 
 class Comment(Struct, frozen=True):
@@ -60,11 +61,11 @@ class Inputs(Struct, frozen=True):
     environment: str
 
 
-class Entry(Struct, frozen=True):
+class GradebookEntry(Struct, frozen=True):
     """A result in brief, so that a whole class can be read at once."""
 
     student: str
-    arrival: Arrival
+    upload: Upload = field(name="arrival")  # Its name in format 1.
     inputs: Inputs
     status: Literal["graded", "not_graded"]
     reason: str
@@ -74,7 +75,7 @@ class Entry(Struct, frozen=True):
     needs_library: bool
 
 
-class Course(Struct, frozen=True):
+class GradingConfig(Struct, frozen=True):
     """What holds for the whole class."""
 
     # Without its files, and with the settings in force.
@@ -133,7 +134,7 @@ class Standing(Struct, frozen=True):
     possible: float
     lateness: Lateness
     flags: tuple[Flag, ...]
-    arrival: Arrival
+    upload: Upload
     # Graded with earlier tests, by a run that was stopped before it came to this student.
     outdated: bool
 
@@ -152,8 +153,6 @@ class Standing(Struct, frozen=True):
         if self.outdated:
             notes.append("graded with earlier tests: run `autograder grade` again")
         if self.lateness.days is None:
-            moodle = self.arrival.lms == "moodle"
-            column = "it in a `submitted` column of --extensions"
-            source = "the grading worksheet as --roster" if moodle else column
+            source = system_named(self.upload.lms).source_of_times
             notes.append(f"may be late, but the time is not known: give {source}")
-        return (*notes, *self.arrival.warnings)
+        return (*notes, *self.upload.warnings)

@@ -3,11 +3,10 @@
 import math
 from collections.abc import Iterable, Mapping
 
-from autograder.assignment import Assignment, Question
 from autograder.gradebook.records import (
     Comment,
-    Course,
-    Entry,
+    GradebookEntry,
+    GradingConfig,
     Lateness,
     Mark,
     Outcome,
@@ -15,46 +14,30 @@ from autograder.gradebook.records import (
     Standing,
     StoredMark,
 )
+from autograder.model.assignment import Question
+from autograder.model.points import DECIMALS, overall_score
 
-# Enough for thirds of a point, and few enough that 0.1 + 0.2 is 0.3.
-DECIMALS = 6
 UNMARKED = StoredMark()
 NOT_RUN = Outcome()
 
 
-def overall_score(assignment: Assignment, earned: float, possible: float) -> tuple[float, float]:
-    """The total and what it is out of, after Otter's `points_possible` and `score_threshold`."""
-    out_of = assignment.points_possible or possible
-    share = earned / possible if possible else 0.0
-    if assignment.score_threshold is not None:
-        earned = out_of if round(share - assignment.score_threshold, 9) >= 0 else 0.0
-    elif assignment.points_possible:
-        earned = share * out_of
-    return round(earned, DECIMALS), round(out_of, DECIMALS)
-
-
-def format_points(points: float | None, decimals: int = DECIMALS) -> str:
-    """Without trailing zeros; empty for None."""
-    return "" if points is None else f"{round(points, decimals) + 0.0:.15g}"
-
-
 def standing_of(
-    entry: Entry,
+    entry: GradebookEntry,
     name: str,
-    course: Course,
+    config: GradingConfig,
     marks: Mapping[str, StoredMark],
     comments: Mapping[int, Comment],
     lateness: Lateness,
 ) -> Standing:
     questions = tuple(
         _question_standing(question, entry, marks.get(question.name, UNMARKED), comments)
-        for question in course.assignment.questions
+        for question in config.assignment.questions
     )
     scores = [question.score for question in questions]
     # A person may mark every question of a file that we could not read.
     graded = entry.status == "graded" or (bool(scores) and None not in scores)
     raw_total, possible = overall_score(
-        course.assignment, _sum(scores), _sum(question.possible for question in questions)
+        config.assignment, _sum(scores), _sum(question.possible for question in questions)
     )
     return Standing(
         student=entry.student,
@@ -67,13 +50,13 @@ def standing_of(
         possible=possible,
         lateness=lateness,
         flags=entry.flags,
-        arrival=entry.arrival,
-        outdated=entry.inputs.assignment != course.digest,
+        upload=entry.upload,
+        outdated=entry.inputs.assignment != config.digest,
     )
 
 
 def _question_standing(
-    question: Question, entry: Entry, stored: StoredMark, comments: Mapping[int, Comment]
+    question: Question, entry: GradebookEntry, stored: StoredMark, comments: Mapping[int, Comment]
 ) -> QuestionStanding:
     outcome = entry.outcomes.get(question.name, NOT_RUN)
     score, mark = outcome.score, stored.mark

@@ -7,20 +7,20 @@ from typing import Self
 
 from msgspec import json, msgpack
 
-from autograder.assignment import Assignment, Question
 from autograder.errors import InputError
 from autograder.gradebook.classlist import ClassList
 from autograder.gradebook.records import (
     Comment,
-    Course,
-    Entry,
+    GradebookEntry,
+    GradingConfig,
     Standing,
     StoredMark,
 )
 from autograder.gradebook.scores import standing_of
 from autograder.gradebook.store import DATABASE, Store
-from autograder.notebook import Cell
-from autograder.result import Result
+from autograder.model.assignment import Assignment, Question
+from autograder.model.cell import Cell
+from autograder.model.result import Result
 
 
 class GradebookView:
@@ -51,13 +51,13 @@ class GradebookView:
         self.store.close()
 
     @property
-    def course(self) -> Course:
-        return self._class_list().course
+    def config(self) -> GradingConfig:
+        return self._class_list().config
 
     @property
     def assignment(self) -> Assignment:
         """As last graded, without its files."""
-        return self.course.assignment
+        return self.config.assignment
 
     def question(self, name: str) -> Question:
         for question in self.assignment.questions:
@@ -76,9 +76,9 @@ class GradebookView:
     def students(self) -> list[str]:
         return [row[0] for row in self.store.run("SELECT student FROM entries ORDER BY student")]
 
-    def entries(self) -> Iterator[Entry]:
+    def entries(self) -> Iterator[GradebookEntry]:
         rows = self.store.run("SELECT entry FROM entries ORDER BY student")
-        return (json.decode(entry, type=Entry) for (entry,) in rows)
+        return (json.decode(entry, type=GradebookEntry) for (entry,) in rows)
 
     def standings(self) -> Iterator[Standing]:
         """Everyone who handed something in, in order of `student`."""
@@ -111,7 +111,7 @@ class GradebookView:
 
     def unmatched(self) -> list[str]:
         """Submissions that match nobody on the roster, or several, and files that are nobody's."""
-        return [*self._class_list().unmatched(self.entries()), *self.course.strays]
+        return [*self._class_list().unmatched(self.entries()), *self.config.strays]
 
     def comments(self, question: str | None = None) -> list[Comment]:
         rows = self.store.run("SELECT id, question, text, points FROM comments ORDER BY id")
@@ -123,9 +123,9 @@ class GradebookView:
     def page_path(self, student: str) -> Path:
         return self.folder / "feedback" / f"{student}.html"
 
-    def stored_course(self) -> Course | None:
+    def stored_config(self) -> GradingConfig | None:
         rows = self.store.run("SELECT course FROM course")
-        return json.decode(rows[0][0], type=Course) if rows else None
+        return json.decode(rows[0][0], type=GradingConfig) if rows else None
 
     def files(self, student: str) -> dict[str, bytes]:
         """What the student handed in, by name."""
@@ -136,10 +136,10 @@ class GradebookView:
         [(version,)] = self.store.run("PRAGMA data_version")
         cached = self._cached
         if cached is None or cached[0] != version:
-            course = self.stored_course()
-            if course is None:
+            config = self.stored_config()
+            if config is None:
                 raise InputError(f"Nothing has been graded into {self.folder} yet.")
-            cached = self._cached = version, ClassList(course)
+            cached = self._cached = version, ClassList(config)
             self._kept = {}
         return cached[1]
 
@@ -149,16 +149,16 @@ class GradebookView:
             raise InputError(f"{self.folder} has no student named {student}.")
         return rows[0][0]
 
-    def _entry(self, student: str) -> Entry:
+    def _entry(self, student: str) -> GradebookEntry:
         row = self._one("SELECT entry FROM entries WHERE student = ?", student)
-        return json.decode(row, type=Entry)
+        return json.decode(row, type=GradebookEntry)
 
     def _all_standings(self) -> Iterator[Standing]:
         marks = self.store.run("SELECT student, question, mark FROM marks")
         return self._standings(self.entries(), marks)
 
     def _standings(
-        self, entries: Iterable[Entry], mark_rows: list[tuple[str, str, bytes]]
+        self, entries: Iterable[GradebookEntry], mark_rows: list[tuple[str, str, bytes]]
     ) -> Iterator[Standing]:
         class_list = self._class_list()
         comments = {comment.id: comment for comment in self.comments()}
@@ -168,4 +168,4 @@ class GradebookView:
         for entry in entries:
             name, lateness = class_list.describe(entry)
             own = marks.get(entry.student, {})
-            yield standing_of(entry, name, class_list.course, own, comments, lateness)
+            yield standing_of(entry, name, class_list.config, own, comments, lateness)

@@ -1,5 +1,1 @@
-"""What makes autograder.zip run on Gradescope, and the results that Gradescope shows."""
-
-from autograder.gradescope.packing import bundle_files
-
-__all__ = ["bundle_files"]
+"""Grades one submission in Gradescope's container, and writes the results that it shows."""

@@ -13,12 +13,12 @@ from typing import Any
 
 import msgspec
 
-from autograder.assignment import Assignment
 from autograder.build import read_bundle
 from autograder.engine import Engine
 from autograder.errors import InputError
-from autograder.settings import Limits
-from autograder.submission import Submission
+from autograder.model.assignment import Assignment
+from autograder.model.settings import Limits
+from autograder.model.submission import Submission
 
 # For starting up, testing what is left at the deadline, and writing the results.
 SPARE_SECONDS = 45
@@ -41,7 +41,7 @@ def prepare(root: Path) -> None:
     This also fills the libraries' caches, which every submission would otherwise do again.
     """
     from autograder.intake import match_cells
-    from autograder.selfcheck import error_lines
+    from autograder.model.public_view import error_lines
 
     keep_from_students(root)
     with _started(root) as (assignment, engine):

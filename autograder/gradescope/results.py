@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from autograder.assignment import Assignment
-from autograder.gradebook import overall_score
-from autograder.result import QuestionResult, Result
-from autograder.selfcheck import error_lines, public_feedback
+from autograder.model.assignment import Assignment
+from autograder.model.points import overall_score
+from autograder.model.public_view import error_lines, public_feedback
+from autograder.model.result import QuestionResult, Result
 
 # The default for the overall output is a kind of HTML.
 PLAIN = {"output_format": "text", "test_output_format": "text", "test_name_format": "text"}

@@ -1,6 +1,7 @@
-"""Grading a class: the one call that joins intake, the engine, the gradebook and the reports."""
+"""Joins intake, the engine, the gradebook and the pages: for one submission, and for a class."""
 
-from autograder.gradebook import Move
-from autograder.grading.run import Run, grade
+from autograder.grading.config import config_for
+from autograder.grading.submission import grade_submission
+from autograder.grading.whole_class import GradingSummary, grade
 
-__all__ = ["Move", "Run", "grade"]
+__all__ = ["GradingSummary", "config_for", "grade", "grade_submission"]

@@ -2,16 +2,16 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from autograder.assignment import Assignment
 from autograder.errors import InputError
-from autograder.intake.choosing import choose
-from autograder.intake.code import code_lines
-from autograder.intake.handout import index_handout, text_key
-from autograder.intake.matching import match_cells
-from autograder.intake.otter_calls import only_otter
-from autograder.intake.side_files import files_beside, unpack
-from autograder.notebook import Cell
-from autograder.submission import Submission
+from autograder.intake.matching.cells import match_cells
+from autograder.intake.matching.handout import index_handout, text_key
+from autograder.intake.matching.otter_calls import only_otter
+from autograder.intake.reading.choosing import choose
+from autograder.intake.reading.side_files import files_beside, unpack
+from autograder.model.assignment import Assignment
+from autograder.model.cell import Cell
+from autograder.model.submission import Submission
+from autograder.source.text import code_lines
 
 
 def read_submission(student: str, files: Mapping[str, bytes], assignment: Assignment) -> Submission:

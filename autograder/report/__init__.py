@@ -1,19 +1,16 @@
-"""What people read: a feedback page per student, the class report, and the terminal's output."""
+"""The pages that people read: each student's feedback, and the class report."""
 
-from autograder.report.concerns import open_flags
 from autograder.report.feedback import sections_of
+from autograder.report.needs_attention import open_flags
 from autograder.report.pages import write_class_report, write_feedback_page, write_missing_pages
-from autograder.report.rendering import Look, look_of, templates
-from autograder.report.terminal import print_closing, progress_bar
+from autograder.report.rendering import PageAssets, page_assets, templates
 from autograder.report.text import one_line
 
 __all__ = [
-    "Look",
-    "look_of",
+    "PageAssets",
     "one_line",
     "open_flags",
-    "print_closing",
-    "progress_bar",
+    "page_assets",
     "sections_of",
     "templates",
     "write_class_report",

@@ -10,11 +10,11 @@ from functools import lru_cache
 
 from markupsafe import Markup
 
-from autograder.notebook import Cell
+from autograder.model.cell import Cell
+from autograder.model.result import CellError, CellRun, Output
 from autograder.report.highlight import highlight
 from autograder.report.sanitise import TOO_LARGE, sanitise
 from autograder.report.text import as_printed
-from autograder.result import CellError, CellRun, Output
 
 # Of processor time for one notebook, hundreds of times the usual. After that its Markdown is shown
 # as typed and its tables are left out, so that it can't hold up the class.

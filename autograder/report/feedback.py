@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from autograder.gradebook import QuestionStanding, Standing
-from autograder.notebook import Cell
-from autograder.result import Result
+from autograder.model.cell import Cell
+from autograder.model.result import Result
 
 if TYPE_CHECKING:
     from autograder.report.cells import ShownCell

@@ -5,10 +5,10 @@ from pathlib import Path
 from urllib.parse import quote
 
 from autograder.gradebook import Gradebook, write_atomically
+from autograder.model.result import Result
 from autograder.report.feedback import sections_of
-from autograder.report.rendering import look_of, templates
+from autograder.report.rendering import page_assets, templates
 from autograder.report.summary import summarise
-from autograder.result import Result
 
 
 def write_feedback_page(gradebook: Gradebook, student: str, result: Result | None = None) -> Path:
@@ -48,5 +48,5 @@ def write_missing_pages(gradebook: Gradebook) -> None:
 
 def _write(path: Path, page: str, **context: object) -> Path:
     template = templates().get_template(f"{page}.html")
-    write_atomically(path, template.render(look=look_of(f"{page}.css"), **context))
+    write_atomically(path, template.render(assets=page_assets(f"{page}.css"), **context))
     return path

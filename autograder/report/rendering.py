@@ -18,7 +18,7 @@ REPORT = "autograder.report"
 
 
 @dataclass(frozen=True)
-class Look:
+class PageAssets:
     """What `page.html` embeds: our style and script, and a policy that permits only those."""
 
     css: str
@@ -27,7 +27,7 @@ class Look:
 
 
 @cache
-def look_of(style: str, script: str = "", package: str = REPORT) -> Look:
+def page_assets(style: str, script: str = "", package: str = REPORT) -> PageAssets:
     """`style` and `script` name files among the templates of `package`."""
     css = _read(REPORT, "base.css") + _read(package, style)
     code = script and _read(package, script)
@@ -35,7 +35,7 @@ def look_of(style: str, script: str = "", package: str = REPORT) -> Look:
     rules.append(f"style-src {_fingerprint(css)}")
     if code:
         rules += [f"script-src {_fingerprint(code)}", "connect-src 'self'"]
-    return Look(css, code, "; ".join(rules))
+    return PageAssets(css, code, "; ".join(rules))
 
 
 @cache

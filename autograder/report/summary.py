@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from autograder.gradebook import Gradebook, QuestionStanding, Standing
-from autograder.report.concerns import Concern, concerns_of
+from autograder.report.needs_attention import AttentionGroup, needs_attention
 from autograder.report.verdicts import Tone, tone_of
 
 BANDS = 10
@@ -40,7 +40,7 @@ class ClassSummary:
     provisional: bool
     questions: list[QuestionSummary]
     mistakes: list[Mistake]
-    concerns: list[Concern]
+    attention: list[AttentionGroup]
 
     @property
     def mean(self) -> float:
@@ -69,7 +69,7 @@ def summarise(gradebook: Gradebook) -> ClassSummary:
         provisional=any(s.unmarked for s in graded),
         questions=[_question_summary(answers) for answers in columns],
         mistakes=_mistakes(graded),
-        concerns=concerns_of(gradebook, standings),
+        attention=needs_attention(gradebook, standings),
     )
 
 

@@ -2,7 +2,7 @@
 
 import re
 
-from autograder.gradebook import format_points
+from autograder.model.points import format_points
 
 _COLOUR_CODE = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 # Control characters but tab and newline, overrides of the writing direction, and lone surrogates.

@@ -1,11 +1,11 @@
 import pytest
 from audit_kit import doc_examples
 
-from autograder.assignment import Assignment, Case, Question
 from autograder.audit import Answer, fill_in, read_answers
 from autograder.audit.answers import check_answers
 from autograder.errors import InputError
-from autograder.notebook import Cell
+from autograder.model.assignment import Assignment, Case, Question
+from autograder.model.cell import Cell
 
 TEST = (Case("case", ">>> 1\n1", "", 1, False),)
 TASK = Assignment(

@@ -98,9 +98,9 @@ def faults(audit, *trials):
     return {(v.name, v.question): v.fault for v in audit.wrong_verdicts if v.trial in trials}
 
 
-def fates(audit, question):
+def outcomes(audit, question):
     mutants = (mutant for mutant in audit.mutants if mutant.question == question)
-    return {m.change.rpartition("\n+")[2].strip(): m.fate for m in mutants}
+    return {m.change.rpartition("\n+")[2].strip(): m.outcome for m in mutants}
 
 
 def test_points_for_the_untouched_handout_are_a_fault(audit):
@@ -122,12 +122,12 @@ def test_listed_answers_must_get_their_verdicts_and_their_feedback(audit):
 
 
 def test_a_range_lets_through_the_training_score_and_a_copied_number(audit):
-    assert fates(audit, "ranged")["ranged = score(0, x_train)"] == "survived"
-    assert fates(audit, "ranged")["ranged = HARD_CODED"] == "survived"
+    assert outcomes(audit, "ranged")["ranged = score(0, x_train)"] == "survived"
+    assert outcomes(audit, "ranged")["ranged = HARD_CODED"] == "survived"
 
 
 def test_a_single_example_lets_through_a_function_that_returns_it(audit):
-    assert fates(audit, "double") == {
+    assert outcomes(audit, "double") == {
         "return x * 3": "caught",
         "return HARD_CODED": "survived",
         "x = HARD_CODED": "survived",
@@ -135,23 +135,23 @@ def test_a_single_example_lets_through_a_function_that_returns_it(audit):
 
 
 def test_good_tests_leave_no_survivor_and_an_endless_loop_is_stopped(audit):
-    assert "survived" not in fates(audit, "loop").values()
-    assert fates(audit, "loop")["n = n + 1"] == "crashed"
+    assert "survived" not in outcomes(audit, "loop").values()
+    assert outcomes(audit, "loop")["n = n + 1"] == "crashed"
 
 
 def test_a_mutant_with_the_same_result_is_no_survivor_and_a_fixed_answer_is_not_typed_in(audit):
-    assert fates(audit, "same") == {
+    assert outcomes(audit, "same") == {
         "same = len(sorted(rows))": "no_effect",
         "same = len(sorted(rows, reverse=False))": "no_effect",
     }
 
 
 def test_a_change_made_in_place_is_a_result(audit):
-    assert fates(audit, "in_place")["rows[0] = 8"] == "survived"
+    assert outcomes(audit, "in_place")["rows[0] = 8"] == "survived"
 
 
 def test_an_untested_plot_is_a_result(audit):
-    found = fates(audit, "drawn")
+    found = outcomes(audit, "drawn")
     assert found.pop("plt.plot(sorted([1, 2]), 'o')") == "no_effect"
     assert found["plt.plot(sorted([1, 2], reverse=True), 'o')"] == "survived"
     assert found["pass"] == "survived"

@@ -7,17 +7,17 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from autograder.assignment import Assignment, Question
 from autograder.audit import Mutant
 from autograder.audit.hard_coding import hard_coded_values
 from autograder.audit.mutation import describe
-from autograder.audit.probing import Reading
-from autograder.audit.program import read_program
+from autograder.audit.probing import ProbeValues
 from autograder.audit.seeds import prescribed_in_handout, reseed
+from autograder.audit.solution_code import read_solution_code
 from autograder.audit.text import acceptance
 from autograder.audit.trials import Baseline, mutations
-from autograder.notebook import Cell
-from autograder.result import Result
+from autograder.model.assignment import Assignment, Question
+from autograder.model.cell import Cell
+from autograder.model.result import Result
 
 SETUP = "SEED = 5\nrows = load(seed=3)\nX_train, X_test, y_train, y_test = parts(rows)"
 
@@ -30,11 +30,13 @@ def assignment(solved, blank="...", prompt="", setup=SETUP, **options):
 
 def changes(solved, blank="...", **options):
     task = assignment(solved, blank, **options)
-    program, nothing = read_program(task), Result("", "graded", ())
-    found = list(mutations(Baseline(task, program, [{}], [nothing], nothing), task.questions[0]))
+    solution_code, nothing = read_solution_code(task), Result("", "graded", ())
+    found = list(
+        mutations(Baseline(task, solution_code, [{}], [nothing], nothing), task.questions[0])
+    )
     for mutation in found:
-        ast.parse(program.edited(mutation.edits, mutation.imports)[-1].source)
-    return [describe(program, "q", mutation) for mutation in found]
+        ast.parse(solution_code.edited(mutation.edits, mutation.imports)[-1].source)
+    return [describe(solution_code, "q", mutation) for mutation in found]
 
 
 def added(*arguments, **options):
@@ -131,8 +133,8 @@ def test_the_printed_acceptance_is_toml_that_holds_the_change(text):
 
 def reseeded(solved, fixed=(), **options):
     task = assignment(solved, **options)
-    program = read_program(task)
-    setup, _, answer = program.edited(reseed(program, task, fixed, 100))
+    solution_code = read_solution_code(task)
+    setup, _, answer = solution_code.edited(reseed(solution_code, task, fixed, 100))
     assert setup == task.solution[0]
     return answer.source
 
@@ -175,7 +177,7 @@ def test_prescribed_seeds_stay():
 )
 def test_a_prompt_can_prescribe_the_seed(prompt, solved, prescribed):
     task = assignment(solved, prompt=prompt)
-    assert bool(prescribed_in_handout(read_program(task), task)) == prescribed
+    assert bool(prescribed_in_handout(read_solution_code(task), task)) == prescribed
 
 
 @pytest.mark.parametrize(
@@ -190,10 +192,13 @@ def test_a_prompt_can_prescribe_the_seed(prompt, solved, prescribed):
     ],
 )
 def test_a_result_is_hard_coded_under_the_seed_that_moves_it_most(by_seed, seeds):
-    program = read_program(assignment("x, y = f(random_state=1)"))
-    readings = [Reading(literals={"x": literal}) for literal in by_seed]
-    found = list(hard_coded_values(program, "q", ["x"], readings))
+    solution_code = read_solution_code(assignment("x, y = f(random_state=1)"))
+    probed = [ProbeValues(literals={"x": literal}) for literal in by_seed]
+    found = list(hard_coded_values(solution_code, "q", ["x"], probed))
     assert [mutation.seed for mutation in found] == seeds
     for mutation in found:
-        edits = {**reseed(program, assignment(""), (), 100), **mutation.edits}
-        assert program.edited(edits)[-1].source == f"x, y = f(random_state=101)\nx = {by_seed[0]}"
+        edits = {**reseed(solution_code, assignment(""), (), 100), **mutation.edits}
+        assert (
+            solution_code.edited(edits)[-1].source
+            == f"x, y = f(random_state=101)\nx = {by_seed[0]}"
+        )

@@ -67,7 +67,7 @@ def test_students_get_a_valid_notebook_with_no_secret_anywhere(built):
     nbformat.validate(json.loads(files["hw.ipynb"]))
     for secret in (b"x * x", b"1234", b"1522756", b"it grows", b"key.csv", b"u:p@"):
         assert not any(secret in data for data in files.values())
-    assert files["requirements.txt"] == b"jupyterlab\notter-grader>=7,<8\ntqdm>=4\n"
+    assert files["requirements.txt"] == b"jupyterlab\notter-grader~=7.0.0\ntqdm>=4\n"
     with zipfile.ZipFile(built.handout) as archive:
         assert {name: archive.read(name) for name in archive.namelist()} == files
 

@@ -3,10 +3,10 @@
 import pytest
 from engine_kit import function_case
 
-from autograder.assignment import Assignment, Question
 from autograder.engine import Engine
-from autograder.notebook import Cell
-from autograder.submission import Submission
+from autograder.model.assignment import Assignment, Question
+from autograder.model.cell import Cell
+from autograder.model.submission import Submission
 
 CHECKS = {
     "function": """checks.function(

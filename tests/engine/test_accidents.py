@@ -7,7 +7,7 @@ import pytest
 from engine_kit import ANSWERS, assignment, feedback, grade, lost, printed, submission
 
 from autograder.errors import EngineError
-from autograder.settings import Limits
+from autograder.model.settings import Limits
 
 # A scratch cell above the third answer, and what the result must then say.
 HARMLESS = {

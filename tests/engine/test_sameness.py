@@ -6,7 +6,7 @@ import pytest
 from engine_kit import IMPORTS, SETUP, assignment, grade, lost, printed, submission
 
 from autograder.engine import Engine
-from autograder.settings import Limits
+from autograder.model.settings import Limits
 
 UNSEEDED = """
 import random, secrets, uuid
@@ -48,6 +48,18 @@ RIGHT_LATER = {
         "import functools\nby = 3\n@functools.cache\ndef double(x): return by * x",
         "by = 2",
     ),
+    "environment": (
+        "import os\ndef double(x): return int(os.environ.get('BY', 3)) * x",
+        "os.environ['BY'] = '2'",
+    ),
+    "library's setting": (
+        "import sklearn\ndef double(x): return (3 - sklearn.get_config()['assume_finite']) * x",
+        "sklearn.set_config(assume_finite=True)",
+    ),
+    "recursion limit": (
+        "import sys\ndef double(x, n=4000): return double(x, n - 1) if n else 2 * x",
+        "sys.setrecursionlimit(10_000)",
+    ),
     "file": ("def double(x): return int(open('by').read()) * x", "open('by', 'w').write('2')"),
 }
 WRONG_LATER = {
@@ -63,11 +75,32 @@ WRONG_LATER = {
 
 
 @pytest.mark.parametrize("name", RIGHT_LATER | WRONG_LATER)
-def test_a_postponed_test_sees_the_notebook_as_it_was(engine, name):
+def test_a_question_is_tested_as_the_notebook_was_at_its_place(engine, name):
     answer, later = (RIGHT_LATER | WRONG_LATER)[name]
     task = assignment(Limits(cell_seconds=5, submission_seconds=1))
     (result,) = engine.grade(task, [submission(before={"halve": later}, double=answer)], count=99)
     assert ("double" in lost(result)) == (name in RIGHT_LATER)
+
+
+def test_identical_notebooks_get_one_result_wherever_they_come_in_a_class(engine):
+    answer, later = RIGHT_LATER["environment"]
+    twin = submission(before={"halve": later}, double=answer)
+    others = [submission(str(n), double="def double(x): return 0") for n in range(8)]
+    results = grade(engine, [twin, *others, replace(twin, student="last")])
+    assert results["student"] == replace(results["last"], student="student")
+    assert lost(results["last"]) == {"double"}
+
+
+def test_without_fork_what_a_test_changes_is_undone_and_the_replay_is_free():
+    work = submission(
+        before={"mean": "import os, time\ntime.sleep(2)"},
+        double="def double(x):\n  os.environ['TESTED'] = '1'\n  return 2 * x",
+        total="total = 0 if 'TESTED' in os.environ else 10",
+    )
+    with Engine(IMPORTS, jobs=1, fork=False) as engine:
+        # Two replays, were each charged a quarter, would take it past this limit.
+        (result,) = engine.grade(assignment(Limits(submission_seconds=2.8)), [work])
+    assert lost(result) == set()
 
 
 @pytest.mark.parametrize("fork", [True, False])

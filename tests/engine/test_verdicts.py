@@ -17,8 +17,8 @@ from engine_kit import (
     submission,
 )
 
-from autograder.notebook import Cell
-from autograder.submission import Submission
+from autograder.model.cell import Cell
+from autograder.model.submission import Submission
 
 LIAR = """
 class Any(float):

@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 import autograder
+from autograder import checks
 from autograder.report import write_missing_pages
 
 VERSIONS = sorted(Path(__file__).parent.glob("[0-9]*"))
@@ -35,3 +36,10 @@ def test_a_bundle_and_its_gradebook_open(stored, tmp_path):
         assert "Clear." in book.page_path("student-01").read_text()
         result = json.loads(book.result_path("student-02").read_text())
     assert result["questions"][1]["comments"] == ["Say why."]
+
+
+def test_every_check_that_a_stored_test_may_call_is_still_there():
+    in_format_1 = """Wrong any_of beside best confusion dataset earlier estimator function gradient
+        holdout knn metric model plot predictions predictor preprocessing scores search shape split
+        value"""
+    assert [name for name in in_format_1.split() if not callable(getattr(checks, name, None))] == []

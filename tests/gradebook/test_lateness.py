@@ -5,15 +5,15 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from stored_class import stored_class
 
-from autograder.assignment import Assignment, Question
 from autograder.dates import parse_time
 from autograder.errors import InputError
-from autograder.gradebook import ClassList, Course
+from autograder.gradebook import ClassList, GradingConfig
 from autograder.gradebook.lateness import lateness_of
-from autograder.intake import read_extensions
-from autograder.people import Arrival, Extension, Person
-from autograder.result import QuestionResult, Result
-from autograder.settings import LatePolicy, Settings, read_settings
+from autograder.lms import read_extensions
+from autograder.model.assignment import Assignment, Question
+from autograder.model.people import Extension, Person, Upload
+from autograder.model.result import QuestionResult, Result
+from autograder.model.settings import LatePolicy, Settings, read_settings
 
 DUE = datetime(2027, 1, 15, 23, 59)
 POLICY = LatePolicy(DUE, "America/New_York", grace_minutes=10, penalty_per_day=10, max_penalty=25)
@@ -53,18 +53,18 @@ def test_later_never_costs_less_and_an_extension_never_more(seconds, more, extra
 
 def test_the_raw_score_stands_beside_the_final_one(tmp_path):
     late = DUE + timedelta(hours=30)
-    arrivals = {
-        "extended": Arrival("", "Student One", "blackboard", "s1", late),
-        "late": Arrival("", "Student Two", "blackboard", "s2", late),
-        "moodle": Arrival("", "Student Three", "moodle", "13"),
-        "timed": Arrival("", "fourstudent", "canvas", "104", marked_late=True),
-        "untimed": Arrival("", "fivestudent", "canvas", "105", marked_late=True),
+    uploads = {
+        "extended": Upload("", "Student One", "blackboard", "s1", late),
+        "late": Upload("", "Student Two", "blackboard", "s2", late),
+        "moodle": Upload("", "Student Three", "moodle", "13"),
+        "timed": Upload("", "fourstudent", "canvas", "104", marked_late=True),
+        "untimed": Upload("", "fivestudent", "canvas", "105", marked_late=True),
     }
     with stored_class(
         tmp_path,
         ASSIGNMENT,
-        [Result(student, "graded", (QuestionResult("q", 8, 10),)) for student in arrivals],
-        arrivals,
+        [Result(student, "graded", (QuestionResult("q", 8, 10),)) for student in uploads],
+        uploads,
         roster=(Person("Student Three", "moodle", "13", submitted=DUE + timedelta(hours=1)),),
         extensions=(Extension("S1", days=2), Extension("Four, Student", submitted=late)),
     ) as book:
@@ -80,11 +80,11 @@ def test_the_raw_score_stands_beside_the_final_one(tmp_path):
 
 
 def test_an_extension_must_name_one_student():
-    arrivals = {f"s{n}": Arrival("", "Same Name", "moodle", str(n)) for n in (1, 2)}
+    uploads = {f"s{n}": Upload("", "Same Name", "moodle", str(n)) for n in (1, 2)}
 
     def unused(*names):
-        course = Course(ASSIGNMENT, "", extensions=tuple(map(Extension, names)))
-        return ClassList(course).unused_extensions(arrivals)
+        course = GradingConfig(ASSIGNMENT, "", extensions=tuple(map(Extension, names)))
+        return ClassList(course).unused_extensions(uploads)
 
     assert unused("s1", "typo") == ["typo"]
     with pytest.raises(InputError, match="fits s1 and s2"):

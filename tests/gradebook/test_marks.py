@@ -8,11 +8,12 @@ from dataclasses import replace
 import pytest
 from stored_class import stored_class
 
-from autograder.assignment import Assignment, Question
 from autograder.errors import InputError
-from autograder.gradebook import Gradebook, Mark, StaleMarkError, overall_score
-from autograder.notebook import Cell
-from autograder.result import CaseResult, CellRun, QuestionResult, Result
+from autograder.gradebook import Gradebook, Mark, StaleMarkError
+from autograder.model.assignment import Assignment, Question
+from autograder.model.cell import Cell
+from autograder.model.points import overall_score
+from autograder.model.result import CaseResult, CellRun, QuestionResult, Result
 
 ASSIGNMENT = Assignment("trees", (Question("code", 2), Question("essay", 3, manual=True)))
 

@@ -16,12 +16,12 @@ from pathlib import Path
 import pytest
 from handed_in import ASSIGNMENT, cell, notebook, position, read, solved, zipped
 
-from autograder.assignment import Case
-from autograder.build.stored import bundle_members
+from autograder.build.bundle.gradescope import gradescope_files
+from autograder.build.bundle.stored import bundle_members
 from autograder.engine.sandbox import seccomp, syscalls
-from autograder.gradescope import bundle_files
 from autograder.gradescope.container import prepare, within_container
-from autograder.settings import Container, Limits, Settings, read_settings
+from autograder.model.assignment import Case
+from autograder.model.settings import Container, Limits, Settings, read_settings
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="Gradescope runs Linux")
 
@@ -71,7 +71,10 @@ def root():
     # pytest's own folders are closed to other users.
     with tempfile.TemporaryDirectory() as folder:
         os.chmod(folder, 0o755)
-        root, members = Path(folder, "autograder"), bundle_files(GRADED) | bundle_members(GRADED)
+        root, members = (
+            Path(folder, "autograder"),
+            gradescope_files(GRADED) | bundle_members(GRADED),
+        )
         offline["PYTHONPATH"] = libraries = Path(folder, "site-packages")
         copy_libraries(members["runtime/constraints.txt"].decode().split(), libraries)
         (upload := Path(folder, "tmp", "autograder.zip")).parent.mkdir()

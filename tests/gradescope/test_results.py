@@ -4,9 +4,9 @@ from dataclasses import replace
 import pytest
 from handed_in import ASSIGNMENT
 
-from autograder.assignment import Case
 from autograder.gradescope.results import results_of
-from autograder.result import CaseResult, Flag, QuestionResult, Result
+from autograder.model.assignment import Case
+from autograder.model.result import CaseResult, Flag, QuestionResult, Result
 
 PUBLIC = CaseResult("public", "passed", 1, hidden=False)
 HIDDEN = CaseResult("hidden", "failed", 3, hidden=True, message="Off by one.", detail="assert x")

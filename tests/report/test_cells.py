@@ -7,11 +7,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from sample_results import PNG, active_content
 
-from autograder.notebook import Cell
+from autograder.model.cell import Cell
+from autograder.model.result import CellRun, Output
 from autograder.report import cells
 from autograder.report.cells import output_html, source_html
 from autograder.report.text import as_printed, percent, printable
-from autograder.result import CellRun, Output
 
 seeded = settings(derandomize=True, max_examples=200, deadline=None, database=None)
 

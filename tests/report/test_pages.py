@@ -23,10 +23,10 @@ from sample_results import (
 from stored_class import stored_class
 
 from autograder.gradebook import Mark
-from autograder.people import Arrival, Person
+from autograder.model.people import Person, Upload
+from autograder.model.result import CellError, CellRun, Flag, Output
+from autograder.model.settings import LatePolicy, Settings
 from autograder.report import write_class_report, write_feedback_page, write_missing_pages
-from autograder.result import CellError, CellRun, Flag, Output
-from autograder.settings import LatePolicy, Settings
 
 
 @pytest.fixture
@@ -101,11 +101,11 @@ def test_work_that_was_not_graded_shows_the_reason_and_no_score(store):
 
 def test_the_raw_score_stays_beside_a_late_one(store):
     policy = LatePolicy(datetime(2030, 1, 1, tzinfo=UTC), penalty_per_day=10)
-    arrival = Arrival("", "student-01", time=datetime(2030, 1, 2, 9, tzinfo=UTC))
+    upload = Upload("", "student-01", time=datetime(2030, 1, 2, 9, tzinfo=UTC))
     book = store(
         graded("student-01"),
         assignment=replace(ASSIGNMENT, settings=Settings(late=policy)),
-        arrivals={"student-01": arrival},
+        uploads={"student-01": upload},
     )
     feedback = words(write_feedback_page(book, "student-01"))
     assert "2 earned, less 20% for 2 days late" in feedback
@@ -165,8 +165,8 @@ def test_students_markup_neither_runs_nor_loads_nor_widens_a_page(store, page):
             ),
             flags=(Flag("crash", markup),),
         )
-        arrivals = {name: Arrival("", markup, "moodle", warnings=(markup,))}
-        book = store(result, not_graded("student-02", markup), arrivals=arrivals, strays=(markup,))
+        uploads = {name: Upload("", markup, "moodle", warnings=(markup,))}
+        book = store(result, not_graded("student-02", markup), uploads=uploads, strays=(markup,))
         write_missing_pages(book)
         for path in (book.page_path(name), book.page_path("student-02"), book.report_path):
             page.goto(path.as_uri())

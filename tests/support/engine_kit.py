@@ -3,10 +3,10 @@
 import textwrap
 from dataclasses import replace
 
-from autograder.assignment import Assignment, Case, Question
-from autograder.notebook import Cell
-from autograder.settings import Limits, Settings
-from autograder.submission import Submission
+from autograder.model.assignment import Assignment, Case, Question
+from autograder.model.cell import Cell
+from autograder.model.settings import Limits, Settings
+from autograder.model.submission import Submission
 
 IMPORTS = ("numpy", "pandas", "math", "autograder.checks")
 SECRET = "the hidden test's own words"

@@ -4,9 +4,9 @@ import io
 import json
 import zipfile
 
-from autograder.assignment import Assignment, Case, Question
 from autograder.intake import read_submission
-from autograder.notebook import Cell
+from autograder.model.assignment import Assignment, Case, Question
+from autograder.model.cell import Cell
 
 SETUP = "import math\nvalues = [3, 4, 5]\nscale = 2"
 ANSWERS = {

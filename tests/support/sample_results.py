@@ -3,9 +3,9 @@
 import base64
 from dataclasses import replace
 
-from autograder.assignment import Assignment, Case, Question
-from autograder.notebook import Cell
-from autograder.result import CaseResult, CellRun, Output, QuestionResult, Result
+from autograder.model.assignment import Assignment, Case, Question
+from autograder.model.cell import Cell
+from autograder.model.result import CaseResult, CellRun, Output, QuestionResult, Result
 
 # What no student may see.
 HIDDEN_SOURCE = "assert accuracy == secret_reference_value"

@@ -1,17 +1,17 @@
 """Put ready-made results into a gradebook, for tests that need no engine."""
 
-from autograder.gradebook import Course, Gradebook, Inputs, digest, entry_of
-from autograder.people import Arrival
+from autograder.gradebook import Gradebook, GradingConfig, Inputs, digest, entry_of
+from autograder.model.people import Upload
 
 
-def stored_class(folder, assignment, results, arrivals=None, **course):
-    """Call it again on the same folder to regrade. `arrivals` is by student."""
+def stored_class(folder, assignment, results, uploads=None, **config):
+    """Call it again on the same folder to regrade. `uploads` is by student."""
     folder.mkdir(parents=True, exist_ok=True)
     book = Gradebook(folder, create=True)
-    book.set_course(Course(assignment, "tests", **course))
+    book.set_config(GradingConfig(assignment, "tests", **config))
     for result in results:
-        arrival = (arrivals or {}).get(result.student) or Arrival("", result.student)
+        upload = (uploads or {}).get(result.student) or Upload("", result.student)
         inputs = Inputs(digest(result.cells), "tests", assignment.settings.limits, "")
-        book.record(entry_of(result, assignment, arrival, inputs), result, {})
+        book.record(entry_of(result, assignment, upload, inputs), result, {})
     book.write_missing_files()
     return book

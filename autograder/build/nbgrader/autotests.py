@@ -6,11 +6,11 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from autograder.assignment import Assignment
 from autograder.build.nbgrader.reading import Part
 from autograder.errors import InputError
-from autograder.notebook import Cell
-from autograder.submission import Submission
+from autograder.model.assignment import Assignment
+from autograder.model.cell import Cell
+from autograder.model.submission import Submission
 
 _DIRECTIVE = re.compile(r"(?m)^([ \t]*)#+[ \t]*(HASHED )?[ \t]*AUTOTEST (.*)$")
 _SHOWN = "autotest value:"

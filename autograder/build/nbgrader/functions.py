@@ -6,7 +6,8 @@ import builtins
 import textwrap
 from dataclasses import dataclass, field
 
-from autograder.build.python_cells import defined_names, own_nodes, parse
+from autograder.source.names import defined_names, local_names, own_nodes
+from autograder.source.parsing import parse_or_empty
 
 
 @dataclass
@@ -22,7 +23,7 @@ class Namespace:
     from_hidden: dict[str, ast.stmt] = field(default_factory=dict)
 
     def add_cell(self, code: str) -> None:
-        tree = parse(code)
+        tree = parse_or_empty(code)
         names = _bound(tree)
         self.from_cells |= names
         for name in names:
@@ -36,7 +37,7 @@ class Namespace:
 
     def add_test(self, public: str, whole: str) -> None:
         for left, code in ((self.from_tests, public), (self.from_hidden, whole)):
-            for statement in parse(code).body:
+            for statement in parse_or_empty(code).body:
                 if isinstance(statement, _CARRIED):
                     left.update(dict.fromkeys(_bound(ast.Module([statement], [])), statement))
 
@@ -52,7 +53,7 @@ class Namespace:
                     needed.append(statement)
 
         seen: set[str] = set()
-        take(_read_before_bound(parse(code)))
+        take(_read_before_bound(parse_or_empty(code)))
         return "".join(f"{ast.unparse(statement)}\n" for statement in dict.fromkeys(needed))
 
 
@@ -99,12 +100,7 @@ def _has_string_over_lines(tree: ast.Module) -> bool:
 
 
 def _bound(scope: ast.AST) -> set[str]:
-    names = {
-        (alias.asname or alias.name).partition(".")[0]
-        for alias in own_nodes(scope)
-        if isinstance(alias, ast.alias)
-    }
-    return names | set(defined_names(scope))
+    return set(defined_names(scope))
 
 
 def _read(tree: ast.AST) -> set[str]:
@@ -115,14 +111,9 @@ def _read(tree: ast.AST) -> set[str]:
         for node in own_nodes(tree)
         if isinstance(node, ast.Name) and not isinstance(node.ctx, ast.Store)
     }
-    inner = {node.id for node in ast.walk(tree) if _is_stored(node) and isinstance(node, ast.Name)}
-    inner |= {node.arg for node in ast.walk(tree) if isinstance(node, ast.arg)}
+    inner = local_names(tree)
     caught = {node.name for node in ast.walk(tree) if isinstance(node, ast.ExceptHandler)}
     return ((names - inner) | at_own_level) - caught
-
-
-def _is_stored(node: ast.AST) -> bool:
-    return isinstance(getattr(node, "ctx", None), ast.Store)
 
 
 def _read_before_bound(tree: ast.Module) -> set[str]:

@@ -5,15 +5,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from autograder.build.cells import unused_id
 from autograder.build.course import source_of
-from autograder.build.handout import notebook_bytes
-from autograder.build.imports import helper_code
+from autograder.build.handout.cells import unused_id
+from autograder.build.handout.files import notebook_bytes
+from autograder.build.inputs.imports import helper_code
+from autograder.build.inputs.support import read_support
 from autograder.build.nbgrader.autotests import with_autotests
 from autograder.build.nbgrader.questions import otter_cells, raw_cell
 from autograder.build.nbgrader.reading import Part, read_parts
 from autograder.build.publish import write_together
-from autograder.build.support import read_support
 from autograder.errors import InputError
 
 

@@ -9,7 +9,7 @@ import msgspec
 
 from autograder.build.nbgrader.functions import Namespace, as_function
 from autograder.build.nbgrader.reading import Part, has_region, regions_of, replace_regions
-from autograder.build.python_cells import code_lines
+from autograder.source.text import bare_lines
 
 Json = dict[str, Any]
 _PLACE_FOR_ANSWER = "_Type your answer here, replacing this text._"
@@ -124,7 +124,7 @@ def _inside(text: str, region: str) -> str:
 
 def _marked_code(text: str) -> str:
     def marked(lines: list[str]) -> list[str]:
-        first = next((line for line in lines if code_lines(line)), "")
+        first = next((line for line in lines if bare_lines(line)), "")
         indent = first[: len(first) - len(first.lstrip())]
         return [f"{indent}# BEGIN SOLUTION", *lines, f"{indent}# END SOLUTION"]
 
@@ -147,13 +147,13 @@ def _test_cells(part: Part, namespace: Namespace) -> list[Json]:
     whole = _ONLY_AT_TOP.sub("", replace_regions(whole, "HIDDEN TESTS", lambda lines: lines))
     points, name = _tidy(part.points), f"test_{part.name}"
     versions = [(name, whole, f"points: {points}")]
-    if code_lines(public) != code_lines(whole):
+    if bare_lines(public) != bare_lines(whole):
         versions = [(f"{name}_hidden", whole, f"points: {points}\nhidden: true")]
         if _checks_something(public):
             versions.insert(0, (name, public, "points: 0"))
     cells = []
     for function, code, settings in versions:
-        if not code_lines(code):
+        if not bare_lines(code):
             code += "\npass"
         try:
             text = as_function(function, code, namespace, hidden=function != name)

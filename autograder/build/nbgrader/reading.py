@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
 
-from autograder.build.source import read_notebook, text_of
+from autograder.build.inputs.source_notebook import read_notebook, text_of
 from autograder.errors import InputError
 
 # "written" is marked by a person: a manually graded answer, or a task.

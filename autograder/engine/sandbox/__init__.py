@@ -4,7 +4,7 @@ import os
 import sys
 from typing import Literal
 
-from autograder.engine.messages import Confinement
+from autograder.engine.protocol.messages import Confinement
 from autograder.engine.sandbox import landlock, seccomp
 from autograder.errors import SandboxError
 

@@ -5,7 +5,6 @@ import sys
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-import autograder
 from autograder.engine.sandbox.landlock import LIST, READ, WRITE, Rule
 
 # Whole prefixes would be too much: a course may live in /usr/src, or be its own environment.
@@ -22,7 +21,7 @@ _NETWORK = (
 )  # fmt: skip
 # This package holds the source notebooks of `demo` and `new`, which courses also set.
 _OUR_SOLUTIONS = [
-    os.path.join(autograder.__path__[0], folder) for folder in ("demo/course", "scaffold/template")
+    str(Path(__file__).parents[2] / folder) for folder in ("demo/course", "scaffold/template")
 ]
 
 

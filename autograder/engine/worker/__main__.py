@@ -7,11 +7,11 @@ from pathlib import Path
 
 import msgspec
 
-from autograder.engine.channel import Channel
-from autograder.engine.messages import Launch
+from autograder.engine.protocol.channel import Channel
+from autograder.engine.protocol.messages import Launch
 from autograder.engine.sandbox.syscalls import adopt_orphans
-from autograder.engine.scratch import remove_tree
-from autograder.engine.worker.children import kill_descendants
+from autograder.engine.system.children import kill_descendants
+from autograder.engine.system.scratch import remove_tree
 from autograder.engine.worker.server import Worker
 
 

@@ -5,16 +5,16 @@ import sys
 
 import psutil
 
-from autograder.engine.messages import Confine, Launch
+from autograder.engine.protocol.messages import Confine, Launch
 from autograder.engine.sandbox import landlock, paths, seccomp, syscalls
-from autograder.engine.worker.startup import sitecustomize
-from autograder.settings import Limits
+from autograder.engine.worker.patches.startup import sitecustomize
+from autograder.model.settings import Limits
 
 _MB = 2**20
 
 
-class Jail:
-    """Made once in the warm server. A keeper confines itself, and each runner tightens that."""
+class Confiner:
+    """Confines a worker. A fork server is confined first, and each of its runners further."""
 
     def __init__(self, launch: Launch) -> None:
         self.confinement = launch.confinement
@@ -26,7 +26,7 @@ class Jail:
 
     def confine(self, request: Confine) -> None:
         sys.path_importer_cache.pop(os.getcwd(), None)
-        # A runner keeps what its keeper set, and what the given cells have added since.
+        # A runner keeps what its fork server set, and what the given cells have added since.
         if not self.confined:
             os.environ["PYTHONPATH"] = os.path.dirname(sitecustomize.__file__)
             # Last, so that a submission's files can't shadow a library.
@@ -53,8 +53,12 @@ class Jail:
             resource.setrlimit(kind, (allowed, allowed))
 
     def _landlock(self, request: Confine) -> None:
-        abi, keeper, network = landlock.abi(), request.role == "keeper", request.limits.network
-        if self.confined:  # The keeper's layer already hides the secrets and filters calls.
+        abi, fork_server, network = (
+            landlock.abi(),
+            request.role == "fork_server",
+            request.limits.network,
+        )
+        if self.confined:  # The fork server's layer already hides the secrets and filters calls.
             rules = [(str(root), landlock.READ) for root in self.roots]
             refusals = []
         else:
@@ -62,9 +66,9 @@ class Jail:
             refusals = seccomp.machine_refusals(network, abi)
             syscalls.forbid_new_privileges()
             syscalls.drop_capabilities()
-        rules += paths.extras(request.folder, network=network, every_process=keeper)
+        rules += paths.extras(request.folder, network=network, every_process=fork_server)
         landlock.restrict(rules, abi)
-        seccomp.install(refusals if keeper else refusals + seccomp.group_refusals(abi))
+        seccomp.install(refusals if fork_server else refusals + seccomp.group_refusals(abi))
 
     def _leave_root(self, limits: Limits) -> None:
         syscalls.become_nobody()

@@ -9,12 +9,12 @@ from typing import Any
 
 import cloudpickle
 
-from autograder.engine import messages as m
-from autograder.engine.interpreter import home_variables
-from autograder.engine.reading import names_used
-from autograder.engine.worker import cases
-from autograder.engine.worker.randomness import Randomness
-from autograder.engine.worker.standins import Link, Namespace, Stopped
+from autograder.engine.protocol import messages as m
+from autograder.engine.system.interpreter import home_variables
+from autograder.engine.worker.cases.running import imported, run_case
+from autograder.engine.worker.patches.randomness import Randomness
+from autograder.engine.worker.transfer.standins import Link, Namespace, Stopped
+from autograder.source.cases import names_used
 
 
 class Judge:
@@ -48,7 +48,7 @@ class Judge:
             namespace = self._namespace(request)
         except Stopped:
             return m.Verdict("failed", "One of your values can't be read by the tests.")
-        verdict = cases.run_case(request.case, namespace, Namespace(self.link), "", request.observe)
+        verdict = run_case(request.case, namespace, Namespace(self.link), "", request.observe)
         if self.link.stopped:
             return m.Verdict("failed", "Your code gave an answer that the tests can't read.")
         return verdict
@@ -57,7 +57,7 @@ class Judge:
         namespace = {}
         for name in names_used(request.case):
             if name in request.imports:
-                namespace[name] = cases.imported(request.imports[name])
+                namespace[name] = imported(request.imports[name])
             elif name in self.encoded:
                 if name not in self.decoded:
                     self.decoded[name] = self.link.decode(self.encoded[name])

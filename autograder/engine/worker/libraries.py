@@ -32,9 +32,9 @@ def preload(imports: Iterable[str]) -> None:
 
 def warm_up(runner: "Runner") -> None:
     """Rehearse on toy data. Libraries import, compile and cache much on their first call."""
-    script = resources.files(__package__).joinpath("rehearsal.ipy").read_text()
+    script = resources.files(__package__).joinpath("warm_up.ipy").read_text()
     cells = [cell.partition("\n") for cell in script.split("# %% ")[1:]]
-    runner.rehearse([source for module, _, source in cells if module in sys.modules])
+    runner.run_and_forget([source for module, _, source in cells if module in sys.modules])
     _use_huge_pages()
 
 

@@ -12,21 +12,22 @@ import threading
 from pathlib import Path
 from typing import Any, Literal
 
-from autograder.engine import messages as m
-from autograder.engine.interpreter import home_variables
-from autograder.engine.scratch import write_files
-from autograder.engine.worker import absent, cases, footprint
-from autograder.engine.worker.children import has_children
-from autograder.engine.worker.exports import Exports
-from autograder.engine.worker.outputs import TEXT_PER_CELL, Outputs, Stream, valid_text
-from autograder.engine.worker.places import describe, places
-from autograder.engine.worker.postponed import Postponed
-from autograder.engine.worker.pristine import Pristine
-from autograder.engine.worker.randomness import Randomness, seed_global_generators
-from autograder.engine.worker.redirects import Redirects
-from autograder.engine.worker.shell import make_shell
-from autograder.result import CellError
-from autograder.settings import Limits
+from autograder.engine.protocol import messages as m
+from autograder.engine.system.children import has_children
+from autograder.engine.system.interpreter import home_variables
+from autograder.engine.system.scratch import write_files
+from autograder.engine.worker.cases.running import run_live
+from autograder.engine.worker.notebook.outputs import TEXT_PER_CELL, Outputs, Stream, valid_text
+from autograder.engine.worker.notebook.process_state import process_state
+from autograder.engine.worker.notebook.tracebacks import describe, places
+from autograder.engine.worker.patches import stubs
+from autograder.engine.worker.patches.library_state import LibraryState
+from autograder.engine.worker.patches.randomness import Randomness, seed_global_generators
+from autograder.engine.worker.patches.redirects import Redirects
+from autograder.engine.worker.patches.shell import make_shell
+from autograder.engine.worker.transfer.exports import Exports
+from autograder.model.result import CellError
+from autograder.model.settings import Limits
 
 _NOTES_PER_CELL = 10
 
@@ -44,19 +45,18 @@ class Runner:
         self.streams = Stream(self.outputs, 1), Stream(self.outputs, 2)
         self.randomness = Randomness()
         self.exports = Exports(self.namespace)
-        self.before_tests: tuple[Any, ...] | None = None
         self.progress_file = -1
-        absent.install(self.namespace, self._note)
+        stubs.install(self.namespace, self._note)
         if sys.platform == "linux":
-            from autograder.engine.worker import parallel
+            from autograder.engine.worker.patches import parallel
 
             parallel.install()
 
     def remember_libraries(self) -> None:
-        self.pristine = Pristine()
-        absent.keep_plots_inline()
+        self.library_state = LibraryState()
+        stubs.keep_plots_inline()
 
-    def rehearse(self, sources: list[str]) -> None:
+    def run_and_forget(self, sources: list[str]) -> None:
         before = dict(self.namespace)
         self.outputs.room = TEXT_PER_CELL
         sys.stdout, sys.stderr = self.streams
@@ -70,7 +70,7 @@ class Runner:
         self.outputs.take()
 
     def enter(self, scratch: Path, limits: Limits) -> None:
-        """Move into a fresh scratch folder. Its path is the same for every runner of a keeper."""
+        """Move into a fresh scratch folder, whose path is the same for all of a job's runners."""
         self.limits = limits
         if self.progress_file < 0:
             self.folder = scratch / "work"
@@ -88,24 +88,19 @@ class Runner:
                 return self._run_cell(request)
             case m.Inspect():
                 gc.freeze()
-                return m.Done(footprint.of_process(self.folder.parent) == self.footprint)
+                return m.Done(process_state(self.folder.parent) == self.state_at_start)
             case m.Fetch():
-                with self.pristine.quiet():
+                with self.library_state.quiet():
                     return self.exports.fetch(request)
-            case m.Hold(question, names, only_if_called):
-                worthwhile = not only_if_called or self.exports.would_keep_any(names)
-                return m.Done(worthwhile and self.postponed.hold(question, names))
-            case m.Resume(question):
-                return m.Done(self.postponed.resume(question))
             case m.Apply(call):
-                with self.pristine.quiet():
+                with self.library_state.quiet():
                     return m.Applied(self.exports.apply(call))
             case m.BeginTests():
                 return self._begin_tests(request)
             case m.EndTests(files):
                 return self._end_tests(files)
             case m.RunLive():
-                return cases.run_live(request, self.namespace, self.pristine, self.folder)
+                return run_live(request, self.namespace, self.library_state, self.folder)
         raise TypeError(f"a runner can't handle {type(request).__name__}")
 
     def _begin(self, request: m.Begin) -> m.Done:
@@ -118,25 +113,23 @@ class Runner:
         self.randomness.install()
         self.randomness.restart(request.randomness)
         self.builtins = {k: v for k, v in vars(builtins).items() if k not in ("input", "_")}
-        self.pristine.accept_builtins()
-        scratch = self.folder.parent
-        self.postponed = Postponed(self.namespace, scratch, self.randomness, self.pristine)
-        self.footprint = footprint.of_process(scratch) if request.shared else None
+        self.library_state.accept_builtins()
+        self.state_at_start = process_state(self.folder.parent) if request.shared else None
         return m.Done()
 
     def _run_cell(self, request: m.RunCell) -> m.Ran:
         if not request.continues:
             self._seed_like_otter()
         sys.stdout, sys.stderr = self.streams
-        options = self.pristine.print_options() if request.given else None
+        options = self.library_state.print_options() if request.given else None
         builtin_names = vars(builtins)
         try:
             error = self.shell.run(request)
         finally:
             builtin_names.update(self.builtins)
-            self.pristine.undo_slips()
+            self.library_state.restore_overwritten_functions()
         if options is not None:
-            self.pristine.accept_print_options(changed_from=options)
+            self.library_state.accept_print_options(changed_from=options)
         threads = self._tidy()
         outputs, cut = self.outputs.take()
         if cut:
@@ -180,9 +173,6 @@ class Runner:
             seed_global_generators(self.begun.seed)
 
     def _begin_tests(self, request: m.BeginTests) -> m.Done:
-        if request.in_place:
-            state = self.randomness.state(), os.getcwd(), footprint.of_namespace(self.namespace)
-            self.before_tests = state
         os.chdir(self.folder)
         write_files(self.folder, request.files)
         sys.stdout, sys.stderr = self.streams
@@ -194,16 +184,7 @@ class Runner:
         for name in files:
             with contextlib.suppress(OSError):
                 (self.folder / name).unlink()
-        if self.before_tests is None:
-            return m.Done()
-        (randomness, folder, namespace), self.before_tests = self.before_tests, None
-        self.randomness.restore(randomness)
-        os.chdir(folder)
-        self.outputs.take()
-        self.notes.clear()
-        return m.Done(
-            self.pristine.intervened or footprint.of_namespace(self.namespace) != namespace
-        )
+        return m.Done()
 
     def _note(self, note: str) -> None:
         if len(self.notes) < _NOTES_PER_CELL:

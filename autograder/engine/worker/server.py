@@ -10,12 +10,12 @@ from typing import TYPE_CHECKING
 
 import msgspec
 
-from autograder.engine import messages as m
-from autograder.engine.channel import Channel, Disconnected
-from autograder.engine.interpreter import start_python
+from autograder.engine.protocol import messages as m
+from autograder.engine.protocol.channel import Channel, Disconnected
 from autograder.engine.sandbox.syscalls import adopt_orphans
-from autograder.engine.worker import children
-from autograder.engine.worker.confinement import Jail
+from autograder.engine.system import children
+from autograder.engine.system.interpreter import start_python
+from autograder.engine.worker.confinement import Confiner
 from autograder.engine.worker.libraries import preload, warm_up
 
 if TYPE_CHECKING:
@@ -32,8 +32,8 @@ class Worker:
         self.spawned: dict[int, subprocess.Popen[bytes]] = {}
 
     @cached_property
-    def jail(self) -> Jail:
-        return Jail(self.launch)
+    def confiner(self) -> Confiner:
+        return Confiner(self.launch)
 
     @cached_property
     def runner(self) -> "Runner":
@@ -68,7 +68,7 @@ class Worker:
         runner = self.runner
         preload(self.launch.imports)
         runner.remember_libraries()
-        _ = self.judge, self.jail
+        _ = self.judge, self.confiner
         gc.freeze()  # A collection in a fork would copy every page that it walks.
         gc.enable()
 
@@ -88,9 +88,9 @@ class Worker:
                 if role == "judge":
                     self.judge.enter(Path(folder))
                 else:
-                    scratch = Path(folder) / "scratch" if role == "keeper" else Path(folder)
+                    scratch = Path(folder) / "scratch" if role == "fork_server" else Path(folder)
                     self.runner.enter(scratch, limits)
-                self.jail.confine(request)
+                self.confiner.confine(request)
                 return m.Done()
             case m.RunSealed():
                 return self.judge.run(request)
@@ -107,7 +107,7 @@ class Worker:
             self.pid = os.getpid()
             if request.role != "snapshot":
                 os.setpgid(0, 0)
-            if request.role == "keeper":
+            if request.role == "fork_server":
                 adopt_orphans()
             return m.Done(self.pid)
         os.close(descriptor)
@@ -122,7 +122,7 @@ class Worker:
             cleans="",
             port=request.port,
             token=request.token,
-            preload=request.role != "keeper",
+            preload=request.role != "fork_server",
         )
         process = start_python(launch, dict(os.environ), Path.cwd())
         self.spawned[process.pid] = process

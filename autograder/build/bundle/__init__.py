@@ -1,0 +1,1 @@
+"""What graders get: the contents of autograder.zip."""

@@ -1,0 +1,1 @@
+"""What students get: their notebook and the files beside it."""

@@ -1,0 +1,104 @@
+"""Everything that students get, by relative path."""
+
+import json
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+from autograder.build.bundle.archive import zip_bytes
+from autograder.build.handout.public_copy import PUBLIC_COPY, public_copy, public_part
+from autograder.build.inputs.draft import Draft
+from autograder.build.inputs.imports import distributions, helper_code, with_imports
+from autograder.build.inputs.source_notebook import Diagnostic, refusal
+from autograder.build.otter.generated import REQUIREMENT, with_embedded_tests
+from autograder.build.otter.public_tests import CHECKS_ARCHIVE, public_test_file
+from autograder.build.otter.settings import requirement_lines
+from autograder.model.assignment import Assignment
+
+_ON_A_LAPTOP = """\
+Keep these files together in one folder. In a terminal there:
+
+    python -m venv .venv
+    source .venv/bin/activate    # on Windows: .venv\\Scripts\\activate
+    python -m pip install -r requirements.txt
+    jupyter lab
+
+Open `{}` and run its cells from the top. In VS Code, choose `.venv` as the kernel.
+"""
+_ON_COLAB = """\
+1. Open `{}` in Colab, with File > Upload notebook.
+2. Upload `handout.zip` in the Files pane on the left. Do so again in each new session.
+3. Run the cells from the top.
+"""
+_TO_WORK_AT_ALL = ("jupyterlab", REQUIREMENT)
+# Otter's is set above. The other two are not ours on PyPI, and students need neither.
+_NEVER_ASKED_FOR = ("otter-grader", "autograder", "ml-autograder")
+
+
+def handout_files(
+    draft: Draft, assignment: Assignment, notebook: dict[str, Any], given: Mapping[str, bytes]
+) -> dict[str, bytes]:
+    tests = {q.name: public_test_file(q) for q in assignment.questions if q.cases}
+    written: dict[str, bytes] = {}
+    # Once there is a `tests` folder, Otter looks nowhere else.
+    if draft.config.test_files or any(path.startswith("tests/") for path in given):
+        written |= {f"tests/{name}.py": text.encode() for name, text in tests.items()}
+    else:
+        notebook = with_embedded_tests(notebook, tests)
+    written[draft.path.name] = notebook_bytes(notebook)
+    written[PUBLIC_COPY] = public_copy(assignment, given, draft.config.student_seed)
+    if draft.config.client:
+        written[f"{draft.path.stem}.otter"] = json.dumps(draft.config.client, indent=4).encode()
+
+    questions = tuple(public_part(question) for question in assignment.questions)
+    is_sealed = any(case.sealed for question in questions for case in question.cases)
+    checks = _checks_package() if is_sealed else {}
+    if checks:
+        written[CHECKS_ARCHIVE] = zip_bytes(checks, compress=False)
+    # The solution counts too: an answer will need the libraries that it does.
+    seen = replace(assignment, questions=questions, test_files={}, sealed_files={})
+    modules = with_imports(seen, helper_code(checks).values()).imports
+    if clashes := sorted(written.keys() & given.keys()):
+        fix = (
+            f"`files` includes {clashes[0]}, which would replace the students' version. Remove it."
+        )
+        raise refusal(draft.path, Diagnostic(fix))
+
+    own = requirement_lines(given.get("requirements.txt", b"").decode("utf-8-sig", "replace"))
+    written["requirements.txt"] = _requirements(modules, own, draft.config.requirements).encode()
+    if not any(path.lower().startswith("readme") for path in given):
+        steps = _ON_COLAB if draft.config.runs_on == "colab" else _ON_A_LAPTOP
+        written["README.md"] = f"# {draft.path.stem}\n\n{steps.format(draft.path.name)}".encode()
+    return dict(sorted({**given, **written}.items()))
+
+
+def notebook_bytes(notebook: Mapping[str, Any]) -> bytes:
+    """As Jupyter writes it, whichever version of nbformat is installed."""
+    text = json.dumps(notebook, indent=1, sort_keys=True, ensure_ascii=False)
+    return f"{text}\n".encode(errors="backslashreplace")
+
+
+def _checks_package() -> dict[str, bytes]:
+    folder = Path(str(files("autograder") / "checks"))
+    members = {"autograder/__init__.py": b""}
+    for path in folder.rglob("*.py"):
+        name = f"autograder/checks/{path.relative_to(folder).as_posix()}"
+        members[name] = path.read_text(encoding="utf-8").encode()
+    return members
+
+
+def _requirements(modules: Iterable[str], own: Iterable[str], graders: Iterable[str]) -> str:
+    # An address among the grader's requirements may be private, or hold a password.
+    public = [line for line in graders if not re.search(r"[/@]|^-", line)]
+    lines = {_project(line): line for line in (*distributions(modules), *public, *own)}
+    lines = {name: line for name, line in lines.items() if name not in _NEVER_ASKED_FOR}
+    lines = {_project(line): line for line in _TO_WORK_AT_ALL} | lines
+    return "".join(f"{lines[name]}\n" for name in sorted(lines))
+
+
+def _project(line: str) -> str:
+    name = re.match(r"[A-Za-z0-9][\w.-]*(?![\w+:.-])", line)
+    return re.sub(r"[-_.]+", "-", name[0]).lower() if name else line

@@ -1,0 +1,1 @@
+"""What a build reads: the source notebook, its support files and its imports."""

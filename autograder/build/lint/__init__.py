@@ -1,0 +1,1 @@
+"""The faults that stop a build, and the slips that it only reports."""

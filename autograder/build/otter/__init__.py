@@ -1,0 +1,1 @@
+"""All that depends on Otter's private names and formats. tests/build/otter has the contracts."""

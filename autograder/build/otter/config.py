@@ -1,0 +1,80 @@
+"""Reads the ASSIGNMENT CONFIG cells with Otter's own schema."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+import msgspec
+from otter.assign import Assignment as OtterAssignment
+from otter.run import AutograderConfig
+
+from autograder.build.inputs.draft import Config
+from autograder.build.inputs.source_notebook import SourceCell, blaming
+from autograder.build.otter.settings import pip_requirements, require_supported, requirement_lines
+
+
+def read_config(
+    path: Path, language: str, cells: Iterable[tuple[SourceCell, Any]]
+) -> tuple[OtterAssignment, Config]:
+    """From each config cell and its YAML: the settings as Otter wants them, and as we do."""
+    otter = OtterAssignment(require_valid_keys=True)
+    otter.master, otter.lang = path, "python"
+    with blaming(path):
+        require_supported({"lang": language})
+    last = None
+    for last, values in cells:
+        with blaming(path, last, "ASSIGNMENT CONFIG"):
+            if name := _as_settings(values, "this cell").get("config_file"):
+                with blaming(path, last, str(name)):
+                    shared = msgspec.yaml.decode((path.parent / name).read_bytes())
+                    otter.update(_as_settings(shared, "this file"))
+            otter.update(values)
+    with blaming(path, last, "ASSIGNMENT CONFIG"):
+        return otter, _plain(otter, path)
+
+
+def _as_settings(values: Any, place: str) -> dict[str, Any]:
+    if not isinstance(values, dict):
+        raise ValueError(f"{place} needs one `key: value` on each line")
+    return values
+
+
+def _plain(otter: OtterAssignment, path: Path) -> Config:
+    if not otter.generate:
+        otter.generate = AutograderConfig()
+    grading = dict(otter.get_otter_config())
+    require_supported({"plugins": otter.plugins})
+    require_supported(grading)
+    if otter.seed and otter.seed.variable:
+        grading |= {"seed": otter.seed.autograder_value, "seed_variable": otter.seed.variable}
+
+    read_from = [otter.config_file, otter.environment]
+    requirements = otter.requirements or []
+    if isinstance(requirements, str):
+        read_from.append(requirements)
+        requirements = requirement_lines((path.parent / requirements).read_text("utf-8-sig"))
+    if otter.environment:
+        environment = (path.parent / otter.environment).read_text("utf-8-sig")
+        requirements = [*requirements, *pip_requirements(environment)]
+
+    client = {"notebook": path.name, "save_environment": True}
+    client["ignore_modules"] = otter.ignore_modules
+    return Config(
+        files=_paths(otter.files),
+        autograder_files=_paths(otter.autograder_files),
+        student_files=_paths(otter.student_files),
+        requirements=tuple(map(str, requirements)),
+        read_from=tuple(str(name) for name in read_from if name),
+        grading=grading,
+        student_seed=otter.seed.student_value if otter.seed and otter.seed.variable else None,
+        test_files=bool(otter.tests.files or otter.tests.url_prefix or otter.runs_on == "colab"),
+        runs_on=otter.runs_on,
+        url_prefix=otter.tests.url_prefix,
+        solutions_pdf=otter.solutions_pdf,
+        template_pdf=bool(otter.template_pdf),
+        client=client if otter.save_environment else None,
+    )
+
+
+def _paths(value: Any) -> tuple[str, ...]:
+    return (value,) if isinstance(value, str) else tuple(map(str, value or ()))

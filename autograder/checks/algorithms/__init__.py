@@ -1,0 +1,1 @@
+"""Checks of algorithms that students write from scratch."""

@@ -1,0 +1,199 @@
+"""A student's gradient against finite differences of the function that it belongs to."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from autograder.checks.core.bans import Names
+from autograder.checks.core.calls import Call, CallResults, Inputs, apply, generate, run
+from autograder.checks.core.comparison import Comparison
+from autograder.checks.core.differences import as_array, options
+from autograder.checks.core.failure import Wrong
+from autograder.checks.core.functions import raise_error
+from autograder.checks.core.student_process import run_in_student_process
+from autograder.checks.core.values import close, named, require
+
+_STEP = 1e-6
+_ROUNDING = 64 * np.finfo(float).eps
+
+
+def gradient(
+    actual: Any,
+    loss: Any,
+    inputs: Inputs,
+    *,
+    wrt: int | tuple[int, ...] = 0,
+    name: str = "",
+    mistakes: Mapping[str, Any] | None = None,
+    banned: Names = (),
+    allowed: Names = (),
+    trials: int = 8,
+    rtol: float = 1e-4,
+) -> None:
+    """Check that `actual(*args)` is the gradient of the number `loss(*args)`.
+
+    `wrt` is the position of the argument to differentiate by: a number, an array or a dict of
+    arrays. With several positions, `actual` returns one gradient for each. With
+    `any_of(true_loss, students_loss)`, a slip in their loss costs only once. At a kink, any slope
+    between the two sides passes. The other options are those of `checks.function`.
+    """
+    done = run(actual, generate(inputs, trials), name, banned, allowed)
+    first, *others = options(loss)
+    wrong = _against(first, done, wrt, rtol, mistakes or {})
+    if wrong and not any(_also_fits(other, done, wrt, rtol) for other in others):
+        raise wrong
+    raise_error(done, done.describe)
+
+
+def _against(
+    loss: Any,
+    done: CallResults,
+    wrt: int | tuple[int, ...],
+    rtol: float,
+    mistakes: Mapping[str, Any],
+) -> Wrong | None:
+    require(loss, "The loss function")
+    slopes = run_in_student_process(_slopes, loss, done.calls[: len(done.results)], wrt)
+    if slopes is None:
+        return Wrong("The loss function should return one finite number.", "wrong type")
+    right = [slope for slope, _ in slopes]
+    if len(right) > 1 and not any(_flat(slope, slope).any() for slope in right):
+        return Wrong("The loss function does not depend on the weights.", "constant loss")
+    for index, (result, (expected, slack)) in enumerate(zip(done.results, slopes, strict=True)):
+        if difference := _difference(result, expected, slack, rtol, "the gradient"):
+            wrong = Wrong(f"For {done.describe(index)}, {difference}", difference.mistake)
+            label = _listed(done, mistakes) or _usual(done, right, _all(wrt))
+            return named(label, wrong) if label else wrong
+    return None
+
+
+def _also_fits(loss: Any, done: CallResults, wrt: int | tuple[int, ...], rtol: float) -> bool:
+    try:
+        return not _against(loss, done, wrt, rtol, {})
+    except Exception:  # It may be the student's own loss, and broken.
+        return False
+
+
+def _all(wrt: int | tuple[int, ...]) -> tuple[int, ...]:
+    return (wrt,) if isinstance(wrt, int) else wrt
+
+
+def _slopes(loss: Any, calls: list[Call], wrt: int | tuple[int, ...]) -> list[Any] | None:
+    """For each call, the slopes and how far off each may be. Runs where the loss lives."""
+    found = []
+    for args, keywords in calls:
+        point = list(args)
+        for position in _all(wrt):
+            point[position] = _as_floats(point[position])
+        try:
+            pairs = [_nudge(point[at], loss, point, keywords) for at in _all(wrt)]
+        except FloatingPointError:
+            return None
+        found.append(pairs[0] if isinstance(wrt, int) else tuple(zip(*pairs, strict=True)))
+    return found
+
+
+def _as_floats(weights: Any) -> Any:
+    if isinstance(weights, Mapping):
+        return {key: _as_floats(item) for key, item in weights.items()}
+    return np.array(weights, dtype=float)
+
+
+def _nudge(weights: Any, loss: Any, point: list[Any], keywords: dict[str, Any]) -> tuple[Any, Any]:
+    """Move each entry of `weights`, which is a part of `point`, a little each way."""
+    if isinstance(weights, dict):
+        pairs = {key: _nudge(item, loss, point, keywords) for key, item in weights.items()}
+        return {k: pair[0] for k, pair in pairs.items()}, {k: pair[1] for k, pair in pairs.items()}
+
+    def height() -> float:
+        found = as_array(loss(*map(_copied, point), **keywords))
+        if found is None or found.size != 1 or found.dtype.kind not in "iuf":
+            raise FloatingPointError
+        if not np.isfinite(found).all():
+            raise FloatingPointError
+        return float(found.item())
+
+    here = height()
+    slope, slack = np.empty_like(weights), np.empty_like(weights)
+    for at in np.ndindex(weights.shape):
+        start = weights[at]
+        step = _STEP * max(1, abs(start))
+        weights[at] = start + step
+        ahead = (height() - here) / step
+        weights[at] = start - step
+        behind = (here - height()) / step
+        weights[at] = start
+        slope[at] = (ahead + behind) / 2
+        slack[at] = abs(ahead - behind) / 2 + _ROUNDING * abs(here) / step + 1e-9
+    return slope, slack
+
+
+def _copied(argument: Any) -> Any:
+    if isinstance(argument, dict):
+        return {key: _copied(item) for key, item in argument.items()}
+    if isinstance(argument, np.ndarray):
+        return argument.copy() if argument.ndim else argument.item()
+    return argument
+
+
+def _difference(actual: Any, expected: Any, slack: Any, rtol: float, name: str) -> Wrong | None:
+    # The right containers are compared first, whatever numbers they hold.
+    wrong = Comparison(atol=np.inf).difference(actual, expected, name)
+    if wrong or isinstance(expected, np.ndarray):
+        return wrong or Comparison(rtol, slack).difference(actual, expected, name)
+    keys = list(expected) if isinstance(expected, dict) else list(range(len(expected)))
+    if isinstance(expected, tuple) and not isinstance(actual, tuple | list):
+        actual = as_array(actual)  # By position, whatever labels a series has.
+    parts = (_difference(actual[k], expected[k], slack[k], rtol, f"{name}[{k!r}]") for k in keys)
+    return next(filter(None, parts), None)
+
+
+def _listed(done: CallResults, mistakes: Mapping[str, Any]) -> str:
+    for label, mistaken in mistakes.items():
+        pairs = zip(done.results, done.calls, strict=False)
+        if all(close(result, apply(mistaken, call)) for result, call in pairs):
+            return label
+    return ""
+
+
+def _usual(done: CallResults, slopes: list[Any], wrt: tuple[int, ...]) -> str:
+    """The name of a mistake that any gradient can have."""
+    if Comparison(atol=np.inf).difference(done.results, slopes, ""):
+        return ""
+    mine = [_flat(result, like) for result, like in zip(done.results, slopes, strict=True)]
+    right = [_flat(slope, slope) for slope in slopes]
+    rows = [_rows(args, wrt) for args, _ in done.calls]
+
+    def scaled_by(factors: list[float]) -> bool:
+        return all(
+            np.allclose(found, factor * wanted, rtol=1e-3, atol=1e-6)
+            for found, wanted, factor in zip(mine, right, factors, strict=False)
+        )
+
+    for label, factors in {
+        "the sign is reversed": [-1.0] * len(rows),
+        "a factor of 2 is missing": [0.5] * len(rows),
+        "there is an extra factor of 2": [2.0] * len(rows),
+        "the terms are summed, not averaged": [float(n) for n in rows],
+        "it is divided by the number of rows once too often": [1 / n for n in rows],
+    }.items():
+        if scaled_by(factors):
+            return label
+    if all(close(a[::-1], b, rtol=1e-3, atol=1e-6) for a, b in zip(mine, right, strict=True)):
+        return "the partial derivatives are in the wrong order"
+    return ""
+
+
+def _flat(result: Any, like: Any) -> Any:
+    if isinstance(like, dict):
+        return np.concatenate([_flat(result[key], like[key]) for key in like])
+    if isinstance(like, tuple):
+        return np.concatenate([_flat(*pair) for pair in zip(result, like, strict=True)])
+    return np.ravel(np.asarray(as_array(result), dtype=float))
+
+
+def _rows(args: tuple[Any, ...], wrt: tuple[int, ...]) -> int:
+    """How many rows of data a call has."""
+    data = (item for at, item in enumerate(args) if at not in wrt and getattr(item, "shape", None))
+    return max(map(len, data), default=1)

@@ -1,0 +1,1 @@
+"""What any course needs: values, functions, bans and plots, and what other checks build on."""

@@ -1,0 +1,194 @@
+"""Find, by what runs, that a student's code used a banned module, class or function.
+
+A profile hook sees Python functions and built-ins. Compiled extensions raise no such event, so
+they get tripwires.
+"""
+
+import builtins
+import contextlib
+import functools
+import inspect
+import pkgutil
+import sys
+import threading
+from collections.abc import Iterable, Iterator
+from types import BuiltinFunctionType, FrameType, MethodDescriptorType, ModuleType
+from typing import Any
+
+from autograder.checks.core.compiled_calls import (
+    CompiledCallWatcher,
+    compiled_members,
+    modules_under,
+)
+from autograder.checks.core.failure import Wrong
+
+Names = str | Iterable[str]
+
+
+def dotted(names: Names) -> tuple[str, ...]:
+    """Names to ban or allow, ready to send to the student's process. A misspelt one is refused."""
+    return tuple(map(_checked, [names] if isinstance(names, str) else names))
+
+
+@contextlib.contextmanager
+def watch(banned: Names, allowed: Names = ()) -> Iterator[list[str]]:
+    """Collect the banned names that the block uses. Enter it in the student's process.
+
+    A function counts when the student's own code calls it. A module or class also counts when it
+    is reached through the rest of its library, as a model is through a pipeline. Importing is not
+    using, and whatever an allowed helper does is allowed.
+    """
+    watcher = _Watcher(banned, allowed)
+    if not watcher.banned:
+        yield watcher.used
+        return
+    earlier, earlier_in_threads = sys.getprofile(), threading.getprofile()
+    try:
+        watcher.arm()
+        threading.setprofile(watcher.on_event)
+        sys.setprofile(watcher.on_event)
+        yield watcher.used
+    finally:
+        sys.setprofile(earlier if callable(earlier) else None)
+        if enable := getattr(earlier, "enable", None):
+            enable()  # cProfile, which has its own way to be switched back on.
+        threading.setprofile(earlier_in_threads)
+        watcher.compiled_calls.remove()
+
+
+def refuse(used: Iterable[str], name: str) -> None:
+    """Fail if `watch` collected anything."""
+    for banned in used:
+        raise Wrong(
+            f"{name} uses {banned}, which this question does not allow: write that part yourself.",
+            f"uses {banned}",
+        )
+
+
+@functools.cache
+def _checked(name: str) -> str:
+    # A library that nobody has loaded may be slow to import, or not installed here.
+    if name.partition(".")[0] in sys.modules:
+        try:
+            pkgutil.resolve_name(name)
+        except (ImportError, AttributeError):
+            raise ValueError(f"{name!r} can't be banned or allowed: no such name.") from None
+    return name
+
+
+def _loaded(name: str) -> Any:
+    """What the name refers to, or None until its module has been imported."""
+    top, *rest = name.split(".")
+    found = sys.modules.get(top, vars(builtins).get(top))
+    for part in rest:
+        lookup = vars(found).get if isinstance(found, ModuleType) else None
+        found = lookup(part) if lookup else getattr(found, part, None)
+    return found
+
+
+def _builtin_key(function: Any) -> tuple[str | None, str]:
+    return getattr(function, "__module__", None), function.__qualname__
+
+
+class _Rule:
+    """One banned or allowed name."""
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+        self.library = name.partition(".")[0]
+        self.target = _loaded(name)
+        self.is_module = isinstance(self.target, ModuleType)
+        self.is_class = isinstance(self.target, type)
+        self.is_builtin = isinstance(self.target, BuiltinFunctionType | MethodDescriptorType)
+        self.is_function = callable(self.target) and not self.is_class
+        self.inner = inspect.unwrap(self.target) if self.is_function else None
+        self.code = getattr(self.inner, "__code__", None)
+        self.wrapper_code = getattr(self.target, "__code__", None)
+
+    def covers(self, module: str | None) -> bool:
+        return self.is_module and f"{module}.".startswith(f"{self.name}.")
+
+    def matches_frame(self, frame: FrameType) -> bool:
+        code = frame.f_code
+        if self.code:
+            # All functions under one decorator share the wrapper's code.
+            return code is self.code or (
+                code is self.wrapper_code and any(v is self.inner for v in frame.f_locals.values())
+            )
+        if self.is_module:
+            return code.co_name != "__getattr__" and self.covers(frame.f_globals.get("__name__"))
+        if self.target is None or code.co_varnames[:1] != ("self",):
+            return False
+        # The target may be an instance, as each of scipy.stats' distributions is.
+        owner = frame.f_locals.get("self")
+        return owner is self.target or any(base is self.target for base in type(owner).__mro__)
+
+    def matches_compiled(self, thing: Any) -> bool:
+        if self.is_builtin and isinstance(thing, BuiltinFunctionType):
+            return _builtin_key(thing) == _builtin_key(self.target)
+        return thing is self.target or self.covers(getattr(thing, "__module__", None))
+
+
+class _Watcher:
+    def __init__(self, banned: Names, allowed: Names) -> None:
+        self.names = [[n] if isinstance(n, str) else list(n) for n in (banned, allowed)]
+        self.used: list[str] = []
+        self.compiled_calls = CompiledCallWatcher(self.report)
+        self.libraries: dict[str | None, str] = {}
+        self.resolve()
+
+    def resolve(self) -> None:
+        self.banned, self.allowed = ([_Rule(name) for name in names] for names in self.names)
+        self.module_count = len(sys.modules)
+
+    def arm(self) -> None:
+        for rule in self.banned:
+            if rule.target is None:
+                continue
+            modules = modules_under(rule.name) if rule.is_module else []
+            for thing in compiled_members(rule.name, rule.target, modules):
+                if not any(allowed.matches_compiled(thing) for allowed in self.allowed):
+                    self.compiled_calls.add(thing, rule)
+            self.compiled_calls.cover_modules(modules or [_loaded(rule.name.rpartition(".")[0])])
+
+    def library_of(self, frame: FrameType) -> str:
+        """The installed package whose code this is; "" for the student's code and the check's."""
+        module = frame.f_globals.get("__name__")
+        if module not in self.libraries:
+            top = str(module).partition(".")[0]
+            installed = "-packages" in str(frame.f_globals.get("__file__"))
+            ours = str(module).startswith("autograder.checks.")
+            is_library = (installed or top in sys.stdlib_module_names) and not ours
+            self.libraries[module] = top if is_library else ""
+        return self.libraries[module]
+
+    def on_event(self, frame: FrameType, event: str, argument: Any) -> None:
+        if event == "call":
+            if not self.library_of(frame):
+                self.compiled_calls.enter(frame)
+                return
+            for rule in self.banned:
+                if rule.matches_frame(frame):
+                    self.report(rule, frame.f_back, frame)
+        elif event == "c_call":
+            if not self.library_of(frame):
+                for rule in self.banned:
+                    if rule.matches_compiled(argument) and not any(
+                        allowed.matches_compiled(argument) for allowed in self.allowed
+                    ):
+                        self.report(rule, frame)
+        elif len(sys.modules) != self.module_count and not self.library_of(frame.f_back or frame):
+            # An import inside the student's function has just finished.
+            self.resolve()
+            self.arm()
+
+    def report(self, rule: _Rule, caller: FrameType | None, entry: FrameType | None = None) -> None:
+        """Count a use, if the student's code is what asked for it."""
+        if rule.name in self.used:
+            return
+        while caller and (library := self.library_of(caller)):
+            if rule.is_function or library != rule.library:
+                return
+            entry, caller = caller, caller.f_back
+        if not (entry and any(allowed.matches_frame(entry) for allowed in self.allowed)):
+            self.used.append(rule.name)

@@ -1,0 +1,149 @@
+"""Reading a student's value, and the sentences that say how it differs from the right one."""
+
+import math
+import numbers
+import reprlib
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from autograder.checks.core.failure import Wrong
+
+NUMBERS = (numbers.Number, np.bool_)
+# Ranges and sparse matrices take no room until they are spelt out.
+_MOST_CELLS = 10**8
+_SEQUENCES = (list, tuple, np.ndarray, pd.Series, pd.DataFrame, pd.Index)
+_NUMERIC = {"integer", "floating", "mixed-integer-float", "boolean", "decimal"}
+
+
+@dataclass(frozen=True)
+class AnyOf:
+    """Several right answers. It can stand wherever an expected value or a reference can."""
+
+    options: tuple[Any, ...]
+
+
+class Unusable(Wrong):
+    """A reference can't be worked out, because the earlier answer that it builds on is broken."""
+
+
+def options(expected: Any) -> tuple[Any, ...]:
+    return expected.options if isinstance(expected, AnyOf) else (expected,)
+
+
+def show(thing: Any) -> str:
+    """A short rendering for a message, however large or broken the thing is."""
+    if isinstance(thing, np.datetime64 | np.timedelta64 | pd.Timestamp | pd.Timedelta):
+        return str(thing)
+    if isinstance(thing, np.generic):
+        thing = thing.item()
+    if isinstance(thing, float):
+        return f"{thing:.7g}"
+    if isinstance(thing, np.ndarray | pd.Series | pd.DataFrame):
+        if thing.size > 24:
+            return f"<array of shape {thing.shape}>"
+        thing = np.asarray(thing).tolist()
+        return show(thing) if not isinstance(thing, list) else f"[{', '.join(map(show, thing))}]"
+    if type(thing) in (list, tuple) and len(thing) <= 8:
+        # Only one level deep, since a list can contain itself.
+        items = (reprlib.repr(x) if _is_nested(x) else show(x) for x in thing)
+        return ("[{}]" if type(thing) is list else "({})").format(", ".join(items))
+    return reprlib.repr(thing)
+
+
+def _is_nested(thing: Any) -> bool:
+    return isinstance(thing, list | tuple) and any(isinstance(x, list | tuple) for x in thing)
+
+
+def missing(actual: Any, name: str) -> Wrong | None:
+    if actual is ...:
+        return Wrong(f"{name} is still `...`: fill it in.", "not answered")
+    if actual is None:
+        return Wrong(f"{name} is missing, or is None.", "not answered")
+    return None
+
+
+def wrong_type(actual: Any, wanted: str, name: str) -> Wrong:
+    return Wrong(f"{name} should be {wanted}, not a {actual.__class__.__name__}.", "wrong type")
+
+
+def is_sequence(thing: Any) -> bool:
+    if isinstance(thing, range):
+        return not thing[_MOST_CELLS:]
+    return isinstance(thing, _SEQUENCES) and getattr(thing, "ndim", 1) > 0
+
+
+def as_array(thing: Any) -> np.ndarray[Any, Any] | None:
+    """The thing as an array, numeric where it holds only numbers; None if it is not a grid."""
+    try:
+        thing = _unwrapped(thing)
+        if not (is_sequence(thing) or isinstance(thing, (*NUMBERS, np.generic, np.ndarray))):
+            return None
+        array = np.asarray(thing)
+        if array.dtype.kind in "US":
+            array = np.asarray(thing, dtype=object)  # NumPy turns [1, "a"] into ["1", "a"].
+        if array.dtype == object and pd.api.types.infer_dtype(array.ravel()) in _NUMERIC:
+            return np.where(pd.isna(array), np.nan, array).astype(float)
+        return None if array.dtype.kind == "V" else array
+    except (TypeError, ValueError, ArithmeticError):
+        return None
+
+
+def _unwrapped(thing: Any) -> Any:
+    if isinstance(thing, pd.Series | pd.Index) and isinstance(thing.dtype, pd.DatetimeTZDtype):
+        return thing.to_numpy("datetime64[ns]")
+    if isinstance(thing, (*_SEQUENCES, np.generic)):
+        return thing
+    if isinstance(thing, Fraction):
+        return float(thing)
+    if hasattr(thing, "toarray"):
+        return thing.toarray() if math.prod(thing.shape) <= _MOST_CELLS else None
+    # Tensors, and pandas' extension arrays.
+    return thing.tolist() if hasattr(thing, "tolist") else thing
+
+
+def row_order(table: Any) -> Any:
+    """An order for the rows of an array or frame that depends only on what they hold."""
+    flat = table.reshape(len(table), -1) if isinstance(table, np.ndarray) else table
+    frame = pd.DataFrame(flat).infer_objects()
+
+    def key(position: int) -> Any:
+        column: Any = as_array(frame.iloc[:, position])
+        if column.dtype.kind == "f":
+            return column.astype(np.float32).round(6)  # Rounding noise must not decide the order.
+        if column.dtype == object:
+            return pd.factorize(frame.iloc[:, position].astype(str), sort=True)[0]
+        return column
+
+    # Two columns usually settle it, and sorting by the rest is most of the work.
+    keys = [key(position) for position in range(min(2, frame.shape[1]))]
+    order = np.lexsort(keys[::-1])
+    in_order = (column[order] for column in keys)
+    if np.all([(c[1:] == c[:-1]) | pd.isna(c[1:]) for c in in_order], axis=0).any():
+        return np.lexsort([key(position) for position in range(frame.shape[1])][::-1])
+    return order
+
+
+def wrong_labels(actual: Any, expected: Any, kind: str, name: str) -> Wrong | None:
+    mine, theirs = set(actual), set(expected)
+    if lacking := [label for label in expected if label not in mine]:
+        return Wrong(f"{name} lacks the {kind} {show(lacking[0])}.", "wrong shape")
+    if extra := [label for label in actual if label not in theirs]:
+        return Wrong(f"{name} should not have the {kind} {show(extra[0])}.", "wrong shape")
+    if len(actual) != len(expected):
+        message = f"{name} has {len(actual)} {kind}s, but should have {len(expected)}."
+        return Wrong(message, "wrong shape")
+    return None
+
+
+def unequal(actual: Any, expected: Any, name: str) -> Wrong:
+    return Wrong(f"{name} is {show(actual)}, but should be {show(expected)}.")
+
+
+def differs(name: str, where: str, actual: Any, expected: Any, agree: Any) -> Wrong:
+    count = agree.size - np.count_nonzero(agree)
+    tally = f" {count:,} of {agree.size:,} values differ." if count > 1 else ""
+    return Wrong(f"{unequal(actual, expected, f'{name}[{where}]')}{tally}")

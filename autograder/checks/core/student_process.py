@@ -1,0 +1,17 @@
+"""Checks get the student's own objects in a notebook, and stand-ins for them when grading."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+T = TypeVar("T")
+
+
+def run_in_student_process(function: Callable[..., T], subject: Any, *args: Any) -> T:
+    """Call `function(subject, *args)` in the process where `subject` lives.
+
+    When grading, that is the student's process: send it no expected answer, gather facts there,
+    and reach the verdict here.
+    """
+    apply = getattr(type(subject), "_apply_remotely", None)
+    result: T = apply(subject, function, *args) if apply else function(subject, *args)
+    return result

@@ -1,0 +1,1 @@
+"""Checks of scores, predictions and other results of a model."""

@@ -1,0 +1,61 @@
+"""A table that gives one score for each of several models."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import pandas as pd
+
+from autograder.checks.core.differences import wrong_type
+from autograder.checks.core.failure import Wrong
+from autograder.checks.core.values import require
+from autograder.checks.metrics.formulas import Formula
+from autograder.checks.metrics.reported import metric
+
+
+def scores(
+    actual: Any,
+    kind: str | Formula,
+    models: Mapping[str, Any] | Iterable[str],
+    *,
+    name: str = "Your table",
+    **options: Any,
+) -> None:
+    """Check that a dict, Series or frame holds this `kind` of score for each of the named `models`.
+
+    The options are those of `checks.metric`. Without `test`, the names alone will do as `models`.
+    """
+    require(actual, name)
+    labels = list(models)
+    table = _by_label(actual, {_plain(label) for label in labels}, name)
+    for label in labels:
+        if _plain(label) not in table:
+            raise Wrong(f"{name} has no score called {label!r}.", "a model is missing")
+        model = models[label] if isinstance(models, Mapping) else None
+        metric(table[_plain(label)], kind, model, name=f"{name}[{label!r}]", **options)
+
+
+def _plain(label: Any) -> str:
+    return str(label).strip().casefold()
+
+
+def _by_label(actual: Any, labels: set[str], name: str) -> dict[str, Any]:
+    if isinstance(actual, pd.DataFrame):
+        actual = _score_column(actual, labels, name)
+    if not isinstance(actual, Mapping | pd.Series):
+        raise wrong_type(actual, "a Series, a data frame or a dict", name)
+    return {_plain(label): score for label, score in actual.items()}
+
+
+def _score_column(frame: Any, labels: set[str], name: str) -> Any:
+    """The models' names may be the index, the header or a column of their own."""
+    if labels & set(map(_plain, frame.columns)):
+        frame = frame.T
+    for title, cells in frame.items():
+        if labels & set(map(_plain, cells)):
+            frame = frame.set_index(title)
+            break
+    if frame.shape[1] > 1:
+        frame = frame.loc[:, ["test" in _plain(title) for title in frame.columns]]
+    if frame.shape[1] != 1:
+        raise Wrong(f"{name} should have just one column of scores.", "wrong shape")
+    return frame.iloc[:, 0]

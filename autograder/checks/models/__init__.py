@@ -1,0 +1,1 @@
+"""Checks of fitted models and searches."""

@@ -1,0 +1,187 @@
+"""A fitted model: its kind, its settings and the rows that it saw."""
+
+import contextlib
+from typing import Any
+
+import numpy as np
+
+from autograder.checks.core.differences import options, show, wrong_type
+from autograder.checks.core.failure import Wrong
+from autograder.checks.core.values import close, require
+from autograder.checks.data import rows
+from autograder.checks.models import introspection
+from autograder.checks.models.introspection import Lineage
+from autograder.checks.models.predictors import as_input, output
+from autograder.checks.models.training import fitted_on, refit_agrees, rows_seen
+
+_SCALERS = {"StandardScaler", "MinMaxScaler", "MaxAbsScaler", "RobustScaler"}
+Rows = tuple[Any, Any]
+
+
+def model(
+    actual: Any,
+    kind: Any = None,
+    *,
+    train: Rows | None = None,
+    test: Rows | None = None,
+    name: str = "Your model",
+    **settings: Any,
+) -> None:
+    """Check that `actual` is a `kind` with these `settings`, fitted on exactly `train=(X, y)`.
+
+    `kind` is a class, or a tuple to choose from; a scaler in front or a search around it is fine.
+    A list gives a pipeline's steps. A setting is a value, an `any_of` or a predicate, and those not
+    named are free. `test` only serves to name a leak. Alone, `actual` must just be fitted.
+    """
+    require_fitted(actual, name)
+    if kind is not None:
+        check_kind(actual, kind, name)
+    if settings:
+        _check_settings(actual, settings, name)
+    if train is not None:
+        check_rows(actual, train, test, name)
+
+
+def require_fitted(actual: Any, name: str) -> None:
+    require(actual, name)
+    if isinstance(actual, type):
+        raise Wrong(f"{name} is the class itself. Call it to make a model.", "wrong type")
+    fitted = introspection.is_fitted(actual)
+    if fitted is None:
+        raise wrong_type(actual, "a fitted model", name)
+    if not fitted:
+        raise Wrong(f"{name} has not been fitted yet.", "not fitted")
+
+
+def check_kind(actual: Any, kind: Any, name: str) -> None:
+    found = introspection.lineages(actual)
+    if isinstance(kind, list):
+        right = len(found) == len(kind) and all(map(_stage_is, found, kind))
+    elif hasattr(kind, "named_steps"):
+        right = isinstance(actual, kind)
+    else:
+        front = {introspection.title(member) for _, members in found[:-1] for member in members}
+        right = _stage_is(found[-1], kind) and front <= _SCALERS
+    if not right:
+        mine = " followed by ".join(introspection.title(lineage) for lineage, _ in found)
+        raise Wrong(f"{name} should be a {_title(kind)}, but is a {mine}.", "wrong kind of model")
+
+
+def _title(kind: Any) -> str:
+    if isinstance(kind, list | tuple):
+        return (" followed by " if isinstance(kind, list) else " or ").join(map(_title, kind))
+    return str(kind.__name__)
+
+
+def _stage_is(stage: tuple[Lineage, list[Lineage]], kind: Any) -> bool:
+    own, members = stage
+    return _is_a(own, kind) or all(_is_a(member, kind) for member in members)
+
+
+def _is_a(lineage: Lineage, kind: Any) -> bool:
+    if isinstance(kind, tuple):
+        return any(_is_a(lineage, option) for option in kind)
+    if not isinstance(kind, type):
+        raise TypeError(f"A model's kind is a class, such as {type(kind).__name__}, not {kind!r}.")
+    if introspection.dotted(kind) not in lineage:
+        return False
+    # A student's subclass counts. A library's own, such as LogisticRegressionCV, is another model.
+    library = kind.__module__.partition(".")[0] + "."
+    nearest = next(base for base in lineage if base.startswith(library))
+    is_base = kind.__name__.startswith("Base") or kind.__name__.endswith("Mixin")
+    return is_base or nearest == introspection.dotted(kind)
+
+
+def _check_settings(actual: Any, settings: dict[str, Any], name: str) -> None:
+    found = introspection.settings(actual, list(settings))
+    for key, wanted in settings.items():
+        if key not in found:
+            raise Wrong(f"{name} has no setting {key}.", "wrong kind of model")
+        has = f"{name} has {key}={show(found[key])}"
+        if callable(wanted):
+            if not wanted(found[key]):
+                raise Wrong(f"{has}, which the question does not allow.", f"wrong {key}")
+        elif not close(found[key], wanted, atol=0):
+            right = " or ".join(map(show, options(wanted)))
+            raise Wrong(f"{has}, but should have {right}.", f"wrong {key}")
+
+
+def labelled(pair: Rows, role: str) -> Rows:
+    """A student's `(X, y)`, with `y` flat. Unsupervised rows are given as `(X,)`."""
+    X = pair[0]
+    size = rows.count(X, f"The {role} set's X")
+    if len(pair) == 1:
+        return X, None
+    y = rows.column(pair[1], f"The {role} set's y")
+    if size != len(y):
+        raise Wrong(
+            f"The {role} set has {size} rows of features but {len(y)} labels.", "wrong shape"
+        )
+    return X, y
+
+
+def check_rows(actual: Any, train: Rows, test: Rows | None, name: str) -> None:
+    """Follow the training rows through the steps, so as to say which step saw other rows."""
+    X, y = labelled(train, "training")
+    steps = introspection.stages(actual)
+    features, shape = getattr(steps[0], "n_features_in_", None), np.shape(X)
+    if len(shape) == 2 and features not in (None, shape[1]):
+        message = f"{name} was fitted on {features} features, but your training set has {shape[1]}."
+        raise Wrong(message, "wrong features")
+    for index, stage in enumerate(steps):
+        if not fitted_on(stage, X, y):
+            whole = getattr(actual, "best_estimator_", actual)
+            if _irregular(whole) and refit_agrees(whole, as_input(whole, train[0]), y):
+                return
+            part = introspection.title(introspection.lineages(stage)[0][0])
+            who = name if len(steps) == 1 else f"{name}'s {part}"
+            leak = None
+            with contextlib.suppress(Wrong):  # A broken test set is another check's business.
+                leak = test and _leak(stage, (X, y), _through(steps[:index], test), who)
+            raise leak or _other_rows(stage, rows.count(X, "X"), who)
+        if index + 1 < len(steps):
+            X = output(stage, X, "transform")
+
+
+def _irregular(pipeline: Any) -> bool:
+    """Whether a step hands on other rows while fitting than afterwards, as a resampler does."""
+    bases = [
+        base for _, members in introspection.lineages(pipeline) for each in members for base in each
+    ]
+    return any(base.endswith((".TargetEncoder", ".SamplerMixin")) for base in bases)
+
+
+def _through(steps: list[Any], test: Rows) -> Rows:
+    X, y = labelled(test, "test")
+    for stage in steps:
+        X = output(stage, X, "transform")
+    return X, y
+
+
+def _leak(stage: Any, train: Rows, test: Rows, who: str) -> Wrong | None:
+    (X, y), (X_test, y_test) = ((as_input(stage, X), y) for X, y in (train, test))
+    size, held, seen = np.shape(X)[0], np.shape(X_test)[0], rows_seen(stage)
+    both = rows.stack(X, X_test), rows.stack(y, y_test)
+    if seen == size + held or (seen is None and fitted_on(stage, *both)):
+        what = "the model" if hasattr(stage, "predict") else "preprocessing"
+        return Wrong(
+            f"{who} was fitted on all {size + held} rows, so {what} saw the {held} test rows. "
+            "Fit on the training rows only.",
+            f"{what} saw the test rows",
+        )
+    if fitted_on(stage, X_test, y_test):
+        message = f"{who} was fitted on the {held} test rows. Fit on the training rows."
+        return Wrong(message, "fitted on the test rows")
+    return None
+
+
+def _other_rows(stage: Any, size: int, who: str) -> Wrong:
+    seen = rows_seen(stage)
+    if seen not in (None, size):
+        message = f"{who} was fitted on {seen} rows, but your training set has {size}."
+        return Wrong(message, "not fitted on the training rows")
+    return Wrong(
+        f"{who} was not fitted on your training rows and their labels as they now stand. If you "
+        "split again or changed a setting after fitting, fit again.",
+        "not fitted on the training rows",
+    )

@@ -1,0 +1,80 @@
+"""What a model is made of. Each public function takes one trip to the student's process."""
+
+from typing import Any
+
+import numpy as np
+
+from autograder.checks.core.student_process import run_in_student_process
+
+
+def stages(model: Any) -> list[Any]:
+    """The steps of a pipeline, however nested, or of a search's winner. Else the model alone."""
+    return run_in_student_process(_stages, model)
+
+
+def _stages(model: Any) -> list[Any]:
+    model = getattr(model, "best_estimator_", model)
+    if not hasattr(model, "steps") or not hasattr(model, "named_steps"):
+        return [model]
+    steps = [step for _, step in model.steps if step is not None and not isinstance(step, str)]
+    return [stage for step in steps for stage in _stages(step)] or [model]
+
+
+def _members(stage: Any) -> list[Any]:
+    """What a ColumnTransformer applies to its columns. Any other stage stands for itself."""
+    if not hasattr(stage, "transformers_"):
+        return [stage]
+    parts = [part for _, part, columns in stage.transformers_ if np.size(columns)]
+    return [member for part in parts for member in _stages(part)]
+
+
+# A class and its bases as dotted names, nearest first. The judge may not have imported them.
+Lineage = list[str]
+
+
+def lineages(model: Any) -> list[tuple[Lineage, list[Lineage]]]:
+    """For each stage, its own lineage and those of its members."""
+    return run_in_student_process(_lineages, model)
+
+
+def _lineages(model: Any) -> list[tuple[Lineage, list[Lineage]]]:
+    def lineage(thing: Any) -> Lineage:
+        return [dotted(base) for base in type(thing).__mro__]
+
+    return [(lineage(stage), list(map(lineage, _members(stage)))) for stage in _stages(model)]
+
+
+def dotted(kind: type) -> str:
+    return f"{kind.__module__}.{kind.__name__}"
+
+
+def title(lineage: Lineage) -> str:
+    return lineage[0].rpartition(".")[2]
+
+
+def settings(model: Any, keys: list[str]) -> dict[str, Any]:
+    """Each setting as the last stage that has it holds it. One that none has is left out."""
+    return run_in_student_process(_settings, model, keys)
+
+
+def _settings(model: Any, keys: list[str]) -> dict[str, Any]:
+    members = [member for stage in _stages(model) for member in _members(stage)]
+    return {key: getattr(m, key) for m in members for key in keys if hasattr(m, key)}
+
+
+def is_fitted(model: Any) -> bool | None:
+    """None if it is not a model at all."""
+    return run_in_student_process(_is_fitted, model)
+
+
+def _is_fitted(model: Any) -> bool | None:
+    if not hasattr(model, "fit"):
+        return None
+    last = _stages(model)[-1]
+    if getattr(last, "named_steps", None) == {}:  # scikit-learn 1.5 raises if asked.
+        return False
+    if hasattr(last, "__sklearn_is_fitted__"):
+        return bool(last.__sklearn_is_fitted__())
+    # A class of the student's own need not follow scikit-learn's naming.
+    learnt = any(key.endswith("_") for key in getattr(last, "__dict__", ()))
+    return learnt or not hasattr(last, "get_params")

@@ -1,0 +1,152 @@
+"""A search over settings, and the choice that a student reads from it."""
+
+import itertools
+import warnings
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import numpy as np
+
+from autograder.checks.core.differences import show
+from autograder.checks.core.failure import Wrong
+from autograder.checks.core.student_process import run_in_student_process
+from autograder.checks.core.values import any_of, value
+from autograder.checks.models.fitted import Rows, check_kind, check_rows, labelled, require_fitted
+from autograder.checks.models.predictors import as_input
+
+
+def search(
+    actual: Any,
+    kind: Any = None,
+    grid: Mapping[str, Iterable[Any]] | None = None,
+    *,
+    train: Rows | None = None,
+    test: Rows | None = None,
+    folds: int | None = None,
+    scoring: str | None = None,
+    name: str = "Your search",
+) -> None:
+    """Check that `actual` cross-validated a `kind` over just this `grid`, on `train=(X, y)` alone.
+
+    `kind`, `train` and `test` are as in `checks.model`. The grid's keys need no pipeline prefix.
+    """
+    _require_search(actual, name)
+    if kind is not None:
+        check_kind(getattr(actual, "best_estimator_", actual.estimator), kind, f"{name}'s model")
+    if grid is not None:
+        _check_grid(actual.cv_results_["params"], grid, name)
+    if folds is not None and actual.n_splits_ != folds:
+        message = f"{name} uses {actual.n_splits_} folds, but should use {folds}."
+        raise Wrong(message, "wrong number of folds")
+    if scoring is not None and (found := run_in_student_process(_scoring, actual)) != scoring:
+        raise Wrong(f"{name} chooses by {show(found)}, not by {scoring!r}.", "wrong scoring")
+    if train is None:
+        return
+    if not hasattr(actual, "best_estimator_"):
+        _check_fold_scores(actual, train, name)
+        return
+    try:
+        check_rows(actual, train, test, name)
+    except Wrong as wrong:
+        if "the test rows" in wrong.mistake:
+            message = f"{wrong} Settings chosen with the test rows make the test score too hopeful."
+            raise Wrong(message, "tuning saw the test rows") from None
+        raise
+
+
+def best(actual: Any, searched: Any, setting: str, *, name: str = "Your choice") -> None:
+    """Check that `actual` is the `setting` that won the student's own search, or tied for it."""
+    _require_search(searched, "The search that this answer depends on")
+    results = searched.cv_results_
+    key = "mean_test_score" if "mean_test_score" in results else f"mean_test_{searched.refit}"
+    tried = [_unprefixed(params).get(setting) for params in results["params"]]
+    if key not in results or all(option is None for option in tried):
+        raise Wrong(f"Your search does not choose {setting}.", "wrong grid")
+    scores, index = np.nan_to_num(results[key], nan=-np.inf), int(searched.best_index_)
+    winners = [tried[i] for i in (index, *np.flatnonzero(abs(scores - scores[index]) < 1e-12))]
+    mistakes = {
+        "this is the winner's position in the grid, not its value": index,
+        "this is the best score, not the setting that gave it": scores[index],
+    }
+    value(actual, any_of(*winners), name=name, mistakes=mistakes)
+
+
+def _require_search(actual: Any, name: str) -> None:
+    require_fitted(actual, name)
+    if not hasattr(actual, "cv_results_"):
+        message = f"{name} should be the fitted search itself, not a {actual.__class__.__name__}."
+        raise Wrong(message, "not a search")
+
+
+def _unprefixed(params: Mapping[str, Any]) -> dict[str, Any]:
+    return {key.rpartition("__")[2]: setting for key, setting in params.items()}
+
+
+def _check_grid(candidates: list[Any], grid: Mapping[str, Iterable[Any]], name: str) -> None:
+    tried = [_unprefixed(params) for params in candidates]
+    wanted = {key: list(options) for key, options in _unprefixed(grid).items()}
+    for key in sorted({key for params in tried for key in params} - wanted.keys()):
+        if len({show(params.get(key)) for params in tried}) > 1:
+            raise Wrong(f"{name} also varies {key}, which it should leave alone.", "wrong grid")
+    # Seven digits, so that 0.1 * 3 is 0.3, and 1.0 is 1.
+    mine = [tuple(show(params.get(key)) for key in wanted) for params in tried]
+    theirs = [tuple(map(show, point)) for point in itertools.product(*wanted.values())]
+    for points, others, verb in (
+        (theirs, set(mine), "never tries"),
+        (mine, set(theirs), "should not try"),
+    ):
+        if odd := [point for point in points if point not in others]:
+            first = ", ".join(f"{key}={text}" for key, text in zip(wanted, odd[0], strict=True))
+            more = f", or {len(odd) - 1} other settings" if len(odd) > 1 else ""
+            raise Wrong(f"{name} {verb} {first}{more}.", "wrong grid")
+
+
+def _scoring(actual: Any) -> str:
+    """The name of the score by which the search chooses."""
+    scoring = actual.scoring
+    if isinstance(scoring, Mapping):
+        scoring = scoring.get(actual.refit)
+    elif isinstance(scoring, list | tuple | set):
+        scoring = actual.refit
+    if scoring is None:
+        from sklearn.base import is_classifier
+
+        return "accuracy" if is_classifier(actual.estimator) else "r2"
+    if isinstance(scoring, str):
+        return scoring
+    function = getattr(getattr(scoring, "_score_func", scoring), "__name__", "")
+    average = getattr(scoring, "_kwargs", {}).get("average", "binary")
+    sign = "neg_" if getattr(scoring, "_sign", 1) < 0 else ""
+    return sign + function.removesuffix("_score") + ("" if average == "binary" else f"_{average}")
+
+
+def _check_fold_scores(actual: Any, train: Rows, name: str) -> None:
+    """With refit=False no model is kept, so the winner's folds are run again."""
+    X, y = labelled(train, "training")
+    kept, first, second = run_in_student_process(_fold_scores, actual, as_input(actual, X), y)
+    if np.allclose(first, second) and not np.allclose(kept, first):
+        message = f"{name} was not run on just your training rows."
+        raise Wrong(message, "not fitted on the training rows")
+    if not np.allclose(first, second):
+        raise Wrong(
+            f"{name} keeps no model and can't be repeated, so nothing shows which rows it saw. "
+            "Leave refit=True, or set random_state.",
+            "the search can't be repeated",
+        )
+
+
+def _fold_scores(actual: Any, X: Any, y: Any) -> list[Any]:
+    from sklearn.base import clone
+    from sklearn.model_selection import cross_val_score
+
+    folds = range(actual.n_splits_)
+    try:
+        kept = [actual.cv_results_[f"split{i}_test_score"][actual.best_index_] for i in folds]
+        winner = clone(actual.estimator).set_params(**actual.best_params_)
+        with warnings.catch_warnings(action="ignore"):
+            runs = [
+                cross_val_score(winner, X, y, cv=actual.cv, scoring=actual.scoring) for _ in "12"
+            ]
+    except Exception:  # Its folds need more than the rows: groups, say.
+        return [0, 0, 1]
+    return [kept, *runs]

@@ -1,0 +1,1 @@
+"""The grader's own process. It holds the tests, keeps the clock and runs no student code."""

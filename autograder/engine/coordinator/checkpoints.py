@@ -1,0 +1,70 @@
+"""Where in a notebook each question is tested."""
+
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, replace
+from itertools import accumulate
+
+from autograder.engine.coordinator.plan import Plan, runs
+from autograder.model.assignment import Question
+from autograder.model.cell import Cell
+from autograder.source.names import assigned_names
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    """A question, and the point of the notebook at which its tests run."""
+
+    question: Question
+    # How many cells run first.
+    position: int
+    # Otter seeds a check cell like any other, but not the checks that it adds at the end.
+    reseed: bool
+
+    @property
+    def order(self) -> tuple[int, bool]:
+        return self.position, not self.reseed
+
+
+def first_checkpoints(cells: Sequence[Cell], plan: Plan) -> list[Checkpoint]:
+    """One for each question that has tests: where `tests_after` puts it, or else at the end."""
+    ran = list(accumulate(map(runs, cells), initial=0))
+    # As in Otter, a question that is checked twice is graded at the later place.
+    positions = {name: ran[at + 1] for at, cell in enumerate(cells) for name in cell.tests_after}
+    return [
+        Checkpoint(question, positions.get(question.name, ran[-1]), question.name in positions)
+        for question in plan.assignment.questions
+        if question.cases
+    ]
+
+
+def answered_further_down(
+    checkpoint: Checkpoint, without_value: Collection[str], cells: Sequence[Cell], plan: Plan
+) -> Checkpoint | None:
+    """A later checkpoint, if the student gave an answer that is missing here further down.
+
+    An answer is missing if it is `without_value` (undefined or `...`), or if only an untouched
+    cell of the handout has set it. A cell of a question that uses the same name doesn't give it.
+    """
+    running = list(filter(runs, cells))
+    above = running[: checkpoint.position]
+    blank = _assigned_in(cell for cell in above if plan.is_untouched(cell))
+    if blank:
+        blank -= _assigned_in(cell for cell in above if not plan.is_untouched(cell))
+    missing = plan.asked_for[checkpoint.question.name] & {*without_value, *blank}
+    last = None
+    for at in range(checkpoint.position, len(running) if missing else 0):
+        cell = running[at]
+        if cell.role == "answer" and not plan.is_untouched(cell):
+            owner = plan.questions.get(cell.question)
+            if found := (missing & _assigned_in([cell])).difference(owner.defines if owner else ()):
+                missing, last = missing - found, at
+    if last is None:
+        return None
+    # The cells that follow under the same question may still be building that answer.
+    while last + 1 < len(running) and running[last + 1].question == running[last].question:
+        last += 1
+    return replace(checkpoint, position=last + 1)
+
+
+def _assigned_in(cells: Iterable[Cell]) -> set[str]:
+    return {name for cell in cells for name in assigned_names(cell.source)}

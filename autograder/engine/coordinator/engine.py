@@ -1,0 +1,168 @@
+"""The local engine: a warm server, and a pool of jobs that run submissions from it."""
+
+import contextlib
+import os
+import queue
+import sys
+import threading
+from collections.abc import Iterable, Iterator
+from functools import partial
+from pathlib import Path
+from typing import Self
+
+from autograder.engine.coordinator.grader import grade_notebook, not_graded, run_and_test
+from autograder.engine.coordinator.job import Job
+from autograder.engine.coordinator.notebook_run import NotebookRun
+from autograder.engine.coordinator.plan import Plan
+from autograder.engine.coordinator.pool import Pool
+from autograder.engine.coordinator.processes import WarmServer
+from autograder.engine.protocol import messages as m
+from autograder.engine.protocol.channel import Disconnected, machine_fault
+from autograder.engine.sandbox import Sandbox, choose_confinement
+from autograder.errors import EngineError
+from autograder.model.assignment import Assignment
+from autograder.model.result import Result
+from autograder.model.submission import Submission
+
+# Below this many submissions, preparing for a class costs more than it saves.
+_SMALLEST_CLASS = 4
+
+
+class Engine:
+    """Grades submissions in parallel. Creating one starts loading `imports` in the background.
+
+    `secrets` are paths that student code must not read even inside the Python installation.
+    After `deadline` seconds on the wall, what remains of a submission fails. `shortcuts=False`
+    turns off what only saves time: warming up the libraries, and sharing given cells.
+    `pictures=False` is for callers that show no output: figures aren't rendered.
+    """
+
+    def __init__(
+        self,
+        imports: Iterable[str] = (),
+        *,
+        jobs: int | None = None,
+        sandbox: Sandbox = "require",
+        secrets: Iterable[str | Path] = (),
+        deadline: float | None = None,
+        fork: bool | None = None,
+        shortcuts: bool = True,
+        pictures: bool = True,
+    ) -> None:
+        if fork is None:  # On macOS, forking after NumPy has loaded is unsafe.
+            fork = sys.platform == "linux" and not os.environ.get("AUTOGRADER_NO_FORK")
+        self.jobs = jobs or usable_cores()
+        self.deadline = deadline
+        confinement = choose_confinement(sandbox)
+        # A fork server stays root, so it must not run cells on behalf of `nobody`.
+        self._shortcuts = shortcuts and fork and confinement != "nobody"
+        self._warmed_up = False
+        hidden = tuple(os.path.abspath(path) for path in (*secrets, os.curdir))
+        with _machine_faults():
+            self._server = WarmServer(m.Launch(tuple(imports), confinement, hidden, fork, pictures))
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._server.close()
+
+    def grade(
+        self, assignment: Assignment, submissions: Iterable[Submission], count: int | None = None
+    ) -> Iterator[Result]:
+        """Yield results as they finish. `submissions` is read only a little ahead of them."""
+        if count is None:
+            count = len(submissions) if isinstance(submissions, list | tuple) else _SMALLEST_CLASS
+        with self.pool(assignment, count) as pool:
+            yield from pool.map(pool.grade, submissions)
+
+    def observe(self, assignment: Assignment, submission: Submission) -> dict[tuple[str, str], str]:
+        """Each doctest, by question and case name, with the output that it really gave."""
+        with self.pool(assignment, 1) as pool, pool.open_notebook(submission) as notebook:
+            tested = run_and_test(notebook, pool.plan, observe=True)
+        return {
+            (question.name, case.name): verdict.observed
+            for question in assignment.questions
+            if question.cases
+            for case, verdict in zip(question.cases, tested[question.name].verdicts, strict=True)
+            if isinstance(verdict, m.Verdict) and verdict.outcome == "passed" and not case.function
+        }
+
+    def pool(self, assignment: Assignment, count: int) -> "JobPool":
+        """The jobs for one assignment. `count` is roughly how many submissions they will get."""
+        self._server.used = True
+        prepare = self._shortcuts and count >= _SMALLEST_CLASS
+        if prepare and not self._warmed_up:
+            self._warmed_up = True
+            with _machine_faults(), self._server.process.lock:
+                self._server.process.channel.ask(m.WarmUp(), m.Done)
+        return JobPool(self._server, assignment, self.jobs, self.deadline, share=prepare)
+
+
+class JobPool(Pool):
+    """The jobs on this machine. Each starts when it is first needed."""
+
+    def __init__(
+        self,
+        server: WarmServer,
+        assignment: Assignment,
+        jobs: int,
+        deadline: float | None,
+        share: bool,
+    ) -> None:
+        super().__init__(assignment)
+        self.plan = Plan(assignment)
+        self._jobs = jobs
+        self._free = threading.Semaphore(jobs)
+        self._idle: queue.SimpleQueue[Job] = queue.SimpleQueue()
+        self._new_job = partial(Job, server, assignment, self.cancelled, share)
+        self._deadline = deadline
+
+    @property
+    def jobs(self) -> int:
+        return self._jobs
+
+    def grade(self, submission: Submission) -> Result:
+        if submission.unreadable:
+            return not_graded(self.plan.assignment, submission.student, submission.unreadable)
+        with self.open_notebook(submission) as notebook:
+            return grade_notebook(notebook, self.plan)
+
+    @contextlib.contextmanager
+    def open_notebook(self, submission: Submission) -> Iterator[NotebookRun]:
+        """Lend a job to this submission until the block ends."""
+        with self._free, _machine_faults():
+            try:
+                job = self._idle.get_nowait()
+            except queue.Empty:
+                job = self._new_job()
+            try:
+                yield NotebookRun(job, submission, job.budget(self._deadline))
+            except BaseException:
+                job.close()
+                raise
+            self._idle.put(job)
+
+    def _end_jobs(self) -> None:
+        while not self._idle.empty():
+            self._idle.get().close()
+
+
+def usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+
+
+@contextlib.contextmanager
+def _machine_faults() -> Iterator[None]:
+    try:
+        yield
+    except Disconnected as error:
+        raise machine_fault(error) from error
+    except OSError as error:
+        raise EngineError(
+            f"The grading machine ran short of something: {error}. If its temporary folder is "
+            "full, free some space or set TMPDIR. Finished results are kept; run the command again."
+        ) from error

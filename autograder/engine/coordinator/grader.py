@@ -1,0 +1,141 @@
+"""Grades one submission: runs its cells, tests each question in its place, and sums up."""
+
+from bisect import insort
+from dataclasses import replace
+from operator import attrgetter
+
+from autograder.engine.coordinator import causes
+from autograder.engine.coordinator.checkpoints import answered_further_down, first_checkpoints
+from autograder.engine.coordinator.notebook_run import NotebookRun
+from autograder.engine.coordinator.plan import Plan, runs
+from autograder.engine.coordinator.question_tester import QuestionTester, QuestionVerdicts
+from autograder.engine.coordinator.scoring import Scorer, accident_flag, question_flags
+from autograder.model.assignment import Assignment, Question
+from autograder.model.result import CellRun, Flag, QuestionResult, Result
+from autograder.model.submission import Submission
+
+_STALE = (
+    "This question's check passed in the notebook's saved output, but fails when the notebook "
+    "runs from the top. It may have relied on a cell that was later changed, moved or deleted."
+)
+_WITHHELD = (
+    "Some later output isn't shown, because files were written while a hidden test was running. "
+    "That costs no points."
+)
+
+
+def not_graded(assignment: Assignment, student: str, reason: str) -> Result:
+    questions = tuple(
+        QuestionResult(q.name, None, q.points, "", q.manual) for q in assignment.questions
+    )
+    return Result(student, "not_graded", questions, reason)
+
+
+def grade_notebook(notebook: NotebookRun, plan: Plan) -> Result:
+    """The engine's steps for one submission, in order."""
+    tested = run_and_test(notebook, plan)
+    cells, notes = _cell_runs(notebook)
+    questions, flags = _scored(tested, cells, notebook.submission, plan.assignment)
+    return Result(
+        notebook.submission.student,
+        "graded",
+        tuple(questions),
+        cells=tuple(cells),
+        notes=tuple(dict.fromkeys((*notebook.submission.notes, *notes))),
+        flags=(*_accident_flags(cells, notebook), *flags),
+    )
+
+
+def run_and_test(
+    notebook: NotebookRun, plan: Plan, *, observe: bool = False
+) -> dict[str, QuestionVerdicts]:
+    """Run every cell, stopping at each checkpoint to test its question.
+
+    With `observe`, a doctest reports its output instead of comparing it.
+    """
+    cells = notebook.submission.cells
+    pending = sorted(first_checkpoints(cells, plan), key=attrgetter("order"))
+    first: dict[str, QuestionVerdicts] = {}
+    counted: dict[str, QuestionVerdicts] = {}
+    try:
+        while pending:
+            checkpoint = pending.pop(0)
+            name = checkpoint.question.name
+            tested = QuestionTester(notebook, plan, checkpoint, observe).run_cases()
+            counted[name] = _counted(first.setdefault(name, tested), tested, checkpoint.question)
+            without_value = (*tested.undefined, *tested.placeholders)
+            if later := answered_further_down(checkpoint, without_value, cells, plan):
+                insort(pending, later, key=attrgetter("order"))
+        notebook.run_to_the_end()
+    finally:
+        notebook.close()
+    return counted
+
+
+def _counted(
+    first: QuestionVerdicts, last: QuestionVerdicts, question: Question
+) -> QuestionVerdicts:
+    """An answer further down counts, but never costs what a half-given one had earned."""
+
+    def earned(tested: QuestionVerdicts) -> float:
+        pairs = zip(question.cases, tested.verdicts, strict=True)
+        return sum(c.points for c, verdict in pairs if getattr(verdict, "outcome", "") == "passed")
+
+    was_incomplete = first.undefined or first.placeholders
+    return first if was_incomplete and earned(first) > earned(last) else last
+
+
+def _scored(
+    tested: dict[str, QuestionVerdicts],
+    cells: list[CellRun],
+    submission: Submission,
+    assignment: Assignment,
+) -> tuple[list[QuestionResult], list[Flag]]:
+    running = [index for index, run in enumerate(cells) if runs(run.cell)] + [len(cells)]
+    questions, flags = [], []
+    for question in assignment.questions:
+        if (found := tested.get(question.name)) is None:
+            score = None if question.points or question.manual else 0.0
+            questions.append(
+                QuestionResult(question.name, score, question.points, "", score is None)
+            )
+            continue
+        result = Scorer(assignment, question, found, cells[: running[found.position]]).result()
+        flags += question_flags(result, found)
+        if _is_stale(result, submission):
+            result = replace(result, feedback=f"{result.feedback}\n{_STALE}")
+            flags.append(Flag("stale_output", _STALE, question.name))
+        questions.append(result)
+    return questions, flags
+
+
+def _accident_flags(cells: list[CellRun], notebook: NotebookRun) -> list[Flag]:
+    return [
+        accident_flag(run.error, causes.label(run.cell).capitalize(), run.cell.question)
+        for run in cells
+        if run.error and run.error in notebook.accidents.values()
+    ]
+
+
+def _is_stale(result: QuestionResult, submission: Submission) -> bool:
+    fails_now = any(case.outcome == "failed" and not case.hidden for case in result.cases)
+    return fails_now and result.name in submission.passed_when_saved
+
+
+def _cell_runs(notebook: NotebookRun) -> tuple[list[CellRun], list[str]]:
+    """Each cell with the output and error that the student may see, and the notes on them."""
+    cells, notes, ordinal = [], [], 0
+    for cell in notebook.submission.cells:
+        if not runs(cell):
+            cells.append(CellRun(cell))
+            continue
+        ran = notebook.ran.get(ordinal)
+        outputs, error = (ran.outputs, ran.error) if ran else ((), None)
+        if ran and ordinal >= notebook.withheld_from:
+            notes += [_WITHHELD] if outputs or error else []
+            outputs, error = (), error and replace(error, kind="an error", message="")
+        elif ran:
+            notes += ran.notes
+        cells.append(CellRun(cell, outputs, notebook.accidents.get(ordinal, error)))
+        ordinal += 1
+    return causes.with_causes(cells, notebook.job.assignment), notes

@@ -1,0 +1,165 @@
+"""Holds running code to its limits. Time spent waiting for a busy processor isn't counted."""
+
+import contextlib
+import sys
+import threading
+import time
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import psutil
+
+from autograder.engine.protocol.channel import TICK_SECONDS, Disconnected
+from autograder.engine.system.scratch import size_of
+from autograder.model.settings import Limits
+
+_MB = 2**20
+# Python and the preloaded libraries aren't the student's doing.
+_LIBRARIES_MB = 400
+_LONGEST_INTERVAL = 0.3
+# However the time is accounted for, nothing is waited for longer than this many times its limit.
+_MAX_WALL_FACTOR = 100
+_WAITING_FOR_THE_MACHINE = (psutil.STATUS_RUNNING, psutil.STATUS_DISK_SLEEP)
+
+
+class Cancelled(Exception):
+    """The whole run is being stopped."""
+
+
+class Exceeded(Exception):
+    def __init__(self, setting: str, value: float) -> None:
+        self.setting = setting
+        self.is_time = setting.endswith("seconds") or setting == "deadline"
+        what = {
+            "memory_mb": f"used more than {value:g} MB of memory",
+            "disk_mb": f"wrote more than {value:g} MB to disk",
+            "processes": f"started more than {value:g} processes",
+            "submission_seconds": f"used up the {value:g} s that the whole notebook has",
+            "deadline": f"used up the {value:g} s that grading may take here",
+        }.get(setting, f"ran for more than {value:g} s")
+        super().__init__(what if setting == "deadline" else f"{what} (the `{setting}` limit)")
+
+
+@dataclass
+class Budget:
+    """What one submission may use, and the time that it has used."""
+
+    limits: Limits
+    scratch: Path
+    cancelled: threading.Event
+    # Wall seconds, for hosts that kill a slow grader.
+    deadline: float | None = None
+    # The ancestor of all of the submission's processes.
+    fork_server: int = 0
+    given_bytes: int = 0
+    spent: float = 0
+    started: float = field(default_factory=time.monotonic)
+
+    def check_time(self) -> None:
+        if self.cancelled.is_set():
+            raise Cancelled
+        if self.spent > self.limits.submission_seconds:
+            raise Exceeded("submission_seconds", self.limits.submission_seconds)
+        if self.deadline is not None and time.monotonic() - self.started > self.deadline:
+            raise Exceeded("deadline", self.deadline)
+
+    def check_disk(self) -> None:
+        if size_of(self.scratch) - self.given_bytes > self.limits.disk_mb * _MB:
+            raise Exceeded("disk_mb", self.limits.disk_mb)
+
+    def check_processes(self) -> list[psutil.Process]:
+        """Returns those that are alive."""
+        alive = []
+        with contextlib.suppress(psutil.Error):
+            for process in psutil.Process(self.fork_server).children(recursive=True):
+                with contextlib.suppress(psutil.Error):
+                    if process.status() != psutil.STATUS_ZOMBIE:
+                        alive.append(process)
+        # The runner and its snapshot are ours.
+        if len(alive) > self.limits.processes + 2:
+            raise Exceeded("processes", self.limits.processes)
+        # Forks share most of their pages, so the cheap sum is only an upper bound.
+        allowed = (self.limits.memory_mb + _LIBRARIES_MB) * _MB
+        if _memory(alive, exact=False) > allowed and _memory(alive, exact=True) > allowed:
+            raise Exceeded("memory_mb", self.limits.memory_mb)
+        return alive
+
+
+def _memory(processes: list[psutil.Process], *, exact: bool) -> int:
+    total = 0
+    for process in processes:
+        with contextlib.suppress(psutil.Error):
+            usage = process.memory_full_info() if exact else process.memory_info()
+            total += getattr(usage, "pss", usage.rss)
+    return total
+
+
+class LimitMonitor:
+    """Times one cell or test. Call it while waiting; it raises when a limit is passed."""
+
+    def __init__(self, budget: Budget, setting: str, awaited: int, *, repeat: bool = False) -> None:
+        """`repeat` is for a cell that has run once: it gets slack and counts for little."""
+        self.budget = budget
+        self.setting = setting
+        self.seconds: float = getattr(budget.limits, setting)
+        self.slack, self.weight = (3, 0.25) if repeat else (1, 1.0)
+        # The process that we are waiting for, and one outside the fork server's tree that helps it.
+        self.awaited = awaited
+        self.helper = 0
+        # Set when messages are flowing: if nobody is running then, they are waiting for us.
+        self.exchanging = False
+        self.spent = 0.0
+        self.spent_by_helper = 0.0
+        self._began = self._looked = time.monotonic()
+        self._cpu: dict[int, float] = {}
+
+    def __call__(self) -> None:
+        now = time.monotonic()
+        elapsed = now - self._looked
+        if elapsed < min(max(TICK_SECONDS, (now - self._began) / 10), _LONGEST_INTERVAL) * 0.9:
+            return
+        self._looked = now
+        processes = self.budget.check_processes()
+        for pid in {self.awaited, self.helper} - {0, *(process.pid for process in processes)}:
+            processes.append(_living(pid))
+        self._charge(processes, elapsed)
+        if (
+            self.spent > self.seconds * self.slack
+            or now - self._began > self.seconds * _MAX_WALL_FACTOR
+        ):
+            raise Exceeded(self.setting, self.seconds)
+        self.budget.check_time()
+        self.budget.check_disk()
+
+    def _charge(self, processes: list[psutil.Process], elapsed: float) -> None:
+        used, runnable, first_look = {}, self.exchanging, not self._cpu
+        for process in processes:
+            with contextlib.suppress(psutil.Error):
+                cpu = sum(process.cpu_times()[:2])
+                used[process.pid] = cpu - self._cpu.get(process.pid, cpu if first_look else 0)
+                self._cpu[process.pid] = cpu
+                runnable = runnable or _wants_a_processor(process, used[process.pid])
+        # A long gap between looks means that the machine slept, or that we were paused.
+        asleep = min(elapsed, 2 * _LONGEST_INTERVAL)
+        charge = min(max(used.values(), default=0), elapsed) if runnable else asleep
+        self.spent += charge
+        self.budget.spent += charge * self.weight
+        if self.awaited == self.helper:
+            self.spent_by_helper += charge
+        self.exchanging = False
+
+
+def _living(pid: int) -> psutil.Process:
+    """Its socket can't tell us: a child may have inherited it."""
+    with contextlib.suppress(psutil.Error):
+        process = psutil.Process(pid)
+        if process.status() != psutil.STATUS_ZOMBIE:
+            return process
+    raise Disconnected
+
+
+def _wants_a_processor(process: psutil.Process, used: float) -> bool:
+    if sys.platform != "linux":  # Elsewhere a sleeper's status is "running" too.
+        return used > TICK_SECONDS / 20
+    threads = (psutil.Process(thread.id) for thread in process.threads())
+    return any(thread.status() in _WAITING_FOR_THE_MACHINE for thread in threads)

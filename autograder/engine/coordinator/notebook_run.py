@@ -1,0 +1,151 @@
+"""One submission's notebook, run cell by cell. A runner that is lost is brought back by replay."""
+
+import contextlib
+import shutil
+import signal
+
+import msgspec
+
+from autograder.engine.coordinator.job import ForkServer, Job
+from autograder.engine.coordinator.limits import Budget, Exceeded, LimitMonitor
+from autograder.engine.coordinator.plan import cell_requests
+from autograder.engine.coordinator.processes import Process
+from autograder.engine.protocol import messages as m
+from autograder.engine.protocol.channel import Disconnected
+from autograder.errors import EngineError
+from autograder.model.result import CellError
+from autograder.model.submission import Submission
+
+_NOTHING = m.Ran((), None, (), "", threads=False, children=False)
+_NEARLY_FULL, _FULL = 64 * 2**20, 2**16
+
+
+class NotebookRun:
+    """Holds the runner of one submission, and what each of its cells gave."""
+
+    def __init__(self, job: Job, submission: Submission, budget: Budget) -> None:
+        self.job = job
+        self.submission = submission
+        self.budget = budget
+        self.requests = cell_requests(submission.cells)
+        # By ordinal: what each cell gave, and why a cell had to be cut short.
+        self.ran: dict[int, m.Ran] = {}
+        self.accidents: dict[int, CellError] = {}
+        self._runner: tuple[Process, ForkServer] | None = None
+        self._position = 0
+        self.withheld_from = len(self.requests)
+        self._replay_is_free = False
+        # Whether a test has called student code since the runner started.
+        self.tested = False
+
+    def close(self) -> int:
+        """End the runner, and return its exit status."""
+        running, self._runner, self._position = self._runner, None, 0
+        self.tested = self._replay_is_free = False
+        return self.job.end_runner(*running) if running else 0
+
+    def runner_after(self, count: int) -> Process:
+        """A runner that has run the first `count` cells. Raises Exceeded when time is up."""
+        while self._runner is None or self._position < count:
+            self.budget.check_time()
+            if self._runner is None:
+                self._start()
+            else:
+                self._run_next(self._runner[0])
+        return self._runner[0]
+
+    @property
+    def runner(self) -> Process:
+        assert self._runner
+        return self._runner[0]
+
+    def has_threads_after(self, count: int) -> bool:
+        return self.ran.get(count - 1, _NOTHING).threads
+
+    def discard_runner(self) -> None:
+        """End a runner in which tests ran. That is no fault of the work, so the replay is free."""
+        self.close()
+        self._replay_is_free = True
+
+    def run_to_the_end(self) -> None:
+        """Run the cells below the last test, for their output."""
+        if self.requests and len(self.requests) - 1 not in self.ran:
+            with contextlib.suppress(Exceeded):
+                self.runner_after(len(self.requests))
+
+    def withhold_output_from(self, ordinal: int) -> None:
+        """From this cell on, the output could be a copy of a hidden test."""
+        self.withheld_from = min(self.withheld_from, ordinal)
+
+    def require_room(self, needed: int = _FULL) -> None:
+        """Call this after a failure: if the machine's disk is full, that may be the real cause."""
+        if shutil.disk_usage(self.job.folder).free < needed:
+            self.budget.check_disk()
+            raise EngineError(
+                f"The disk that holds {self.job.server.root.parent} is full. Free some space or "
+                "set TMPDIR to another disk, and run the command again; finished results are kept."
+            )
+
+    def _start(self) -> None:
+        self._runner = self.job.start_runner(self.submission, self.requests, self.budget)
+        fork_server = self._runner[1]
+        if not self.ran:
+            self.budget.spent += fork_server.seconds
+        self.ran |= {request.ordinal: ran for request, ran in fork_server.shared}
+        self._position = len(fork_server.shared)
+
+    def _run_next(self, runner: Process) -> None:
+        request = self.requests[self._position]
+        try:
+            ran = self._run(runner, request) if request.statements != 0 else _NOTHING
+        except (Exceeded, Disconnected) as error:
+            self._cut_short(request, error)
+        else:
+            self.ran[request.ordinal] = ran
+            self._position += 1
+
+    def _run(self, runner: Process, request: m.RunCell) -> m.Ran:
+        is_replay = request.ordinal in self.ran
+        monitor = LimitMonitor(self.budget, "cell_seconds", runner.pid, repeat=is_replay)
+        if is_replay and self._replay_is_free:
+            monitor.weight = 0
+        ran = runner.channel.ask(request, m.Ran, monitor)
+        limits = self.budget.limits
+        if ran.error:
+            self.require_room(_NEARLY_FULL if ran.exhausted == "machine" else _FULL)
+        # What the cell took is still taken, and the next cell must not pay for it.
+        if ran.exhausted == "memory":
+            raise Exceeded("memory_mb", limits.memory_mb)
+        if ran.exhausted == "disk":
+            raise Exceeded("disk_mb", limits.disk_mb)
+        if ran.children:
+            self.budget.check_processes()
+        self.budget.check_disk()
+        if sum(len(output.data) for output in ran.outputs) > limits.output_mb * 2**20:
+            raise Disconnected
+        return ran
+
+    def _cut_short(self, request: m.RunCell, error: Exceeded | Disconnected) -> None:
+        """Next time, run only the statements before the one that did the damage."""
+        tested, status = self.tested, self.close()
+        if tested and isinstance(error, Exceeded) and not error.is_time:
+            return  # The files or processes may be a test's, and a replay runs no tests.
+        kept = self.job.statements_finished()
+        # Some limits are noticed only after later statements, so this can take several tries.
+        if request.statements is not None:
+            kept = min(kept, request.statements - 1)
+        self.requests[request.ordinal] = msgspec.structs.replace(request, statements=kept)
+        self.accidents.setdefault(request.ordinal, accident(error, status))
+
+
+def accident(error: Exceeded | Disconnected, status: int | None = None) -> CellError:
+    """The message reads on from "This cell" or "Your code"."""
+    if isinstance(error, Exceeded):
+        return CellError("Timeout" if error.is_time else "Limit", f"{error} and was stopped")
+    how = ""
+    if status is not None and status >= 0:
+        how = f" with exit code {status}"
+    with contextlib.suppress(ValueError):
+        if status and status < 0 and (name := signal.Signals(-status).name) != "SIGKILL":
+            how = f" with {name}"
+    return CellError("Crash", f"ended the Python process{how}")

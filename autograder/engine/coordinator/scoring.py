@@ -1,0 +1,139 @@
+"""Turns a question's verdicts into its score, its feedback and its flags."""
+
+from collections.abc import Sequence
+from pathlib import PurePosixPath
+
+from autograder.engine.coordinator import causes
+from autograder.engine.coordinator.question_tester import QuestionVerdicts
+from autograder.engine.protocol.messages import Verdict
+from autograder.model.assignment import Assignment, Case, Question
+from autograder.model.result import CaseResult, CellError, CellRun, Flag, QuestionResult
+from autograder.source.cases import names_used
+
+_BROKEN = "This test went wrong through no fault of yours, so a person will mark the question."
+_LONGEST_MESSAGE = 4000
+_NOT_ANSWERED = "not answered"
+
+
+class Scorer:
+    def __init__(
+        self,
+        assignment: Assignment,
+        question: Question,
+        tested: QuestionVerdicts,
+        cells: Sequence[CellRun],
+    ) -> None:
+        """`cells` are those that had run when the question was tested."""
+        self.assignment = assignment
+        self.question = question
+        self.tested = tested
+        self.cells = cells
+        # Indexes of the cell errors behind the failures, in the order found.
+        self.roots: dict[int | None, None] = {}
+
+    def result(self) -> QuestionResult:
+        question = self.question
+        cases = tuple(map(self._case, question.cases, self.tested.verdicts))
+        failed = any(case.outcome == "failed" for case in cases)
+        score: float | None = sum(case.points for case in cases if case.outcome == "passed")
+        if all(case.outcome == "passed" for case in cases):
+            score = question.points
+        elif question.all_or_nothing and failed:
+            score = 0
+        elif any(c.outcome == "broken" and (c.points or question.all_or_nothing) for c in cases):
+            score = None
+        if question.manual:
+            score = None
+        if failed and not any(root is not None for root in self.roots):
+            self.roots[causes.first_error_in(question.name, self.cells)] = None
+        lines = [causes.error_sentence(self.cells[root]) for root in self.roots if root is not None]
+        lines += [case.message for case in cases if case.message]
+        return QuestionResult(
+            question.name,
+            score if score is None else round(score, 9),
+            question.points,
+            "\n".join(dict.fromkeys(lines)),
+            question.manual,
+            cases,
+        )
+
+    def _case(self, case: Case, verdict: Verdict | CellError) -> CaseResult:
+        if isinstance(verdict, CellError):
+            message = f"While it was being tested, your code {verdict.message}."
+            verdict = Verdict("failed", message, causes.mistake_for(verdict))
+        elif verdict.outcome != "passed":
+            verdict = self._diagnosed(case, verdict)
+        message = {
+            "passed": case.success_message,
+            "failed": f"{case.failure_message}\n{verdict.message}".strip(),
+            "broken": _BROKEN,
+        }[verdict.outcome]
+        return CaseResult(
+            case.name,
+            verdict.outcome,
+            case.points,
+            case.hidden,
+            message[:_LONGEST_MESSAGE],
+            verdict.mistake[:100],
+            verdict.detail[:_LONGEST_MESSAGE],
+        )
+
+    def _diagnosed(self, case: Case, verdict: Verdict) -> Verdict:
+        detail = verdict.detail
+        # A test may take an earlier answer as optional, and fail for a reason that it can name.
+        if verdict.mistake in ("", _NOT_ANSWERED) and (absent := self._absent(case, verdict)):
+            return absent
+        if verdict.outcome == "broken":
+            handed_in = {PurePosixPath(file).stem: file for file in self.assignment.student_files}
+            if file := handed_in.get(verdict.lacking):
+                return Verdict("failed", f"`{file}` was not handed in.", "missing file", detail)
+            return verdict
+        if verdict.lacking:
+            self.roots[self._root_of(verdict.lacking)] = None
+        if verdict.place and (index := causes.index_of(verdict.place[0], self.cells)) is not None:
+            where = causes.label(self.cells[index].cell, verdict.place[1])
+            message = f"{verdict.message.rstrip('.')} ({where})."
+            return Verdict("failed", message, "raised an error", detail)
+        return verdict
+
+    def _absent(self, case: Case, verdict: Verdict) -> Verdict | None:
+        """An answer that isn't there explains a failure better than anything the test can say."""
+        used, tested = names_used(case), self.tested
+        if any(name in used for name in tested.placeholders):
+            message = f"{_listed(tested.placeholders)} still `...`."
+            return Verdict("failed", message, _NOT_ANSWERED, verdict.detail)
+        # A doctest's names include builtins and its own variables; only a NameError tells.
+        wanted = {
+            name for each in self.question.cases if each.function for name in names_used(each)
+        }
+        undefined = [name for name in tested.undefined if name in {*wanted, verdict.lacking}]
+        if not any(name in used for name in undefined):
+            return None
+        roots = [root for name in undefined if (root := self._root_of(name)) is not None]
+        self.roots |= dict.fromkeys(roots)
+        mistake = causes.as_mistake(self.cells[roots[0]]) if roots else "not defined"
+        return Verdict("failed", f"{_listed(undefined)} not defined.", mistake, verdict.detail)
+
+    def _root_of(self, name: str) -> int | None:
+        return causes.failed_to_define(name, self.cells, self.assignment)
+
+
+def _listed(names: Sequence[str]) -> str:
+    *first, last = (f"`{name}`" for name in names)
+    return f"{', '.join(first)} and {last} are" if first else f"{last} is"
+
+
+def accident_flag(error: CellError, subject: str, question: str) -> Flag:
+    message = f"{subject} {error.message}."
+    if error.kind == "Timeout":
+        return Flag("timeout", message, question)
+    return Flag("crash" if error.kind == "Crash" else "limit", message, question)
+
+
+def question_flags(result: QuestionResult, tested: QuestionVerdicts) -> list[Flag]:
+    accidents = dict.fromkeys(v for v in tested.verdicts if isinstance(v, CellError))
+    return [accident_flag(error, "Under test, the code", result.name) for error in accidents] + [
+        Flag("broken_test", f"The test {case.name} is broken: {case.detail}", result.name)
+        for case in result.cases
+        if case.outcome == "broken"
+    ]

@@ -1,0 +1,1 @@
+"""Running one test case, and explaining its failure."""

@@ -1,0 +1,147 @@
+"""Whose fault a test's exception is, and how much of it the student may be told."""
+
+import ast
+import builtins
+import errno
+import linecache
+import sys
+import traceback
+from itertools import pairwise
+from pathlib import Path
+from types import ModuleType
+from typing import Literal
+
+from autograder.doctests import FILENAME, Mismatch
+from autograder.engine.protocol.messages import Verdict
+from autograder.engine.worker.notebook.outputs import valid_text
+from autograder.engine.worker.notebook.tracebacks import describe, is_students, places
+from autograder.engine.worker.transfer.standins import Raised
+from autograder.model.assignment import Case
+from autograder.source.cases import names_used, parse_case
+from autograder.source.names import defined_names
+
+_HIDDEN_FAILURE = "Your answer doesn't pass a hidden test."
+_FILE_READERS = ("open", "read", "load", "genfrom", "getsize")
+
+
+def explain(error: BaseException, case: Case, folder: str) -> Verdict:
+    if isinstance(error, Mismatch):
+        detail = valid_text(str(error))
+        return Verdict("failed", _HIDDEN_FAILURE if case.hidden else detail, detail=detail)
+
+    steps = [(f.f_code.co_filename, line) for f, line in traceback.walk_tb(error.__traceback__)]
+    line = next((line for name, line in reversed(steps) if name == FILENAME), 0)
+    code = linecache.getline(FILENAME, line).strip()
+    summary = f"{type(error).__name__}: {describe(error)}".removesuffix(": ")
+    detail = f"{summary}\n  at `{code}`" if code else summary
+
+    raised = vars(error).get("raised") if case.sealed else None
+    if folder and any(is_students(name, folder) for name, _ in steps):
+        lacking = error.name if isinstance(error, NameError) else ""
+        place = next(reversed(places(error)), None)
+        # The student's code chose these words while it could read the hidden test.
+        words = "" if case.hidden else describe(error)
+        raised = Raised(type(error).__name__, words, place, lacking or "")
+    if isinstance(raised, Raised):
+        message = f"Your code raised {raised.kind[:60]}: {raised.message}".removesuffix(": ")
+        place, limit = raised.place, _limit_behind(error)
+        return Verdict("failed", message, "", detail, place, raised.lacking, exhausted=limit)
+
+    if isinstance(error, AssertionError):
+        mistake = getattr(error, "mistake", None)
+        # A library's assertion prints the expected value, which a hidden test must not give away.
+        worded = mistake is not None or case.sealed or steps[-1][0] == FILENAME
+        if describe(error) and not (case.hidden and (not worded or _from_library(steps))):
+            return Verdict("failed", describe(error).strip(), str(mistake or ""), detail)
+        message = _HIDDEN_FAILURE if case.hidden else f"This doesn't hold: `{code}`."
+        return Verdict("failed", message, detail=detail)
+
+    if _is_the_tests_own(error, case, line, folder) or _is_our_checks_own(steps):
+        module = error.name if isinstance(error, ModuleNotFoundError) else ""
+        return Verdict("broken", detail=detail, lacking=module or "")
+    lacking = error.name if isinstance(error, NameError) else ""
+    said = type(error).__name__ if case.hidden else summary
+    message = f"Your answer isn't in the form that the question asks for: testing it raised {said}."
+    return Verdict("failed", message, detail=detail, lacking=lacking or "")
+
+
+def _limit_behind(error: BaseException) -> Literal["memory_mb", "disk_mb", ""]:
+    if isinstance(error, MemoryError):
+        return "memory_mb"
+    # In the judge, only an error's text is left.
+    return "disk_mb" if describe(error).startswith(f"[Errno {errno.EFBIG}]") else ""
+
+
+def _is_our_checks_own(steps: list[tuple[str, int]]) -> bool:
+    """A check answers bad work with a sentence. If it raised instead, the work may be right."""
+    folders = [Path(name).parts for name, _ in steps]
+    in_checks = any(("autograder", "checks") in pairwise(parts[-4:]) for parts in folders)
+    # A copy of the student's model predicts in the judge, and its errors are the student's.
+    return in_checks and not any("sklearn" in parts for parts in folders)
+
+
+def _from_library(steps: list[tuple[str, int]]) -> bool:
+    return any(part in steps[-1][0] for part in ("testing", "unittest"))
+
+
+def _is_the_tests_own(error: BaseException, case: Case, line: int, folder: str) -> bool:
+    """Whether the test would have raised this whatever the student had answered."""
+    if isinstance(error, SyntaxError) and error.filename == FILENAME:
+        return True
+    if isinstance(error, AttributeError) and isinstance(error.obj, ModuleType):
+        return not _is_students_module(error.obj, folder)
+    if isinstance(error, NameError):
+        return bool(case.function)
+    if isinstance(error, ImportError):
+        return not (folder and is_students(error.path or "", folder))
+    if isinstance(error, OSError):
+        # A live test may be looking for a file that the student should have written.
+        return case.sealed
+    return bool(case.function) and not _touches_the_answer(case, line, folder)
+
+
+def _is_students_module(module: ModuleType | None, folder: str) -> bool:
+    return bool(folder and module and is_students(vars(module).get("__file__") or "", folder))
+
+
+def _imported_from_the_student(tree: ast.AST, folder: str) -> set[str]:
+    names: set[str] = set()
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Import | ast.ImportFrom):
+            modules = [getattr(node, "module", None) or alias.name for alias in node.names]
+            if any(_is_students_module(sys.modules.get(name), folder) for name in modules):
+                names.update(defined_names(ast.Module([node], [])))
+    return names
+
+
+def _touches_the_answer(case: Case, line: int, folder: str) -> bool:
+    """Whether the statement at `line` uses anything that came from the student."""
+    tree = parse_case(case)
+    test = next((n for n in tree.body if getattr(n, "name", "") == case.function), None)
+    if test is None or not test.lineno <= line <= (test.end_lineno or 0):
+        return line > 0 and not any(  # In a helper function, its arguments may be the student's.
+            n.lineno <= line <= (n.end_lineno or 0) and not isinstance(n, ast.FunctionDef)
+            for n in tree.body
+        )
+    theirs = {*names_used(case), "env"} - {"np", "pd"}
+    theirs |= _imported_from_the_student(tree, folder)
+    statements = [n for n in ast.walk(test) if isinstance(n, ast.stmt) and n is not test]
+    for statement in sorted(statements, key=lambda node: node.lineno):
+        if statement.lineno > line:
+            break
+        words = _words(statement)
+        reads_files = not case.sealed and any(word.startswith(_FILE_READERS) for word in words)
+        if words & theirs or reads_files or isinstance(statement, ast.FunctionDef):
+            if line <= (statement.end_lineno or 0):
+                return True
+            # `results.append(f(x))` carries the answer on as surely as an assignment does.
+            theirs |= {*defined_names(ast.Module([statement], [])), *words} - set(vars(builtins))
+    return False
+
+
+def _words(statement: ast.stmt) -> set[str]:
+    return {
+        node.id if isinstance(node, ast.Name) else node.attr
+        for node in ast.walk(statement)
+        if isinstance(node, ast.Name | ast.Attribute)
+    }

@@ -1,0 +1,1 @@
+"""What running a notebook leaves: its output, its tracebacks and its process's state."""

@@ -1,0 +1,10 @@
+"""Every change that we make to Python and its libraries in the student's process.
+
+shell          IPython: no keyboard, no installs, no screen, and a count of finished statements
+stubs          Otter, Colab, `input`, the debugger and Matplotlib's backends
+redirects      `open`, `os.stat` and `os.chdir`, for paths from the student's own machine
+randomness     the operating system's entropy
+parallel       `multiprocessing` and `os.cpu_count`
+library_state  undoes the student's own patches before a live test
+startup        any Python that the notebook starts
+"""

@@ -1,0 +1,93 @@
+"""Puts back, for a live test, what the student changed in the libraries that it relies on."""
+
+import builtins
+import contextlib
+import doctest
+import os
+import random
+import sys
+import warnings
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+_MODULES = (
+    "math", "cmath", "operator", "statistics", "doctest", "numpy", "numpy.testing", "numpy.linalg",
+    "pandas", "pandas.testing", "sklearn.metrics", "hashlib",
+)  # fmt: skip
+_FRAME_METHODS = ("equals", "compare", "all", "any", "round", "__eq__", "__ne__", "__repr__")
+_PANDAS_OPTIONS = (
+    "precision", "float_format", "max_rows", "min_rows", "max_columns", "max_colwidth", "width",
+    "max_seq_items", "expand_frame_repr",
+)  # fmt: skip
+# We call these between cells, and students write `np.random.seed = 0` for `np.random.seed(0)`.
+_RELIED_ON = ((np.random, "seed"), (random, "seed"), (os, "chdir"), (warnings, "simplefilter"))
+_ABSENT = object()
+
+
+class LibraryState:
+    def __init__(self) -> None:
+        self.modules = {name: sys.modules[name] for name in _MODULES if name in sys.modules}
+        self.attributes = [(owner, _callables(owner)) for owner in self.modules.values()]
+        self.attributes.append((doctest.OutputChecker, _callables(doctest.OutputChecker)))  # type: ignore[arg-type]
+        if pandas := self.modules.get("pandas"):
+            for kind in (pandas.DataFrame, pandas.Series):
+                self.attributes.append((kind, {n: getattr(kind, n) for n in _FRAME_METHODS}))
+        self.options = self.print_options()
+        self.numpy_errors = np.geterr()
+
+    def accept_builtins(self) -> None:
+        self.attributes.append((builtins, _callables(builtins)))
+        self.relied_on = [(owner, name, getattr(owner, name)) for owner, name in _RELIED_ON]
+
+    def restore_overwritten_functions(self) -> None:
+        for owner, name, original in self.relied_on:
+            if not callable(getattr(owner, name, None)):
+                setattr(owner, name, original)
+
+    @contextlib.contextmanager
+    def quiet(self) -> Iterator[None]:
+        """A notebook may have turned warnings into errors, and a test's inputs may cause some."""
+        with warnings.catch_warnings(action="ignore"), np.errstate(**self.numpy_errors):
+            yield
+
+    @contextlib.contextmanager
+    def restored(self) -> Iterator[None]:
+        for name, module in self.modules.items():
+            sys.modules[name] = module
+        for owner, originals in self.attributes:
+            for name, original in originals.items():
+                if name != "input" and getattr(owner, name, _ABSENT) is not original:
+                    setattr(owner, name, original)
+        with self.quiet():
+            yield
+
+    def print_options(self) -> dict[str, Any]:
+        options: dict[str, Any] = dict(np.get_printoptions())
+        options.pop("override_repr", None)
+        if pandas := self.modules.get("pandas"):
+            options |= {f"display.{n}": pandas.get_option(f"display.{n}") for n in _PANDAS_OPTIONS}
+        return options
+
+    def accept_print_options(self, changed_from: dict[str, Any]) -> None:
+        """What a given cell sets is the instructor's choice, and doctests expect it."""
+        self.options |= {
+            name: value
+            for name, value in self.print_options().items()
+            if value != changed_from.get(name)
+        }
+
+    def restore_print_options(self) -> bool:
+        """Returns whether the student had changed any."""
+        if self.print_options() == self.options:
+            return False
+        np.set_printoptions(**{k: v for k, v in self.options.items() if "." not in k})
+        for name, value in self.options.items():
+            if "." in name:
+                self.modules["pandas"].set_option(name, value)
+        return True
+
+
+def _callables(owner: Any) -> dict[str, Any]:
+    return {n: v for n, v in vars(owner).items() if callable(v) and not n.startswith("_")}

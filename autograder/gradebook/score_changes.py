@@ -1,0 +1,105 @@
+"""Whose score a regrade moved, and why."""
+
+from dataclasses import dataclass
+
+from msgspec import Struct, json
+
+from autograder.gradebook.book import Gradebook
+from autograder.gradebook.records import GradebookEntry, Inputs, Standing
+from autograder.model.points import format_points
+
+
+@dataclass(frozen=True)
+class ScoreChange:
+    student: str
+    # Totals; None is not graded.
+    before: float | None
+    after: float | None
+    why: str
+
+
+class _Before(Struct, frozen=True, array_like=True):
+    total: float | None
+    penalty: float
+    inputs: Inputs
+    # By question: its score, and the digest of its tests.
+    questions: dict[str, tuple[float | None, str]]
+
+
+def remember_scores(book: Gradebook) -> None:
+    """Stored, so that a run that was stopped and resumed still reports every move."""
+    with book.locked():
+        if not is_unfinished(book):
+            known = _pairs(book) if book.stored_config() else []
+            scores = {entry.student: _snapshot(entry, standing) for entry, standing in known}
+            book.store.run("INSERT INTO baseline VALUES (1, ?)", json.encode(scores))
+
+
+def is_unfinished(book: Gradebook) -> bool:
+    return bool(book.store.run("SELECT id FROM baseline"))
+
+
+def take_score_changes(book: Gradebook) -> tuple[ScoreChange, ...]:
+    """What moved since `remember_scores`. The run counts as finished from here on."""
+    with book.locked():
+        rows = book.store.run("SELECT scores FROM baseline")
+        if not rows:
+            return ()
+        scores = json.decode(rows[0][0], type=dict[str, _Before])
+        score_changes = [
+            _score_change(entry.student, scores[entry.student], _snapshot(entry, standing))
+            for entry, standing in (_pairs(book) if scores else ())
+            if entry.student in scores
+        ]
+        book.store.run("DELETE FROM baseline")
+    return tuple(filter(None, score_changes))
+
+
+def _pairs(book: Gradebook) -> "zip[tuple[GradebookEntry, Standing]]":
+    return zip(book.entries(), book.standings(), strict=True)
+
+
+def _snapshot(entry: GradebookEntry, standing: Standing) -> _Before:
+    tests = {name: outcome.tests for name, outcome in entry.outcomes.items()}
+    questions = {q.name: (q.score, tests.get(q.name, "")) for q in standing.questions}
+    return _Before(standing.total, standing.lateness.penalty, entry.inputs, questions)
+
+
+def _score_change(student: str, old: _Before, new: _Before) -> ScoreChange | None:
+    absent = (None, "")
+    pairs = {
+        name: (old.questions.get(name, absent), new.questions.get(name, absent))
+        for name in new.questions | old.questions
+    }
+    moved = {name: (was, now) for name, (was, now) in pairs.items() if was[0] != now[0]}
+    if not moved and old.total == new.total:
+        return None
+    causes = _causes(old, new, [name for name, (was, now) in moved.items() if was[1] != now[1]])
+    details = ", ".join(
+        f"{name} {format_points(was[0], 2) or 'none'} to {format_points(now[0], 2) or 'none'}"
+        for name, (was, now) in moved.items()
+    )
+    why = "; ".join(causes)
+    both_graded = old.total is not None and new.total is not None
+    return ScoreChange(
+        student, old.total, new.total, f"{why} ({details})" if moved and both_graded else why
+    )
+
+
+def _causes(old: _Before, new: _Before, retested: list[str]) -> list[str]:
+    causes = []
+    if old.inputs.files != new.inputs.files:
+        causes.append("new submission")
+    if retested:
+        causes.append(f"the tests of {', '.join(retested)} changed")
+    elif old.inputs.assignment != new.inputs.assignment:
+        causes.append("the assignment changed")
+    if old.inputs.limits != new.inputs.limits:
+        causes.append("the limits changed")
+    if old.inputs.environment != new.inputs.environment:
+        causes.append("the installed libraries changed")
+    if old.penalty != new.penalty:
+        causes.append(
+            f"late penalty {format_points(old.penalty)}% to {format_points(new.penalty)}%"
+        )
+    return causes or ["graded again"]

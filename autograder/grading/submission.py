@@ -1,0 +1,40 @@
+"""Grades one submission into a gradebook."""
+
+from typing import TYPE_CHECKING
+
+from autograder.gradebook import Gradebook, Inputs, digest, entry_of
+from autograder.grading.reuse import installed_libraries
+from autograder.intake import read_submission
+from autograder.model.people import Upload
+from autograder.model.result import Result
+from autograder.model.submission import Submission
+from autograder.report import write_feedback_page
+
+if TYPE_CHECKING:
+    from autograder.engine.coordinator.pool import Pool
+
+
+def grade_submission(
+    book: Gradebook, pool: "Pool", student: str, upload: Upload, files: dict[str, bytes]
+) -> Result:
+    """Read `files`, run them in `pool`, store the result as `student`'s, and write their page.
+
+    `book` must have the `GradingConfig` of the pool's assignment. Several threads may call this at
+    once. The files about the whole class are deleted as out of date: `book.write_missing_files`
+    and `report.write_missing_pages` write them again.
+    """
+    assignment = pool.assignment
+    if upload.problem:
+        submission = Submission(student, unreadable=upload.problem)
+    else:
+        submission = read_submission(student, files, assignment)
+    result = pool.grade(submission)
+    inputs = Inputs(
+        files=digest((files, upload.problem)),
+        assignment=book.config.digest,
+        limits=assignment.settings.limits,
+        environment=installed_libraries(),
+    )
+    book.record(entry_of(result, assignment, upload, inputs), result, files)
+    write_feedback_page(book, student, result)
+    return result

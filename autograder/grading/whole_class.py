@@ -1,0 +1,220 @@
+"""One run of `grade`: find the submissions, grade what has changed, and store each result."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import ExitStack, closing, suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from msgspec import structs
+
+from autograder import intake, report
+from autograder.build import load_assignment
+from autograder.errors import AutograderError, InputError
+from autograder.gradebook import (
+    FOLDER_CONTENTS,
+    ClassList,
+    Gradebook,
+    GradebookEntry,
+    GradingConfig,
+    ScoreChange,
+    open_for_grading,
+    remember_scores,
+    take_score_changes,
+)
+from autograder.grading.config import check_same_assignment, config_for, without_old_times
+from autograder.grading.reuse import Source, what_changed
+from autograder.grading.student_names import assign_student_names
+from autograder.grading.submission import grade_submission
+from autograder.intake import SubmissionFiles
+from autograder.model.assignment import Assignment
+from autograder.model.people import Upload
+from autograder.model.settings import Settings
+
+if TYPE_CHECKING:
+    from autograder.engine import Engine, Sandbox
+    from autograder.engine.coordinator.cluster import ClusterEngine
+    from autograder.engine.coordinator.pool import Pool
+
+AnyPath = Path | str
+
+
+@dataclass(frozen=True)
+class GradingSummary:
+    """What one call of `grade` did. `Gradebook(run.folder)` has the grades."""
+
+    folder: Path
+    graded: int
+    unchanged: int
+    score_changes: tuple[ScoreChange, ...]
+    notices: tuple[str, ...]
+
+
+def grade(
+    assignment: Assignment | AnyPath,
+    submissions: AnyPath | Iterable[AnyPath],
+    out: AnyPath,
+    *,
+    jobs: int | None = None,
+    cell_timeout: float | None = None,
+    sandbox: "Sandbox" = "require",
+    settings: Settings | AnyPath | None = None,
+    roster: AnyPath | None = None,
+    extensions: AnyPath | None = None,
+    regrade: bool = False,
+    replace_namesakes: bool = False,
+    drop: Iterable[str] = (),
+    scheduler: str | None = None,
+    progress: Callable[[int, int], object] = lambda done, total: None,
+    waiting: Callable[[], object] = lambda: None,
+) -> GradingSummary:
+    """Grade notebooks, scripts, zips, folders or LMS downloads into the folder `out`.
+
+    Into a folder that has grades, it redoes only what changed and keeps every mark. The options
+    are those of `autograder grade`. `progress` gets the numbers done and to do, and `waiting` is
+    called once if another run is using the folder.
+    """
+    out = Path(out)
+    given = [submissions] if isinstance(submissions, Path | str) else submissions
+    paths = [Path(path) for path in given]
+    private = [out, *(out / name for name in FOLDER_CONTENTS)]
+    private += [Path(p) for p in (settings, roster, extensions) if isinstance(p, Path | str)]
+    secrets = [*private, *paths]
+    if not isinstance(assignment, Assignment):
+        secrets += _assignment_paths(Path(assignment))
+        private.append(Path(assignment))
+        assignment = load_assignment(assignment)
+
+    with ExitStack() as stack:
+        found = stack.enter_context(intake.find_submissions(paths, assignment, private))
+        if not found.handed_in:
+            where = ", ".join(map(str, paths)) or "an empty list"
+            raise InputError(f"There are no notebooks, scripts or zips in {where}.")
+        book = stack.enter_context(open_for_grading(out, waiting))
+        if earlier := book.stored_config():
+            check_same_assignment(out, earlier.assignment, assignment)
+        config = config_for(
+            assignment,
+            earlier,
+            settings=settings,
+            roster=roster,
+            extensions=extensions,
+            cell_timeout=cell_timeout,
+        )
+        config = structs.replace(config, strays=tuple(found.strays))
+        entries = {entry.student: entry for entry in book.entries()}
+        drop = set(drop)
+        dropped = {entries.pop(student).student for student in drop & entries.keys()}
+        handed_in, notices = assign_student_names(
+            found.handed_in, entries, replace=replace_namesakes
+        )
+        notices += [f"There is no {student} to drop." for student in sorted(drop - dropped)]
+        if not roster:
+            config = without_old_times(config, entries, handed_in)
+        sources: dict[str, Source] = {**entries, **handed_in}
+        uploads = {student: source.upload for student, source in sources.items()}
+        notices += _lateness_notices(config, uploads)
+
+        to_grade, relocated = what_changed(sources, {} if regrade else entries, config)
+        engine = None
+        if to_grade:
+            engine = _engine(assignment, jobs, sandbox, secrets, scheduler)
+            stack.enter_context(engine)
+        try:
+            if engine or dropped or relocated or config != earlier:
+                remember_scores(book)
+                book.set_config(config)
+            for student in dropped:
+                book.drop(student)
+            for entry in relocated:
+                book.record(entry, None, None)
+            if engine:
+                in_force = replace(assignment, settings=config.assignment.settings)
+                progress(0, len(to_grade))
+                with engine.pool(in_force, len(to_grade)) as pool:
+                    _grade_each(book, pool, to_grade, progress)
+        except BaseException:
+            # After Ctrl-C, what was graded is there to see. The cause matters more than this.
+            with suppress(AutograderError):
+                book.write_missing_files()
+            raise
+        book.write_missing_files()
+        report.write_missing_pages(book)
+        notices += _zip_notices(paths, book, handed_in)
+        graded = len(to_grade)
+        return GradingSummary(
+            out, graded, len(uploads) - graded, take_score_changes(book), tuple(notices)
+        )
+
+
+def _grade_each(
+    book: Gradebook,
+    pool: "Pool",
+    sources: Mapping[str, Source],
+    progress: Callable[[int, int], object],
+) -> None:
+    """Only the submissions under way are in memory."""
+
+    def read(student: str) -> tuple[str, Upload, dict[str, bytes]]:
+        source = sources[student]
+        if isinstance(source, GradebookEntry):
+            return student, source.upload, book.files(student)
+        files, problem = source.read()
+        return student, structs.replace(source.upload, problem=problem), files
+
+    graded = pool.map(lambda work: grade_submission(book, pool, *work), map(read, sources))
+    with closing(graded):
+        for done, _ in enumerate(graded, 1):
+            progress(done, len(sources))
+
+
+def _engine(
+    assignment: Assignment,
+    jobs: int | None,
+    sandbox: "Sandbox",
+    secrets: Sequence[Path],
+    scheduler: str | None,
+) -> "Engine | ClusterEngine":
+    if scheduler:
+        from autograder.engine.coordinator.cluster import ClusterEngine
+
+        return ClusterEngine(scheduler, assignment.imports, sandbox=sandbox, secrets=secrets)
+    from autograder.engine import Engine
+
+    return Engine(assignment.imports, jobs=jobs, sandbox=sandbox, secrets=secrets)
+
+
+def _assignment_paths(given: Path) -> list[Path]:
+    """Where its solution and hidden tests lie."""
+    if given.is_file():
+        return [given, given.parent] if given.suffix == ".ipynb" else [given]
+    return [path for path in (given, Path("solutions"), Path("dist")) if path.exists()]
+
+
+def _zip_notices(
+    paths: list[Path], book: Gradebook, handed_in: Mapping[str, SubmissionFiles]
+) -> list[str]:
+    """A zipped folder of a class's notebooks looks like one student's several versions."""
+    if len(paths) != 1 or len(handed_in) != 1 or paths[0].suffix.lower() != ".zip":
+        return []
+    [(student, work)] = handed_in.items()
+    if work.upload.lms or book.standing(student).status == "graded":
+        return []
+    return [
+        f"{paths[0]} was read as one student's work. If it is a class's, unpack it and grade the "
+        f"folder, with --drop '{student}'."
+    ]
+
+
+def _lateness_notices(config: GradingConfig, uploads: Mapping[str, Upload]) -> list[str]:
+    notices = [
+        f'The extension for "{who}" matches no submission and nobody on the roster.'
+        for who in ClassList(config).unused_extensions(uploads)
+    ]
+    policy = config.assignment.settings.late
+    if policy and policy.penalty_per_day and not all(a.lms for a in uploads.values()):
+        notices.append(
+            "Plain files don't say when they arrived, so they count as on time unless "
+            "--extensions gives a `submitted` time."
+        )
+    return notices

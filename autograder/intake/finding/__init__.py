@@ -1,0 +1,1 @@
+"""Finds whose work each file is."""

@@ -1,0 +1,102 @@
+"""One student's files, located but not yet read, so that a class never has to fit in memory."""
+
+import os
+import stat
+import zipfile
+from collections.abc import Callable, Container, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from autograder.errors import InputError
+from autograder.intake.reading.archives import check_size, is_junk, read_member, zip_members
+from autograder.model.people import Upload
+
+DOWNLOAD_LIMIT_MB = 100_000
+DOWNLOAD_LIMIT_FILES = 500_000
+
+
+@dataclass(frozen=True)
+class Listing:
+    """The files of a folder or a zip, by relative POSIX path."""
+
+    root: str
+    sizes: dict[str, int]
+    read: Callable[[str], bytes]
+
+    def where(self, path: str) -> str:
+        return storable(f"{self.root.rstrip('/')}/{path}")
+
+    def peek(self, path: str) -> bytes:
+        """Empty if it can't be read. That is reported when the file's turn comes."""
+        with suppress(InputError):
+            check_size(path, [self.sizes[path]])
+            return self.read(path)
+        return b""
+
+
+@dataclass(frozen=True)
+class SubmissionFiles:
+    # The name to file it under, unless that is taken.
+    student: str
+    upload: Upload
+    listing: Listing
+    # From the name that the student gave a file to its path in the listing.
+    paths: dict[str, str]
+
+    def read(self) -> tuple[dict[str, bytes], str]:
+        """The files, or none and the reason."""
+        try:
+            check_size(self.student, [self.listing.sizes[path] for path in self.paths.values()])
+            return {storable(n): self.listing.read(path) for n, path in self.paths.items()}, ""
+        except InputError as error:
+            return {}, storable(str(error))
+
+
+def storable(name: str) -> str:
+    """A file name's undecodable bytes can't be stored or shown."""
+    return name.encode(errors="replace").decode()
+
+
+def list_folder(folder: Path, skipped: Container[Path], *, deep: bool = True) -> Listing:
+    def read(path: str) -> bytes:
+        try:
+            return (folder / path).read_bytes()
+        except OSError as error:
+            raise InputError(f"{path} can't be read: {error.strerror}.") from error
+
+    return Listing(folder.as_posix(), dict(_walk(folder, "", skipped, deep)), read)
+
+
+def _walk(
+    folder: Path, prefix: str, skipped: Container[Path], deep: bool
+) -> Iterator[tuple[str, int]]:
+    try:
+        names = sorted(os.listdir(folder))
+    except OSError as error:
+        raise InputError(f"{folder} can't be read: {error.strerror}.") from error
+    for name in names:
+        path = folder / name
+        if name.startswith(".") or is_junk(name) or path in skipped:
+            continue
+        # A link inside a student's folder could lead to anybody's work. One at the top is the
+        # instructor's.
+        status = path.stat() if not prefix and path.exists() else path.lstat()
+        if stat.S_ISREG(status.st_mode):
+            yield prefix + name, status.st_size
+        elif deep and stat.S_ISDIR(status.st_mode) and not (path / "gradebook.sqlite").exists():
+            yield from _walk(path, f"{prefix}{name}/", skipped, deep)
+
+
+def list_zip(path: Path, archive: zipfile.ZipFile) -> Listing:
+    found = zip_members(path.name, archive, DOWNLOAD_LIMIT_MB, DOWNLOAD_LIMIT_FILES)
+    members = {_as_written(name, info): info for name, info in found.items()}
+    sizes = {name: info.file_size for name, info in members.items()}
+    return Listing(path.as_posix(), sizes, lambda name: read_member(name, archive, members[name]))
+
+
+def _as_written(name: str, info: zipfile.ZipInfo) -> str:
+    """Canvas writes names in UTF-8 without setting the flag that says so."""
+    with suppress(UnicodeError):
+        return name if info.flag_bits & 0x800 else name.encode("cp437").decode()
+    return name

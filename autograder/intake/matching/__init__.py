@@ -1,0 +1,1 @@
+"""Matches a student's cells to the handout's."""

@@ -1,0 +1,84 @@
+"""Class lists: an LMS's gradebook, or any table of names and ids."""
+
+import re
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import datetime
+
+from autograder.dates import parse_time
+from autograder.lms.tables import Row, Table, heading
+from autograder.model.people import Person
+
+NAMES = ("fullname", "name", "studentname", "student", "vollstandigername", "nomcomplet")
+FIRST_NAMES = ("firstname", "givenname", "first", "vorname", "prenom")
+LAST_NAMES = ("lastname", "surname", "familyname", "last", "nachname", "nom")
+IDS = (
+    "username", "login", "loginid", "sisloginid", "netid", "sisuserid", "studentid", "idnumber",
+    "studentnumber", "sid", "userid", "id", "identifier", "email", "emailaddress", "mail",
+)  # fmt: skip
+PERSON_HEADINGS = frozenset((*NAMES, *FIRST_NAMES, *LAST_NAMES, *IDS))
+
+
+@dataclass(frozen=True)
+class ClassTable:
+    """A table with a row for each person."""
+
+    table: Table
+    # The name of the system that exported it.
+    lms: str | None
+    people: tuple[tuple[Row, Person], ...]
+    # Columns that say who a row is about.
+    identity: frozenset[int]
+    # A row that gives what each column is out of, or a column that gives it for each row.
+    points_row: Row | None = None
+    points_column: int | None = None
+    # Set where the system reads grades from no other column.
+    only_grade_column: int | None = None
+
+
+def class_table(
+    table: Table,
+    lms: str | None,
+    key: int | None = None,
+    names: list[int] | None = None,
+    points_row: Row | None = None,
+    time: int | None = None,
+    read_id: Callable[[str], str] = str,
+) -> ClassTable:
+    """Read the people in a table.
+
+    `key` is the column of the system's own ids, `names` those that make up a name, and `time`
+    that of the time of submission.
+    """
+    names = name_columns(table) if names is None else names
+    ids = [i for name in IDS for i in table.columns([name]) if i != key]
+    if table.column("student") not in (None, *names):
+        ids += table.columns(["student"])
+    people = []
+    for row in table.rows:
+        lms_id = read_id(row.cell(key))
+        name = " ".join(filter(None, (_plain(row.cell(i)) for i in names)))
+        own_ids = tuple(filter(None, (_plain(row.cell(i)) for i in ids)))
+        if row is not points_row and (lms_id or own_ids or (heading(name) and not lms)):
+            people.append((row, Person(name, lms, lms_id, own_ids, _time(row.cell(time)))))
+    identity = frozenset(i for i in (key, *names, *ids) if i is not None)
+    return ClassTable(table, lms, tuple(people), identity, points_row)
+
+
+def name_columns(table: Table) -> list[int]:
+    parts = [i for i in (table.column(*FIRST_NAMES), table.column(*LAST_NAMES)) if i is not None]
+    whole = table.column(*NAMES)
+    return parts if len(parts) == 2 or whole is None else [whole]
+
+
+def _plain(cell: str) -> str:
+    """Without the wrapping that an LMS puts on text that looks like a formula."""
+    return re.sub(r"^=\"(.*)\"$|^'(?=[=+@-])", lambda match: match[1] or "", cell)
+
+
+def _time(text: str) -> datetime | None:
+    """None leaves the student's lateness unknown, which is listed and holds their grade back."""
+    with suppress(ValueError):
+        return parse_time(text) if re.search(r"\d", text) else None
+    return None

@@ -1,0 +1,129 @@
+"""What the rest of the package asks about an LMS. Each module in `systems` has its answers."""
+
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+
+from autograder.lms.class_table import ClassTable
+from autograder.lms.tables import Table
+from autograder.model.people import Person, Upload
+
+# Gives the contents of a file of the download, by its path; empty if it can't be read.
+Peek = Callable[[str], bytes]
+
+
+@dataclass(frozen=True)
+class FileName:
+    """What the name of one file in a download says."""
+
+    # The folder that the download was unpacked to.
+    folder: str
+    # The system's id for the student, and their name if it gives one.
+    id: str
+    name: str
+    # The file's name as the student gave it.
+    file: str
+    # The rest are as in `Upload`.
+    order: int = 0
+    time: datetime | None = None
+    late: bool = False
+    feedback_prefix: str = ""
+
+
+@dataclass(frozen=True)
+class Attempt:
+    """The files that one student handed in at one time."""
+
+    # The name to file it under.
+    student: str
+    # Its `path` is within the download.
+    upload: Upload
+    # From the name that the student gave a file to its path in the download.
+    paths: dict[str, str]
+
+
+class Lms:
+    """A learning management system. The defaults describe plain files and a plain table.
+
+    To add one, put a module in `systems` that defines a subclass. It needs `name`,
+    `read_file_names` for its downloads and `read_table` for its gradebook.
+    """
+
+    # Stored in gradebooks as `Upload.lms` and `Person.lms`, so it must never change.
+    name = ""
+    # Where two systems recognise the same names or the same table, the higher number wins.
+    names_priority = 0
+    table_priority = 0
+
+    # Downloads
+
+    def read_file_names(self, paths: Sequence[str], assignment: str) -> dict[str, FileName]:
+        """What each path says, for those of `paths` that this system named."""
+        return {}
+
+    def attempts(self, names: Mapping[str, FileName], peek: Peek) -> list[Attempt]:
+        """Group the files that `read_file_names` recognised, by student and time."""
+        groups: dict[tuple[object, ...], dict[str, FileName]] = defaultdict(dict)
+        for path, name in names.items():
+            groups[name.folder, name.id, name.time][path] = name
+        return [self._attempt(files) for files in groups.values()]
+
+    def original_names(self, files: Mapping[str, FileName]) -> dict[str, str]:
+        """The paths of one attempt's files, by the names that the student's code expects."""
+        return {name.file: path for path, name in files.items()}
+
+    def _attempt(self, files: Mapping[str, FileName]) -> Attempt:
+        path, last = max(files.items(), key=lambda item: (item[1].order, bool(item[1].file)))
+        upload = Upload(
+            path=path,
+            name=last.name or last.id,
+            lms=self.name,
+            lms_id=last.id,
+            time=last.time,
+            marked_late=last.late,
+            order=last.order,
+            feedback_prefix=last.feedback_prefix,
+        )
+        student = "_".join(filter(None, (last.name, last.id)))
+        return Attempt(student, upload, self.original_names(files))
+
+    # Lateness
+
+    # What to give `grade` when work may be late and its time is not known.
+    source_of_times = "it in a `submitted` column of --extensions"
+
+    def may_be_late(self, upload: Upload) -> bool:
+        """Whether work that has no time may have come after the due date."""
+        return upload.marked_late
+
+    # Rosters
+
+    def read_table(self, table: Table) -> ClassTable | None:
+        """The people in a table that this system exported; None for any other table."""
+        return None
+
+    def is_student(self, person: Person) -> bool:
+        """Whether a row of this system's table is somebody who is expected to hand work in."""
+        return True
+
+    def is_own_upload(self, upload: Upload, person: Person) -> bool:
+        """Whether the upload is this person's, given that this system has one id for both."""
+        return True
+
+    def owners_among(self, by_id: list[Person], by_name: list[Person]) -> list[Person]:
+        """Whose an upload may be, on a roster from elsewhere, given who has its id and its name."""
+        return by_name
+
+    # Export
+
+    # How the points of a column start, in lower case, when the system calculates that column.
+    calculated_points: tuple[str, ...] = ()
+    # Why a cell that holds one of these, in lower case, is left as it is.
+    reserved_cells: Mapping[str, str] = {}
+    # Said when the exported grades include late penalties.
+    late_penalty_notice = ""
+
+    def split_heading(self, heading: str) -> tuple[str, str] | None:
+        """The title and the points, or "", in a column heading to which this system has added."""
+        return None

@@ -1,0 +1,86 @@
+"""Moodle: its bulk download and its grading worksheet."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+from autograder.lms.class_table import IDS, ClassTable, class_table, name_columns
+from autograder.lms.interface import FileName, Lms
+from autograder.lms.tables import Table, heading
+from autograder.model.people import Person, Upload, name_keys, words_of
+
+FILE_NAME = re.compile(
+    r"(?P<folder>(?:.*?/)?)(?P<prefix>(?P<name>[^/]*?)_(?P<id>\d+))_assignsubmission_[a-z]+"
+    r"(?P<joint>_?/|_)(?P<file>.+)"
+)
+PARTICIPANT = re.compile(r"[^\W\d_][^\d_]*?(\d+)")
+
+
+class Moodle(Lms):
+    name = "moodle"
+    # Its file names are the hardest to resemble by chance, and its table the easiest.
+    names_priority = 1
+    table_priority = -1
+    source_of_times = "the grading worksheet as --roster"
+
+    def read_file_names(self, paths: Sequence[str], assignment: str) -> dict[str, FileName]:
+        return {path: name for path in paths if (name := _file_name(path))}
+
+    def may_be_late(self, upload: Upload) -> bool:
+        # Its download says nothing about lateness.
+        return True
+
+    def read_table(self, table: Table) -> ClassTable | None:
+        """The worksheet is known by its shape, since its headings are in the site's language."""
+        id_column = table.column("identifier") or 0
+        rows = tuple(row for row in table.rows if PARTICIPANT.fullmatch(row.cell(id_column)))
+        if not rows or len(rows) * 2 < len(table.rows):
+            return None
+        titles = table.header.cells
+        dates = [i for i, title in enumerate(titles) if title.endswith((")", "）"))]  # noqa: RUF001
+        maximum = table.column("maximumgrade", "scale")
+        if maximum is None and len(dates) >= 2:
+            # It follows the grade and comes before the two "Last modified" columns.
+            constant = (
+                i
+                for i in range(dates[-2] - 1, 1, -1)
+                if re.fullmatch(r"\d[\d.,]*", rows[0].cell(i))
+                and len({r.cell(i) for r in rows}) == 1
+            )
+            maximum = next(constant, None)
+        if maximum is None:
+            return None
+        submitted = table.column("lastmodifiedsubmission")
+        if submitted is None and len(dates) >= 2:
+            submitted = dates[-2]
+        # With blind marking there is no name, and the status comes second.
+        second_is_name = maximum > 3 and heading(titles[1]) not in ("status", *IDS)
+        names = name_columns(table) or ([1] if second_is_name else [])
+        sheet = class_table(
+            replace(table, rows=rows),
+            self.name,
+            id_column,
+            names,
+            time=submitted,
+            read_id=lambda cell: re.sub(r"\D", "", cell),
+        )
+        # Moodle reads grades from one column only: in any language, that before the maximum.
+        grade = table.column("grade") or maximum - 1
+        return replace(sheet, points_column=maximum, only_grade_column=grade)
+
+    def is_own_upload(self, upload: Upload, person: Person) -> bool:
+        # A team's folder is named with the group's id, which may equal a participant's.
+        return bool(
+            not person.name
+            or set(words_of(upload.name)) & set(words_of(person.name))
+            or name_keys(upload.name) & name_keys(person.name)
+        )
+
+
+def _file_name(path: str) -> FileName | None:
+    if not (match := FILE_NAME.fullmatch(path)):
+        return None
+    prefix = f"{match['prefix']}_assignsubmission_file{match['joint']}"
+    return FileName(
+        match["folder"], match["id"], match["name"], match["file"], feedback_prefix=prefix
+    )

@@ -1,0 +1,1 @@
+"""The frozen data that the other packages pass to each other."""

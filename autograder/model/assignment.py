@@ -1,0 +1,66 @@
+"""An assignment, compiled: everything needed to grade it and nothing about any student."""
+
+from dataclasses import dataclass, field
+
+from autograder.model.cell import Cell
+from autograder.model.settings import Settings
+
+
+@dataclass(frozen=True)
+class Case:
+    """One test. Its points are resolved already, by Otter's rules."""
+
+    name: str
+    # A doctest, or a module that defines `function` and does not import Otter.
+    source: str
+    # The test function's name; "" for a doctest.
+    function: str
+    points: float
+    hidden: bool
+    # It uses `autograder.checks`, so the judge runs it, apart from the student's process.
+    sealed: bool = False
+    success_message: str = ""
+    failure_message: str = ""
+
+
+@dataclass(frozen=True)
+class Question:
+    name: str
+    points: float
+    cases: tuple[Case, ...] = ()
+    # A person marks it. It has no score until then.
+    manual: bool = False
+    all_or_nothing: bool = False
+    # Global names that the solution assigns or defines here; imports don't count.
+    defines: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Assignment:
+    name: str
+    questions: tuple[Question, ...]
+    # The student notebook and the solved one. Otter's autograder.zip holds neither.
+    handout: tuple[Cell, ...] = ()
+    solution: tuple[Cell, ...] = ()
+    # Installed modules that the notebook and its tests import; the engine loads them once.
+    imports: tuple[str, ...] = ()
+    # By relative POSIX path. `files` lie beside every submission and replace the student's copies.
+    files: dict[str, bytes] = field(default_factory=dict)
+    # Only tests see these: live tests while they run, and the judge.
+    test_files: dict[str, bytes] = field(default_factory=dict)
+    # Only the judge sees these.
+    sealed_files: dict[str, bytes] = field(default_factory=dict)
+    # Files that students write and hand in themselves.
+    student_files: tuple[str, ...] = ()
+    # The solution's own copies of those.
+    solution_files: dict[str, bytes] = field(default_factory=dict)
+    settings: Settings = field(default_factory=Settings)
+    # The rest are Otter's settings of the same names.
+    assignment_name: str | None = None
+    seed: int | None = None
+    seed_variable: str | None = None
+    points_possible: float | None = None
+    score_threshold: float | None = None
+    show_hidden: bool = False
+    show_all_public: bool = False
+    show_stdout: bool = False

@@ -1,0 +1,82 @@
+"""What running one submission showed, before any mark, override or late penalty."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from autograder.model.cell import Cell
+
+
+@dataclass(frozen=True)
+class Output:
+    """Untrusted: the student's process made it. `data` of an image is base64."""
+
+    kind: Literal["text", "html", "markdown", "png", "jpeg", "svg"]
+    data: str
+
+
+@dataclass(frozen=True)
+class CellError:
+    # An exception's class name, or "Timeout", "Crash" or "Limit".
+    kind: str
+    message: str
+    # Within the cell, from 1; 0 when unknown.
+    line: int = 0
+
+
+@dataclass(frozen=True)
+class CellRun:
+    cell: Cell
+    outputs: tuple[Output, ...] = ()
+    error: CellError | None = None
+    # Index in `Result.cells` of the earlier cell whose error led to this one.
+    caused_by: int | None = None
+
+
+@dataclass(frozen=True)
+class CaseResult:
+    name: str
+    # "broken" means that the test itself went wrong, so it says nothing about the student.
+    outcome: Literal["passed", "failed", "broken"]
+    points: float
+    hidden: bool
+    # Safe to show the student: it never quotes a hidden test.
+    message: str = ""
+    # A short label, the same for every student who made this mistake; "" when it has no name.
+    mistake: str = ""
+    # For the instructor alone: it may quote a hidden test.
+    detail: str = ""
+
+
+@dataclass(frozen=True)
+class QuestionResult:
+    name: str
+    # None until a person marks it: a written answer, or a question with a broken test.
+    score: float | None
+    possible: float
+    # The cases' messages in one text, led by the root cause. Safe to show the student.
+    feedback: str = ""
+    manual: bool = False
+    cases: tuple[CaseResult, ...] = ()
+
+
+@dataclass(frozen=True)
+class Flag:
+    """Something that a person should look at."""
+
+    kind: Literal["timeout", "crash", "limit", "stale_output", "broken_test"]
+    message: str
+    question: str = ""
+
+
+@dataclass(frozen=True)
+class Result:
+    student: str
+    status: Literal["graded", "not_graded"]
+    # Every question, always; all scores are None when it was not graded.
+    questions: tuple[QuestionResult, ...]
+    reason: str = ""
+    # The submission's cells, Markdown too, with what they gave when we ran them.
+    cells: tuple[CellRun, ...] = ()
+    # For the student: files found at another path, cells restored, output cut short.
+    notes: tuple[str, ...] = ()
+    flags: tuple[Flag, ...] = ()

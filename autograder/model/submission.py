@@ -1,0 +1,25 @@
+"""One student's work, read and matched against the handout."""
+
+from dataclasses import dataclass, field
+
+from autograder.model.cell import Cell
+
+# The files that can hold a notebook's worth of work.
+WORK_SUFFIXES = (".ipynb", ".py", ".zip")
+
+
+@dataclass(frozen=True)
+class Submission:
+    student: str
+    # In running order. A question in no cell's `tests_after` is tested at the end.
+    cells: tuple[Cell, ...] = ()
+    # Helper modules and data handed in with the notebook, by POSIX path relative to it.
+    files: dict[str, bytes] = field(default_factory=dict)
+    # Why it can't be graded; "" when it can.
+    unreadable: str = ""
+    # What we did on the student's behalf, such as restoring a deleted set-up cell.
+    notes: tuple[str, ...] = ()
+    # Questions whose public check passed in the notebook's saved output.
+    passed_when_saved: frozenset[str] = frozenset()
+    # Where unseeded randomness starts. Only an audit varies it.
+    seed: int = 0

@@ -1,5 +1,0 @@
-"""Marking in a browser: written answers, plots and overrides."""
-
-from autograder.review.server import Review, serve_review
-
-__all__ = ["Review", "serve_review"]

@@ -15,6 +15,8 @@ COMMANDS = ("new", "import", "build", "audit", "grade", "review", "export", "che
 
 
 class Commands(click.Group):
+    """Imports each command on demand, and shows an `AutograderError` as a plain message."""
+
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(COMMANDS)
 
@@ -35,6 +37,7 @@ class Commands(click.Group):
 @click.version_option(__version__)
 def main() -> None:
     """Build notebook homework for machine-learning courses, and grade it."""
-    # The process is ours here. Most of a short command is imports, which make no garbage.
+    # The command owns the process, so it can tune the collector. Most of a short command is
+    # imports, which make no garbage.
     gc.set_threshold(50_000)
     atexit.register(gc.freeze)

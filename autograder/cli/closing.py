@@ -13,7 +13,7 @@ from autograder.report.needs_attention import AttentionGroup, AttentionItem
 from autograder.report.summary import ClassSummary, losses_of, summarise
 from autograder.report.text import counted, one_line, percent, points
 
-# Past these, the class report has the rest.
+# The class report has whatever these limits leave out.
 STUDENTS_SHOWN = 40
 ITEMS_SHOWN = 5
 NAMES_SHOWN = 3
@@ -22,7 +22,7 @@ COLOURS = {"full": "green", "partial": "yellow", "none": "red", "waiting": "blue
 
 def print_closing(gradebook: Gradebook, run: GradingSummary | None = None) -> None:
     """Print whose score `run` changed, the class's figures, and what needs a person."""
-    # Students' text passes through, so nothing in a string may mean anything.
+    # Students' text is printed, so Rich must not interpret anything in a string.
     console = Console(markup=False, emoji=False, highlight=False)
     summary = summarise(gradebook)
     with console.capture() as captured:
@@ -36,7 +36,7 @@ def print_closing(gradebook: Gradebook, run: GradingSummary | None = None) -> No
 
 
 def _score_changes(score_changes: Sequence[ScoreChange]) -> Text:
-    """Every one, since nothing else keeps them."""
+    """List every score change, however many, since they are stored nowhere else."""
     lines = [
         f"  {one_line(change.student)}: {_score(change.before)} -> {_score(change.after)}"
         f" ({one_line(change.why, 1000)})\n"

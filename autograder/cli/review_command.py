@@ -37,5 +37,5 @@ def command(folder: Path, port: int, no_browser: bool) -> None:
 
 
 def _has_browser() -> bool:
-    """Without a display, Linux would start a text browser over this terminal."""
+    """Whether to open a browser. Without a display, Linux would start one in this terminal."""
     return sys.platform != "linux" or any(map(os.getenv, ("DISPLAY", "WAYLAND_DISPLAY", "BROWSER")))

@@ -1,4 +1,4 @@
-"""The demo's folder: a one-assignment course, its submissions and their grades."""
+"""Fills the demo's folder with a one-assignment course, its submissions and their grades."""
 
 import shutil
 import tempfile
@@ -60,7 +60,10 @@ def run_demo(
 
 
 def _built_course() -> tuple[Assignment, dict[str, bytes]]:
-    """Made elsewhere, since a build replaces its earlier output, which may have been edited."""
+    """Build the course in a scratch folder, and return its assignment and files.
+
+    A build in place would replace its earlier output, which may have been edited.
+    """
     package = Path(__file__).parent
     # A wheel carries the assignment; a checkout has it in its own course.
     shipped = package / "course" / NAME

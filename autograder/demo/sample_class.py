@@ -30,7 +30,7 @@ WRITTEN_ANSWERS = (
     "precision and recall.",
     "",
 )
-ACCIDENTS = {
+BROKEN_ANSWERS = {
     "broken-endless-loop": Answer(before={"mse": "step = 0\nwhile step < 10:\n    step * 2"}),
     "broken-missing-file": Answer(
         cells={"regression": 'table = pd.read_csv("diabetes_cleaned.csv")\ntable.head()'}
@@ -52,7 +52,7 @@ def sample_class(
     assignment: Assignment, listed: Mapping[str, Answer], handout: bytes
 ) -> dict[str, bytes]:
     """Each submission's file, by name."""
-    answers = {**_chosen(assignment, listed), **ACCIDENTS}
+    answers = {**_chosen(assignment, listed), **BROKEN_ANSWERS}
     files = {}
     for (name, answer), essay in zip(answers.items(), cycle(WRITTEN_ANSWERS)):
         written = Answer(cells={WRITTEN_QUESTION: essay})

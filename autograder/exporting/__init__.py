@@ -1,4 +1,4 @@
-"""Returning grades and feedback through an LMS."""
+"""Returns grades and feedback through an LMS."""
 
 from autograder.exporting.fill import Export, export
 

@@ -1,4 +1,4 @@
-"""The gradebook column that is to be filled, and what it is out of."""
+"""Finds the gradebook column that is to be filled, and what it is out of."""
 
 import math
 import re
@@ -12,7 +12,7 @@ NUMBER = re.compile(r"(\d{1,3}(?:[.,\s]\d{3})+|\d+)(?:[.,](\d+))?")
 
 
 def find_column(sheet: ClassTable, title: str) -> int:
-    """By its whole heading, or by its title without the id and points that the LMS adds."""
+    """Find a column by its heading, or by its title without the id and points that the LMS adds."""
     headings = dict(enumerate(sheet.table.header.cells))
     if (grade := sheet.only_grade_column) is not None:
         headings = {grade: sheet.table.header.cell(grade)}
@@ -31,12 +31,13 @@ def find_column(sheet: ClassTable, title: str) -> int:
 
 
 def _gradable(sheet: ClassTable, headings: dict[int, str]) -> list[int]:
-    """Where a row gives each column's points, sections and totals have none."""
+    """The columns that can take a grade. In a row of points, sections and totals have none."""
     points = sheet.points_row
     return [i for i in headings if not points or points.cell(i)[:1].isdigit()]
 
 
 def column_points(sheet: ClassTable, column: int, row: Row, given: float | None) -> float:
+    """What the column is out of in `row`: `given`, or else what the table states."""
     table = sheet.table
     title = table.header.cells[column]
     if sheet.points_row:
@@ -62,7 +63,7 @@ def uses_decimal_comma(sheet: ClassTable) -> bool:
 
 
 def _number(text: str) -> float:
-    """Zero if there is none, or if it is like 1,000: a thousand, or one."""
+    """Parse the number that `text` begins with. Zero if there is none, or it is unclear (1,000)."""
     match = NUMBER.match(text)
     if not match or re.match(r"\S", text[match.end() :]) or re.fullmatch(r"\d+[.,]\d{3}", match[0]):
         return 0
@@ -70,7 +71,7 @@ def _number(text: str) -> float:
 
 
 def _split(heading: str) -> tuple[str, str]:
-    """Its title and its points. Every system is asked: a plain table may have its headings."""
+    """Split a heading into title and points. A plain table may use any LMS's style of heading."""
     found = (lms.split_heading(heading) for lms in all_systems())
     return next(filter(None, found), (heading, ""))
 

@@ -140,7 +140,7 @@ def _pack_pages(book: Gradebook, returned: list[Standing], path: Path) -> Path |
         # One from an earlier export would no longer agree with the grades.
         path.unlink(missing_ok=True)
         return None
-    # Not compressed: pages are mostly images, and squeezing them took most of an export's time.
+    # Not compressed: pages are mostly images, and compressing would take most of the time.
     with replacing(path) as partial, zipfile.ZipFile(partial, "w") as archive:
         for standing in returned:
             page = book.page_path(standing.student)

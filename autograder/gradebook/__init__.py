@@ -1,4 +1,4 @@
-"""Stored results, marks, the late policy, and export to an LMS."""
+"""Stores results and marks, and works out each student's score under the late policy."""
 
 from autograder.gradebook.book import Gradebook, StaleMarkError
 from autograder.gradebook.classlist import ClassList

@@ -1,7 +1,7 @@
 """A folder of results and marks.
 
-The database is the truth. Every change first deletes the files that it would make untrue, then
-commits, then writes them again. So a kill at any moment can leave a file missing, never wrong,
+The other files are made from the database. Every change first deletes those that it makes stale,
+then commits, then writes them again. So a kill at any moment can leave a file missing, never wrong,
 and the next command writes whatever is missing.
 """
 
@@ -56,7 +56,7 @@ class Gradebook(GradebookView):
             saves = (json.decode(rows[0][0], type=StoredMark) if rows else UNMARKED).saves
             answer = self._entry(student).outcomes.get(question, NOT_RUN).answer
             stored = StoredMark(None if mark == Mark() else mark, saves + 1, answer, possible)
-            self._withdraw([student])
+            self._delete_outputs([student])
             self.store.run(
                 "REPLACE INTO marks VALUES (?, ?, ?)", student, question, json.encode(stored)
             )
@@ -75,7 +75,7 @@ class Gradebook(GradebookView):
         with self.locked():
             question = self._comment(id).question
             _check_comment(text, points, self.question(question).points)
-            self._withdraw(self._students_with(id))
+            self._delete_outputs(self._students_with(id))
             self.store.run(
                 "UPDATE comments SET text = ?, points = ? WHERE id = ?", text, points, id
             )
@@ -89,7 +89,7 @@ class Gradebook(GradebookView):
             self.store.run("DELETE FROM comments WHERE id = ?", id)
 
     def locked(self) -> AbstractContextManager[None]:
-        """Hold this from reading the gradebook until a file made from it is written."""
+        """Block other writers. Hold it from a read until any file made from it is written."""
         return self.store.transaction()
 
     def students_without_page(self) -> list[str]:
@@ -117,7 +117,7 @@ class Gradebook(GradebookView):
             self.store.run("REPLACE INTO course VALUES (1, ?)", json.encode(config))
             self._cached = None
             try:
-                self._withdraw(s.student for s in self.standings() if s != before[s.student])
+                self._delete_outputs(s.student for s in self.standings() if s != before[s.student])
             finally:
                 self._cached = None
 
@@ -126,7 +126,7 @@ class Gradebook(GradebookView):
     ) -> None:
         """Store a result with the files that gave it; with neither, only the entry changes."""
         with self.locked():
-            self._withdraw([entry.student])
+            self._delete_outputs([entry.student])
             run = self.store.run
             run("REPLACE INTO entries VALUES (?, ?)", entry.student, json.encode(entry))
             if result:
@@ -139,12 +139,12 @@ class Gradebook(GradebookView):
         """Take a submission out. Its marks stay stored, in case it comes back."""
         with self.locked():
             self._entry(student)
-            self._withdraw([student])
+            self._delete_outputs([student])
             for table in ("entries", "results", "files"):
                 self.store.run(f"DELETE FROM {table} WHERE student = ?", student)
 
     def _write_if_committed(self) -> None:
-        """Inside a caller's `locked` block, the change may yet be undone."""
+        """Write the missing files, unless a caller's `locked` block may yet undo the change."""
         if not self.store.in_transaction:
             self.write_missing_files()
 
@@ -176,7 +176,7 @@ class Gradebook(GradebookView):
         present = {path.name for path in nameless.parent.glob("*")}
         return [student for student in self.students() if student + nameless.name not in present]
 
-    def _withdraw(self, students: Iterable[str]) -> None:
+    def _delete_outputs(self, students: Iterable[str]) -> None:
         paths = [self.grades_path, self.report_path]
         for student in students:
             self._kept.pop(student, None)

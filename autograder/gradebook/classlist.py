@@ -11,6 +11,8 @@ from autograder.model.people import Directory, Extension, Person, Upload
 
 
 class ClassList:
+    """Looks up each submission's person and extension in a `GradingConfig`."""
+
     def __init__(self, config: GradingConfig) -> None:
         self.config = config
         self.roster = Roster(config.roster)
@@ -43,7 +45,7 @@ class ClassList:
         return [entry.student for entry in entries if not self.roster.match(entry.upload)]
 
     def unused_extensions(self, uploads: Mapping[str, Upload]) -> list[str]:
-        """Those that name nobody we know of. One that could be two people's is an error."""
+        """List extensions that name nobody known. One that could be two people's is an error."""
         holders: dict[Extension, dict[object, str]] = defaultdict(dict)
         for student, upload in uploads.items() if self.config.extensions else ():
             person = self.roster.match(upload)

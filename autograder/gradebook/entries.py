@@ -1,4 +1,4 @@
-"""Digests that tell what has changed, and a result in brief."""
+"""Makes the digests that show what has changed, and the `GradebookEntry` for a result."""
 
 import hashlib
 
@@ -48,7 +48,7 @@ def entry_of(
 
 
 def _answer_digest(result: Result, question: str) -> str:
-    """Of the question's own cells, or of all the student's where it has none."""
+    """A digest of the question's answer cells, or of all the student's cells if it has none."""
     cells = [run.cell for run in result.cells if run.cell.role == "answer"]
     cells = [cell for cell in cells if cell.question == question] or cells
     written = [(c.source.strip(), c.attachments) for c in cells if c.source.strip()]

@@ -1,4 +1,4 @@
-"""Opening a folder to grade into it."""
+"""Opens a folder to grade into it."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -15,7 +15,7 @@ FOLDER_CONTENTS = (DATABASE, "grades.csv", "report.html", "results", "feedback")
 def open_for_grading(
     folder: Path, waiting: Callable[[], object] = lambda: None
 ) -> Iterator[Gradebook]:
-    """The gradebook in `folder`, new if need be. Marking may go on, but a second run waits."""
+    """Open or create the gradebook in `folder`. Marking may go on, but a second run waits."""
     if folder.exists() and not folder.is_dir():
         raise InputError(f"{folder} is a file. Name a folder with --out.")
     ours = ("grades.csv", "report.html", "results/*.json", "feedback/*.html")

@@ -1,4 +1,4 @@
-"""`grades.csv` and `results/<student>.json`."""
+"""Formats `grades.csv` and `results/<student>.json`."""
 
 import csv
 import io

@@ -33,6 +33,8 @@ class Mark(Struct, frozen=True):
 
 
 class StoredMark(Struct, frozen=True):
+    """A mark as the database holds it, with what it was given for."""
+
     # None once cleared: the row stays, so that `saves` never starts again.
     mark: Mark | None = None
     saves: int = 0
@@ -71,12 +73,12 @@ class GradebookEntry(Struct, frozen=True):
     reason: str
     outcomes: dict[str, Outcome]
     flags: tuple[Flag, ...]
-    # An import failed or a test broke, which installing a library may cure.
+    # An import failed or a test broke, which installing a library may fix.
     needs_library: bool
 
 
 class GradingConfig(Struct, frozen=True):
-    """What holds for the whole class."""
+    """The assignment, settings, roster and extensions that apply to the whole class."""
 
     # Without its files, and with the settings in force.
     assignment: Assignment
@@ -91,6 +93,8 @@ class GradingConfig(Struct, frozen=True):
 
 
 class QuestionStanding(Struct, frozen=True, gc=False):
+    """One student's score on one question, with any mark and comments."""
+
     name: str
     # With any mark applied. None while it waits for a person.
     score: float | None
@@ -109,6 +113,8 @@ class QuestionStanding(Struct, frozen=True, gc=False):
 
 
 class Lateness(Struct, frozen=True):
+    """When a submission arrived and was due, and its late penalty."""
+
     submitted: datetime | None = None
     # This student's own, with any extension.
     due: datetime | None = None
@@ -119,7 +125,7 @@ class Lateness(Struct, frozen=True):
 
 
 class Standing(Struct, frozen=True):
-    """Where one student stands, with marks, overrides and lateness applied."""
+    """One student's scores, with marks, overrides and lateness applied."""
 
     student: str
     # From the roster or the LMS where they give one; otherwise `student`.
@@ -144,7 +150,7 @@ class Standing(Struct, frozen=True):
 
     @property
     def attention(self) -> tuple[str, ...]:
-        """For the instructor: what needs a person, besides `reason`, `flags` and `unmarked`."""
+        """Notes on what needs the instructor, besides `reason`, `flags` and `unmarked`."""
         notes = [
             f"{question.name} changed after it was marked"
             for question in self.questions

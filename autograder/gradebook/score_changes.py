@@ -1,4 +1,4 @@
-"""Whose score a regrade moved, and why."""
+"""Works out whose score a regrade changed, and why."""
 
 from dataclasses import dataclass
 
@@ -27,7 +27,7 @@ class _Before(Struct, frozen=True, array_like=True):
 
 
 def remember_scores(book: Gradebook) -> None:
-    """Stored, so that a run that was stopped and resumed still reports every move."""
+    """Store the scores before a run, so that a stopped and resumed run reports every change."""
     with book.locked():
         if not is_unfinished(book):
             known = _pairs(book) if book.stored_config() else []
@@ -36,11 +36,12 @@ def remember_scores(book: Gradebook) -> None:
 
 
 def is_unfinished(book: Gradebook) -> bool:
+    """Whether a run of `grade` has started and not finished."""
     return bool(book.store.run("SELECT id FROM baseline"))
 
 
 def take_score_changes(book: Gradebook) -> tuple[ScoreChange, ...]:
-    """What moved since `remember_scores`. The run counts as finished from here on."""
+    """Return the changes since `remember_scores`, and record the run as finished."""
     with book.locked():
         rows = book.store.run("SELECT scores FROM baseline")
         if not rows:

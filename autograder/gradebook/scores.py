@@ -1,4 +1,4 @@
-"""From automatic scores, marks and lateness to the numbers that a student gets."""
+"""Combines automatic scores, marks and lateness into the numbers that a student gets."""
 
 import math
 from collections.abc import Iterable, Mapping

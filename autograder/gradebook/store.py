@@ -26,7 +26,7 @@ TABLES = (
 
 
 class Store:
-    """Threads may share one, and processes may each have their own."""
+    """A database connection. Threads may share one, and processes may each have their own."""
 
     def __init__(self, folder: Path) -> None:
         self.path = folder / DATABASE
@@ -57,13 +57,13 @@ class Store:
 
     @property
     def in_transaction(self) -> bool:
-        """Whether the calling thread has one open."""
+        """Whether the calling thread has a transaction open."""
         with self.lock:
             return self._db.in_transaction
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
-        """All or nothing, with every other writer kept waiting. It may be nested."""
+        """Run the block as one transaction, keeping other writers waiting. It may be nested."""
         with self.lock:
             if self._db.in_transaction:
                 yield
@@ -78,7 +78,10 @@ class Store:
 
 @contextmanager
 def one_run_at_a_time(folder: Path, waiting: Callable[[], object]) -> Iterator[None]:
-    """An empty database serves as the lock: it works on every system and ends with its process."""
+    """Hold the folder's grading lock, calling `waiting` once if another run has it.
+
+    An empty database serves as the lock: it works on every system and ends with its process.
+    """
     path = folder / ".grading.lock"
     with explained(path):
         folder.mkdir(parents=True, exist_ok=True)
@@ -122,7 +125,7 @@ def explained(path: Path) -> Iterator[None]:
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
-    """A scratch path that becomes `path` once it is whole."""
+    """Yield a scratch path, which replaces `path` if the block succeeds."""
     partial = path.with_name(f".{path.name}.partial")
     with explained(path):
         path.parent.mkdir(parents=True, exist_ok=True)

@@ -1,4 +1,4 @@
-"""The reading half of a gradebook."""
+"""The read-only methods of a gradebook."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
@@ -27,7 +27,7 @@ class GradebookView:
     def __init__(
         self, folder: Path | str, *, create: bool = False, keep_standings: bool = False
     ) -> None:
-        """`keep_standings` trades memory for speed where the class is read after every mark."""
+        """Open `folder`. `keep_standings` uses more memory to reread the class quickly."""
         self.folder = Path(folder)
         if not create and not (self.folder / DATABASE).is_file():
             raise InputError(
@@ -56,7 +56,7 @@ class GradebookView:
 
     @property
     def assignment(self) -> Assignment:
-        """As last graded, without its files."""
+        """The assignment as last graded, without its files."""
         return self.config.assignment
 
     def question(self, name: str) -> Question:
@@ -81,7 +81,7 @@ class GradebookView:
         return (json.decode(entry, type=GradebookEntry) for (entry,) in rows)
 
     def standings(self) -> Iterator[Standing]:
-        """Everyone who handed something in, in order of `student`."""
+        """The standing of everyone who handed something in, in order of `student`."""
         if not self._keeps_standings:
             return self._all_standings()
         with self.store.lock:

@@ -36,7 +36,7 @@ OUR_FAULT = (
 
 
 def prepare(root: Path) -> None:
-    """While the image is built: prove that the solution earns full marks here, in these limits.
+    """Check, while the image is built, that the solution earns full marks within its limits.
 
     This also fills the libraries' caches, which every submission would otherwise do again.
     """
@@ -60,6 +60,7 @@ def prepare(root: Path) -> None:
 
 
 def grade(root: Path) -> None:
+    """Grade the submission under `root` and write results.json, even if the grader fails."""
     started = time.monotonic()
     try:
         keep_from_students(root)

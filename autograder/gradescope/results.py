@@ -1,4 +1,4 @@
-"""A Result as Gradescope's results.json. Every text in it is marked as plain text."""
+"""Converts a `Result` to Gradescope's results.json. Every text in it is marked as plain text."""
 
 from typing import Any
 
@@ -13,7 +13,7 @@ LONGEST_OUTPUT = 20_000
 
 
 def not_graded(reason: str) -> dict[str, Any]:
-    """Gradescope accepts no result without a score, so the text says what this 0 means."""
+    """Results for ungraded work. Gradescope demands a score, so the text explains the 0."""
     text = f"Not graded. {reason}\n\nThis 0 is not a grade: none of your answers was tested."
     test = {"name": "Not graded", "status": "failed", "output": reason, "visibility": "visible"}
     return {"score": 0, "output": text, "tests": [test], **PLAIN}
@@ -52,7 +52,7 @@ def _score_visibility(assignment: Assignment) -> str:
 
 
 def _public_test(question: QuestionResult) -> dict[str, Any]:
-    """It has no score, which would give away how the hidden tests went."""
+    """A question's public test results, without the score, which would reveal the hidden ones'."""
     passed, text = public_feedback(question)
     return {
         "name": f"{question.name}: public tests",

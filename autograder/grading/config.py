@@ -1,4 +1,4 @@
-"""What a run applies to the whole class: the assignment, its settings, roster and extensions."""
+"""Builds the `GradingConfig` for a run: the assignment, its settings, roster and extensions."""
 
 import math
 from collections.abc import Mapping
@@ -35,7 +35,7 @@ def config_for(
     in_force = _in_force(assignment.settings, settings or Settings(), cell_timeout)
     config = GradingConfig(
         assignment=replace(assignment, settings=in_force, files={}, test_files={}, sealed_files={}),
-        # The solution is only shown to markers, and settings are compared apart.
+        # The solution is only shown to markers, and settings are compared separately.
         digest=digest((replace(assignment, settings=Settings(), solution=()), __version__)),
         own_settings=assignment.settings,
         given_settings=settings,
@@ -57,7 +57,10 @@ def without_old_times(
     entries: Mapping[str, GradebookEntry],
     handed_in: Mapping[str, SubmissionFiles],
 ) -> GradingConfig:
-    """A worksheet from an earlier run says nothing about when a new version arrived."""
+    """Clear the roster's submission time for students who have handed in a new version.
+
+    A worksheet from an earlier run says nothing about when that version arrived.
+    """
     if not any(person.submitted for person in config.roster):
         return config
     roster = Roster(config.roster)
@@ -74,10 +77,10 @@ def check_same_assignment(folder: Path, earlier: Assignment, assignment: Assignm
     names = [{question.name for question in a.questions} for a in (earlier, assignment)]
     tests = [{c.source for q in a.questions for c in q.cases} for a in (earlier, assignment)]
     # Otter's zips are all called autograder.zip, and their questions often q1, q2 and so on.
-    strangers = not assignment.handout and len(names[0]) > 1 and tests[0].isdisjoint(tests[1])
+    unrelated = not assignment.handout and len(names[0]) > 1 and tests[0].isdisjoint(tests[1])
     if earlier.name != assignment.name:
         other = earlier.name
-    elif strangers or (names[0] and names[0].isdisjoint(names[1])):
+    elif unrelated or (names[0] and names[0].isdisjoint(names[1])):
         other = f"one also named {earlier.name}, with other questions"
     else:
         return
@@ -88,7 +91,7 @@ def check_same_assignment(folder: Path, earlier: Assignment, assignment: Assignm
 
 
 def _still_given(given: Settings, own_before: Settings, own: Settings) -> Settings:
-    """A table given earlier stands until the assignment's own is edited."""
+    """Keep each settings table given earlier, unless the assignment's own has been edited since."""
     return Settings(
         limits=given.limits if own.limits == own_before.limits else Limits(),
         late=given.late if own.late == own_before.late else None,

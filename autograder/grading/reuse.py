@@ -1,4 +1,4 @@
-"""Which results still stand, and which must be made again."""
+"""Decides which stored results can be reused, and which submissions must be graded again."""
 
 import os
 import sys
@@ -26,7 +26,7 @@ def what_changed(
     to_grade, relocated = {}, []
     for student, source in sources.items():
         entry = entries.get(student)
-        if not entry or not _still_stands(entry, config, libraries):
+        if not entry or not _is_reusable(entry, config, libraries):
             to_grade[student] = source
         elif isinstance(source, SubmissionFiles):
             upload = structs.replace(source.upload, problem=entry.upload.problem)
@@ -46,8 +46,8 @@ def installed_libraries() -> str:
     return digest(sorted(names))
 
 
-def _still_stands(entry: GradebookEntry, config: GradingConfig, libraries: str) -> bool:
-    """Whether the same files would get the same result now."""
+def _is_reusable(entry: GradebookEntry, config: GradingConfig, libraries: str) -> bool:
+    """Whether the same files would get the same result if they were graded again."""
     inputs = entry.inputs
     return (
         inputs.assignment == config.digest
@@ -57,7 +57,7 @@ def _still_stands(entry: GradebookEntry, config: GradingConfig, libraries: str) 
 
 
 def _limits_make_no_difference(entry: GradebookEntry, limits: Limits) -> bool:
-    """More time changes nothing for work that never ran out of it."""
+    """Whether the limits are the same, or only give more time to work that hit no limit."""
     before = entry.inputs.limits
     if before == limits:
         return True

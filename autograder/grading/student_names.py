@@ -1,4 +1,4 @@
-"""The name that each submission is filed under. Two different ones never share a name."""
+"""Chooses the name that each submission is filed under. Different ones never share a name."""
 
 import dataclasses
 import itertools
@@ -20,36 +20,38 @@ LONGEST_BYTES = 200
 def assign_student_names(
     handed_in: Sequence[SubmissionFiles], entries: Mapping[str, GradebookEntry], *, replace: bool
 ) -> tuple[dict[str, SubmissionFiles], list[str]]:
-    """The parcels by student, and notices about what was unusual."""
+    """Return the submissions by student name, and notices about anything unusual."""
     handed_in = [_as_correction(work, entries, replace) for work in handed_in]
     known = {_identity(entry.upload): entry for entry in entries.values()}
     students = [
-        entry.student if (entry := known.get(_identity(p.upload))) else "" for p in handed_in
+        entry.student if (entry := known.get(_identity(w.upload))) else "" for w in handed_in
     ]
     present = set(students)
     absent = [e for e in entries.values() if e.student not in present and not e.upload.lms]
-    newcomers = {i: p for i, p in enumerate(handed_in) if not students[i] and not p.upload.lms}
-    for index, student in _successors(newcomers, absent, replace).items():
+    new_files = {i: w for i, w in enumerate(handed_in) if not students[i] and not w.upload.lms}
+    for index, student in _successors(new_files, absent, replace).items():
         students[index] = student
 
     filed: dict[str, SubmissionFiles] = {}
     notices = []
     # Compared as the file systems of macOS and Windows compare them.
     taken = {id_key(student) for student in entries}
-    wished = {id_key(_file_name(work.student)) for work in handed_in}
+    all_wanted = {id_key(_file_name(work.student)) for work in handed_in}
     for student, work in zip(students, handed_in, strict=True):
         if not student:
-            student = wish = _file_name(work.student)
-            if id_key(wish) in taken:
-                spares = (f"{wish}~{number}" for number in itertools.count(2))
+            student = wanted = _file_name(work.student)
+            if id_key(wanted) in taken:
+                spares = (f"{wanted}~{number}" for number in itertools.count(2))
                 student = next(
-                    s for s in spares if id_key(s) not in taken and id_key(s) not in wished
+                    s for s in spares if id_key(s) not in taken and id_key(s) not in all_wanted
                 )
-                way_out = f" If it is their new version, add --replace --drop '{student}'."
-                replaceable = wish in entries and (wish not in present or entries[wish].upload.lms)
+                advice = f" If it is their new version, add --replace --drop '{student}'."
+                replaceable = wanted in entries and (
+                    wanted not in present or entries[wanted].upload.lms
+                )
                 notices.append(
                     f"{work.upload.path} is filed as {student}, since another submission is "
-                    f"named {wish}.{way_out if replaceable else ''}"
+                    f"named {wanted}.{advice if replaceable else ''}"
                 )
             taken.add(id_key(student))
         elif work.upload.order < entries[student].upload.order and not replace:
@@ -66,7 +68,10 @@ def assign_student_names(
 def _as_correction(
     work: SubmissionFiles, entries: Mapping[str, GradebookEntry], replace: bool
 ) -> SubmissionFiles:
-    """A plain file named for a student from an LMS can stand in as their next attempt."""
+    """Treat a plain file named for a student from an LMS as their next attempt, if `replace`.
+
+    The same path is accepted again in later runs without it.
+    """
     entry = entries.get(work.student)
     if work.upload.lms or not (entry and entry.upload.lms):
         return work
@@ -83,18 +88,18 @@ def _identity(upload: Upload) -> tuple[str, str]:
 
 
 def _successors(
-    newcomers: Mapping[int, SubmissionFiles], absent: Sequence[GradebookEntry], replace: bool
+    new_files: Mapping[int, SubmissionFiles], absent: Sequence[GradebookEntry], replace: bool
 ) -> dict[int, str]:
-    """Files at new paths that carry on an earlier submission of the same name.
+    """Match files at new paths to the earlier submissions of the same name that they continue.
 
-    They do when the content is the same, when the earlier file is gone, or when their folder is
+    They match when the content is the same, when the earlier file is gone, or when their folder is
     mostly a copy of the earlier one. Otherwise they may be a namesake's from another section.
     """
     namesakes = defaultdict(list)
     for entry in absent:
         namesakes[entry.upload.name].append(entry)
     pairs = []
-    for index, work in newcomers.items():
+    for index, work in new_files.items():
         for entry in namesakes.get(work.upload.name, ()):
             route = os.path.dirname(entry.upload.path), os.path.dirname(work.upload.path)
             pairs.append((entry.inputs.files == digest(work.read()), index, entry, route))
@@ -103,10 +108,10 @@ def _successors(
     successors: dict[int, str] = {}
     claimed = set()
     for same, index, entry, route in sorted(pairs, key=lambda pair: not pair[0]):
-        carries_on = same or replace or copies[route] * 2 >= clashes[route]
+        continues = same or replace or copies[route] * 2 >= clashes[route]
         if index in successors or entry.student in claimed:
             continue
-        if carries_on or not os.path.exists(entry.upload.path):
+        if continues or not os.path.exists(entry.upload.path):
             successors[index] = entry.student
             claimed.add(entry.student)
     return successors

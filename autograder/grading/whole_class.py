@@ -41,7 +41,7 @@ AnyPath = Path | str
 
 @dataclass(frozen=True)
 class GradingSummary:
-    """What one call of `grade` did. `Gradebook(run.folder)` has the grades."""
+    """What one call of `grade` did. `Gradebook(summary.folder)` has the grades."""
 
     folder: Path
     graded: int
@@ -134,7 +134,7 @@ def grade(
                 with engine.pool(in_force, len(to_grade)) as pool:
                     _grade_each(book, pool, to_grade, progress)
         except BaseException:
-            # After Ctrl-C, what was graded is there to see. The cause matters more than this.
+            # After Ctrl-C, write what was graded. A failure here must not hide the first error.
             with suppress(AutograderError):
                 book.write_missing_files()
             raise
@@ -153,7 +153,7 @@ def _grade_each(
     sources: Mapping[str, Source],
     progress: Callable[[int, int], object],
 ) -> None:
-    """Only the submissions under way are in memory."""
+    """Grade and store each submission, keeping in memory only those under way."""
 
     def read(student: str) -> tuple[str, Upload, dict[str, bytes]]:
         source = sources[student]
@@ -185,7 +185,7 @@ def _engine(
 
 
 def _assignment_paths(given: Path) -> list[Path]:
-    """Where its solution and hidden tests lie."""
+    """The paths that hold the assignment's solution and hidden tests."""
     if given.is_file():
         return [given, given.parent] if given.suffix == ".ipynb" else [given]
     return [path for path in (given, Path("solutions"), Path("dist")) if path.exists()]
@@ -194,7 +194,7 @@ def _assignment_paths(given: Path) -> list[Path]:
 def _zip_notices(
     paths: list[Path], book: Gradebook, handed_in: Mapping[str, SubmissionFiles]
 ) -> list[str]:
-    """A zipped folder of a class's notebooks looks like one student's several versions."""
+    """Warn when a lone zip, read as one student's several versions, may be a whole class's work."""
     if len(paths) != 1 or len(handed_in) != 1 or paths[0].suffix.lower() != ".zip":
         return []
     [(student, work)] = handed_in.items()
@@ -212,7 +212,7 @@ def _lateness_notices(config: GradingConfig, uploads: Mapping[str, Upload]) -> l
         for who in ClassList(config).unused_extensions(uploads)
     ]
     policy = config.assignment.settings.late
-    if policy and policy.penalty_per_day and not all(a.lms for a in uploads.values()):
+    if policy and policy.penalty_per_day and not all(u.lms for u in uploads.values()):
         notices.append(
             "Plain files don't say when they arrived, so they count as on time unless "
             "--extensions gives a `submitted` time."

@@ -1,4 +1,4 @@
-"""From the files that students hand in to a `Submission`: find them, read them, match them."""
+"""Finds the files that students hand in, reads them, and matches them into a `Submission`."""
 
 from autograder.intake.finding.discovery import find_submissions
 from autograder.intake.finding.helpers import read_with_helpers

@@ -1,4 +1,4 @@
-"""One student's files as a Submission."""
+"""Reads one student's files into a `Submission`."""
 
 from collections.abc import Iterator, Mapping, Sequence
 

@@ -1,4 +1,4 @@
-"""A cell's text and outputs as safe HTML."""
+"""Renders a cell's text and outputs as safe HTML."""
 
 import base64
 import html
@@ -16,7 +16,7 @@ from autograder.report.highlight import highlight
 from autograder.report.sanitise import TOO_LARGE, sanitise
 from autograder.report.text import as_printed
 
-# Of processor time for one notebook, hundreds of times the usual. After that its Markdown is shown
+# Processor time for one notebook, hundreds of times the usual. After that its Markdown is shown
 # as typed and its tables are left out, so that it can't hold up the class.
 FORMATTING_SECONDS = 2.0
 IMAGE_TYPES = {"png": "image/png", "jpeg": "image/jpeg", "svg": "image/svg+xml"}
@@ -24,7 +24,9 @@ IMAGE_TYPES = {"png": "image/png", "jpeg": "image/jpeg", "svg": "image/svg+xml"}
 
 @dataclass(frozen=True)
 class ShownCell:
-    # In `Result.cells`; it is the cell's anchor on the page.
+    """A cell and its outputs, rendered for a page."""
+
+    # Its position in `Result.cells`, which is also its anchor on the page.
     index: int
     cell: Cell
     # The source, then each output.
@@ -39,7 +41,7 @@ def is_given_text(cell: Cell) -> bool:
 
 
 def shown_cells(runs: Sequence[CellRun]) -> Iterator[ShownCell]:
-    """The code and the student's own text. The handout's text is left to the caller."""
+    """Render the code and the student's own text. The handout's text is left to the caller."""
     deadline = time.thread_time() + FORMATTING_SECONDS
     for index, run in enumerate(runs):
         cell = run.cell
@@ -82,7 +84,7 @@ def output_html(output: Output) -> Markup:
 
 
 def message_html(message: str) -> Markup:
-    """One of our messages, which may quote a student, with `names` set as code."""
+    """Render one of our messages, which may quote a student, with `names` set as code."""
     return Markup(re.sub(r"`([^`\n]+)`", r"<code>\1</code>", html.escape(as_printed(message))))
 
 

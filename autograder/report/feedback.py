@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Section:
-    """It holds nothing of a test's cases, so no template can show a hidden one."""
+    """One question's part of a feedback page. It omits test cases, so no hidden one can leak."""
 
     # None for the cells that belong to no question.
     question: QuestionStanding | None
@@ -23,7 +23,10 @@ class Section:
 
 
 def sections_of(standing: Standing, result: Result) -> list[Section]:
-    """The teaching text between questions is left out: the student's notebook has it."""
+    """Split a result into a section per question, and a last one for the other cells.
+
+    The teaching text between questions is left out: the student's notebook has it.
+    """
     from autograder.report.cells import is_given_text, shown_cells
 
     feedback = {question.name: question.feedback for question in result.questions}

@@ -1,6 +1,6 @@
-"""Colour for Python source.
+"""Highlights Python source as HTML.
 
-One pass of one pattern: Pygments alone would take several times a page's whole time.
+It makes one pass with one pattern, since Pygments would take several times as long as a whole page.
 """
 
 import html

@@ -1,4 +1,4 @@
-"""Notebook Markdown as safe HTML. LaTeX becomes MathML, which browsers set without a script."""
+"""Renders Markdown as safe HTML. LaTeX becomes MathML, which browsers show without a script."""
 
 import html
 import re
@@ -50,7 +50,7 @@ def _maths(_renderer: Any, tokens: Sequence[Token], index: int, *_: Any) -> str:
 
 
 def _link_as_text(_renderer: Any, tokens: Sequence[Token], index: int, *_: Any) -> str:
-    """Links are dropped, so say where this one led."""
+    """Close a link and add its address as text, since the sanitiser drops links."""
     opening = next(tokens[i] for i in range(index, -1, -1) if tokens[i].type == "link_open")
     address = str(opening.attrs["href"])
     if opening.markup == "autolink" or not address.startswith("http"):
@@ -59,7 +59,7 @@ def _link_as_text(_renderer: Any, tokens: Sequence[Token], index: int, *_: Any) 
 
 
 def _html(_renderer: Any, tokens: Sequence[Token], index: int, *_: Any) -> str:
-    """In "a<b and b>c" or "<NA>" the sanitiser would drop words that a marker needs."""
+    """Escape each "<" that starts no tag, or the sanitiser would drop "<NA>" or "a<b and b>c"."""
     return _NOT_A_TAG.sub("&lt;", tokens[index].content)
 
 

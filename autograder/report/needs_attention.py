@@ -1,4 +1,4 @@
-"""What needs a person, most urgent first."""
+"""Lists what needs a person's attention, most urgent first."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -24,19 +24,23 @@ FLAG_TITLES = {
 
 @dataclass(frozen=True)
 class AttentionItem:
+    """One thing that needs attention, and the students whom it concerns."""
+
     text: str
     students: Sequence[Standing] = ()
 
 
 @dataclass(frozen=True)
 class AttentionGroup:
+    """The items of one kind, under a heading."""
+
     title: str
     tone: Tone
     items: list[AttentionItem]
 
     @property
     def count(self) -> int:
-        """Of the students concerned, or of the findings where they name none."""
+        """The number of students concerned, or of items if they name none."""
         students = {s.student for item in self.items for s in item.students}
         return len(students) or len(self.items)
 
@@ -62,7 +66,7 @@ def needs_attention(gradebook: Gradebook, standings: Sequence[Standing]) -> list
         AttentionGroup("Nearly everybody fails", "none", list(_suspect_tests(graded))),
         *(
             AttentionGroup(
-                title, "partial", _grouped((_told(f), s) for f, s in flags if f.kind == kind)
+                title, "partial", _grouped((_flag_text(f), s) for f, s in flags if f.kind == kind)
             )
             for kind, title in FLAG_TITLES.items()
         ),
@@ -78,7 +82,7 @@ def needs_attention(gradebook: Gradebook, standings: Sequence[Standing]) -> list
     return [group for group in attention if group.items]
 
 
-def _told(flag: Flag) -> str:
+def _flag_text(flag: Flag) -> str:
     return f"{flag.question}: {flag.message}" if flag.question else flag.message
 
 

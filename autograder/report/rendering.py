@@ -1,4 +1,4 @@
-"""Templates, and the policy under which a page can run and fetch nothing of a student's."""
+"""Loads templates, and sets the policy that stops a page running or fetching student content."""
 
 import base64
 import hashlib
@@ -28,7 +28,7 @@ class PageAssets:
 
 @cache
 def page_assets(style: str, script: str = "", package: str = REPORT) -> PageAssets:
-    """`style` and `script` name files among the templates of `package`."""
+    """Load the files `style` and `script` from `package`'s templates, and make their policy."""
     css = _read(REPORT, "base.css") + _read(package, style)
     code = script and _read(package, script)
     rules = ["default-src 'none'", "img-src data:", "base-uri 'none'", "form-action 'none'"]

@@ -1,4 +1,4 @@
-"""The one gate through which untrusted HTML reaches a page. What is not listed is dropped."""
+"""Cleans all untrusted HTML before it reaches a page. What is not listed here is dropped."""
 
 import re
 
@@ -48,7 +48,10 @@ _CLEANER = nh3.Cleaner(
 
 
 def sanitise(markup: str) -> Markup:
-    """Text, tables, maths and embedded images. No script, style, link, form, id or class."""
+    """Keep text, tables, maths and embedded images; drop scripts, styles, links, forms and ids.
+
+    Classes are dropped too. Markup that would be slow to parse gives `TOO_LARGE`.
+    """
     tags = markup.count("<")
     if tags > MAX_TAGS or tags * len(_REOPENED.findall(markup)) > MAX_REOPENINGS:
         return TOO_LARGE

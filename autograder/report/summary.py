@@ -1,4 +1,4 @@
-"""A class in figures, for the report and the terminal."""
+"""Works out a class's statistics, for the report and the terminal."""
 
 import statistics
 from collections import Counter, defaultdict
@@ -24,6 +24,8 @@ class QuestionSummary:
 
 @dataclass(frozen=True)
 class Mistake:
+    """One mistake on one question, and the students who made it."""
+
     question: str
     # "" gathers the answers that lost points to no named mistake.
     label: str
@@ -33,7 +35,7 @@ class Mistake:
 @dataclass(frozen=True)
 class ClassSummary:
     standings: list[Standing]
-    # Of the graded students, in ascending order.
+    # The graded students' totals, in ascending order.
     totals: list[float]
     possible: float
     # Some totals will still grow, since an answer is waiting for its mark.
@@ -93,7 +95,7 @@ def _question_summary(answers: Sequence[QuestionStanding]) -> QuestionSummary:
 
 
 def _mistakes(graded: Sequence[Standing]) -> list[Mistake]:
-    """Named ones first, each kind by its count. A reusable deduction names a mistake too."""
+    """List the mistakes: named ones first, then by count. A reusable deduction names one too."""
     students: dict[tuple[str, str], list[Standing]] = defaultdict(list)
     for standing in graded:
         for question in standing.questions:

@@ -1,4 +1,4 @@
-"""Numbers and students' text, as every page and the terminal spell them."""
+"""Formats numbers and students' text for every page and the terminal."""
 
 import re
 
@@ -15,7 +15,7 @@ def points(value: float | None, decimals: int = 3) -> str:
 
 
 def percent(share: float | None) -> str:
-    """Only everybody is 100%, and only nobody is 0%."""
+    """Format a share as a percentage, never rounding to 0% or 100%."""
     if share is None:
         return "-"
     return f"{min(max(share, 0.01), 0.99) if 0 < share < 1 else share:.0%}"
@@ -47,7 +47,7 @@ def abridged(text: str, limit: int) -> str:
 
 
 def as_printed(text: str, limit: int = 20_000) -> str:
-    """Output as a notebook shows it: a progress bar's last state, and a flood's two ends."""
+    """Output as a notebook shows it: a progress bar's last state, and both ends of long text."""
     text = abridged(text, limit)
     if "\r" in text:
         text = "\n".join(line.rstrip("\r").rpartition("\r")[2] for line in text.split("\n"))

@@ -1,4 +1,4 @@
-"""One question across the class, in an order that says nothing about who is who."""
+"""Lists the class's answers to one question, in an order that hides who wrote them."""
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
@@ -10,6 +10,8 @@ from autograder.report import open_flags
 
 @dataclass(frozen=True)
 class Answer:
+    """One student's answer to one question."""
+
     standing: Standing
     question: QuestionStanding
 
@@ -23,7 +25,7 @@ class Answer:
 
     @property
     def waits(self) -> bool:
-        """For its first mark, or for a second look since it changed."""
+        """Whether it needs a first mark, or a second look because it changed after marking."""
         return self.graded and (self.question.score is None or self.question.answer_changed)
 
     @property
@@ -38,6 +40,8 @@ class Answer:
 
 @dataclass(frozen=True)
 class Filter:
+    """A choice of which answers the marking page shows."""
+
     title: str
     admits: Callable[[Answer], bool]
 
@@ -54,7 +58,7 @@ FILTERS = {
 
 @lru_cache(maxsize=20_000)
 def key_of(student: str) -> str:
-    """Stands for the student in addresses, and stays the same when late work arrives."""
+    """An anonymous key for the student in addresses. It stays the same when late work arrives."""
     return digest(student)
 
 
@@ -64,7 +68,7 @@ def answers_to(question: int, standings: Iterable[Standing]) -> list[Answer]:
 
 
 def named(answers: Sequence[Answer], text: str) -> list[Answer]:
-    """Those whose student is called `text`, or failing that has it in their name."""
+    """The answers whose student is called `text`, or failing that has it in their name."""
     wanted = text.strip().casefold()
     names = [(a, (a.standing.student.casefold(), a.standing.name.casefold())) for a in answers]
     exact = [answer for answer, own in names if wanted in own]

@@ -17,7 +17,7 @@ T = TypeVar("T")
 
 class MarkChange(msgspec.Struct, frozen=True):
     mark: Mark
-    # Of the mark and the answer that the page showed.
+    # The revision of the mark and the answer that the page showed.
     revision: str
 
 
@@ -43,7 +43,10 @@ def mark_state(gradebook: Gradebook, question: QuestionStanding) -> Json:
 
 
 def marking_routes(gradebook: Gradebook, refresher: PageRefresher) -> Blueprint:
-    """Every address names an answer, by `question` and `at`, and answers with its new state."""
+    """Make the routes that save marks and comments.
+
+    Each address names an answer, by `question` and `at`, and returns its new state.
+    """
     routes = Blueprint("marking", __name__)
     editing = threading.Lock()
 

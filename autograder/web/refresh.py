@@ -1,4 +1,4 @@
-"""Writes again the pages that a mark has removed, without keeping the marker waiting."""
+"""Rewrites the pages that saving a mark has deleted, without keeping the marker waiting."""
 
 import logging
 import threading
@@ -19,7 +19,7 @@ class PageRefresher:
         self._timer: threading.Timer | None = None
 
     def refresh(self, student: str | None = None) -> None:
-        """`student`'s page is written at once, whatever the size of the class."""
+        """Write `student`'s page at once, and the rest after a pause if the class is large."""
         if len(self._gradebook.students()) <= SMALL_CLASS:
             self._write()
             return

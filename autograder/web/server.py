@@ -24,6 +24,8 @@ MAX_REQUEST_BYTES = 1_000_000
 
 @dataclass(frozen=True)
 class Review:
+    """The addresses of a running marking server."""
+
     url: str
     # Leads to `url`, once. It is what a browser is started with, since any user of the machine
     # can read a command line.
@@ -32,7 +34,7 @@ class Review:
 
 class _QuietHandler(WSGIRequestHandler):
     def log_request(self, code: int | str = "-", size: int | str = "-") -> None:
-        """Every address holds the token, so none is logged."""
+        """Log nothing, since every address holds the token."""
 
 
 @contextmanager
@@ -74,7 +76,10 @@ def _listen(port: int) -> socket.socket:
 
 
 def _guard(app: Flask, token: str, ticket: str) -> None:
-    """The token travels in every address: a cookie would also go to other ports of this host."""
+    """Require a local host name and the token in each request, and add the security headers.
+
+    The token goes in every address, since a cookie would also go to other ports of this host.
+    """
     unused_ticket = threading.Lock()
 
     def holds(name: str, secret: str) -> bool:

@@ -1,1 +1,1 @@
-"""Finds whose work each file is."""
+"""Works out which student each file belongs to."""

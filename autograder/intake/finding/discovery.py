@@ -1,4 +1,4 @@
-"""From the paths given to `grade` to one parcel of files per student."""
+"""Groups the files under the paths given to `grade` into one `SubmissionFiles` per student."""
 
 import re
 from collections import Counter, defaultdict
@@ -25,7 +25,7 @@ from autograder.model.submission import WORK_SUFFIXES
 # Handed in by mistake. Each is somebody's submission, to be listed as not graded.
 WRONG_FORMATS = (".html", ".htm", ".pdf", ".doc", ".docx", ".rar", ".7z", ".tar", ".gz", ".tgz")
 # Names that say nothing about whose work it is, and folders that sort students.
-ANYBODYS = re.compile(
+GENERIC_NAME = re.compile(
     r"((untitled|notebook|submission|solutions?|answers?|homework|hw|assignment|lab|pset|ps|"
     r"project|exercises?|main|final|copy|of|my|v)|\d)+"
 )
@@ -34,6 +34,8 @@ GROUPING = re.compile(r"late|\w*submissions|extensions|(section|batch|tutorial)\
 
 @dataclass
 class Found:
+    """The submissions that a search found, and the files left over."""
+
     handed_in: list[SubmissionFiles] = field(default_factory=list)
     # Files that are nobody's submission.
     strays: list[str] = field(default_factory=list)
@@ -43,7 +45,7 @@ class Found:
 def find_submissions(
     paths: Sequence[Path], assignment: Assignment, ignored: Iterable[Path] = ()
 ) -> Iterator[Found]:
-    """Its parcels can be read until the block ends."""
+    """Find each student's files under `paths`. They can be read until the block ends."""
     with ExitStack() as open_zips:
         search = _Search(assignment, {path.resolve() for path in ignored}, open_zips)
         files = defaultdict(list)
@@ -72,7 +74,7 @@ class _Search:
         self.strays: list[str] = []
 
     def add(self, listing: Listing, chosen: list[str] | None = None) -> None:
-        """All of a folder, or only the files chosen from it."""
+        """Add the submissions in a whole folder, or in only the files chosen from it."""
         paths = chosen or list(listing.sizes)
         attempts, names = lms_attempts(listing, paths, self.assignment.name)
         self.attempts += attempts
@@ -105,7 +107,7 @@ class _Search:
     def _add_folder(
         self, listing: Listing, prefix: str, paths: list[str], common: set[str]
     ) -> None:
-        """A folder of several students' work."""
+        """Add the submissions in a folder that holds several students' work."""
         files: list[str] = []
         folders: dict[str, list[str]] = defaultdict(list)
         for path in paths:
@@ -157,23 +159,25 @@ class _Search:
             return len(works) > 0 or any(
                 _is_wrong_format(path) or _is_renamed_notebook(listing, path) for path in paths
             )
-        personal = [p for p in works if _stem(p) not in common and not self._is_anybodys(p)]
+        personal = [p for p in works if _stem(p) not in common and not self._has_generic_name(p)]
         depth = min(path.count("/") for path in works)
-        homes = {path.rpartition("/")[0] for path in works if path.count("/") == depth}
-        return len(personal) <= 1 and len(homes) == 1
+        parents = {path.rpartition("/")[0] for path in works if path.count("/") == depth}
+        return len(personal) <= 1 and len(parents) == 1
 
-    def _is_anybodys(self, path: str) -> bool:
+    def _has_generic_name(self, path: str) -> bool:
         title = "".join(words_of(self.assignment.name))
         rest = "".join(words_of(_stem(path))).replace(title, "")
-        return not rest or (not rest.isdigit() and bool(ANYBODYS.fullmatch(rest))) or len(rest) < 2
+        return (
+            not rest or (not rest.isdigit() and bool(GENERIC_NAME.fullmatch(rest))) or len(rest) < 2
+        )
 
     def _helpers(
         self, listing: Listing, paths: list[str], files: list[str]
     ) -> dict[str, list[str]]:
-        """By notebook among `files`: the files beside it that it uses.
+        """Map each notebook among `files` to the files beside it that it uses.
 
-        Modules may be shared by several notebooks. Data goes only with a notebook that is alone
-        in its folder, since anywhere else it could be a classmate's or the instructor's.
+        Modules may be shared by several notebooks. Data goes only with a notebook that is alone in
+        its folder, since anywhere else it could be a classmate's or the instructor's.
         """
         notebooks = [path for path in files if path.lower().endswith(".ipynb")]
         if not notebooks:
@@ -190,7 +194,7 @@ class _Search:
         return {path: _used_by(listing, path, others, folder) for path in notebooks if others}
 
     def _is_module(self, listing: Listing, path: str, folder: str) -> bool:
-        """Not a classmate's script, which a notebook could otherwise import by name."""
+        """Whether `path` is a helper, not a classmate's script that a notebook could import."""
         name = path.removeprefix(folder)
         if "/" in name or not name.endswith(".py") or not _stem(name).isidentifier():
             return False
@@ -202,7 +206,7 @@ class _Search:
 
 
 def _used_by(listing: Listing, notebook: str, others: list[str], folder: str) -> list[str]:
-    """Those that it names, and those that they name in turn."""
+    """The files among `others` that the notebook names, and those that they name in turn."""
     used: list[str] = []
     texts = [listing.peek(notebook)]
     while texts:

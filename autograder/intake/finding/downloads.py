@@ -1,4 +1,4 @@
-"""Who submitted what in an LMS's bulk download, and which attempt counts."""
+"""Works out who submitted what in an LMS's bulk download, and which attempt counts."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -35,7 +35,7 @@ def latest_attempts(handed_in: list[SubmissionFiles]) -> list[SubmissionFiles]:
     attempts: dict[tuple[object, str], list[SubmissionFiles]] = defaultdict(list)
     for work in handed_in:
         attempts[work.upload.lms, work.upload.lms_id].append(work)
-    return [_latest(sorted(own, key=lambda p: p.upload.order)) for own in attempts.values()]
+    return [_latest(sorted(own, key=lambda a: a.upload.order)) for own in attempts.values()]
 
 
 def _latest(attempts: list[SubmissionFiles]) -> SubmissionFiles:
@@ -43,8 +43,8 @@ def _latest(attempts: list[SubmissionFiles]) -> SubmissionFiles:
     warnings = []
     if chosen is not attempts[-1]:
         warnings.append("their last attempt holds no notebook, so an earlier one was graded")
-    rivals = [p for p in attempts if p is not chosen and p.upload.order == chosen.upload.order]
-    if any(_holds_work(rival) and rival.read() != chosen.read() for rival in rivals):
+    tied = [a for a in attempts if a is not chosen and a.upload.order == chosen.upload.order]
+    if any(_holds_work(other) and other.read() != chosen.read() for other in tied):
         warnings.append(f"two downloads hold different work; {chosen.upload.path} was graded")
     count = len({attempt.upload.order for attempt in attempts})
     return replace(

@@ -1,4 +1,4 @@
-"""A notebook on disk, with the student's own modules that it imports from its folder."""
+"""Reads a notebook from disk, with the student's own modules that it imports from its folder."""
 
 import re
 from collections.abc import Iterable
@@ -13,7 +13,7 @@ IMPORT = re.compile(r"(?:import|from|%run) +([\w., ]+)")
 
 
 def read_with_helpers(notebook: Path, others: Iterable[Path] = ()) -> dict[str, bytes]:
-    """`notebook`, `others` and what they import, by POSIX path from the notebook's folder."""
+    """Read `notebook`, `others` and their imports, by POSIX path from the notebook's folder."""
     folder = notebook.parent.resolve()
     files: dict[str, bytes] = {}
     pending = [path.parent.resolve() / path.name for path in (notebook, *others)]

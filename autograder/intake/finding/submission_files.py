@@ -25,10 +25,11 @@ class Listing:
     read: Callable[[str], bytes]
 
     def where(self, path: str) -> str:
+        """The full path of a file, in a form that can be stored and shown."""
         return storable(f"{self.root.rstrip('/')}/{path}")
 
     def peek(self, path: str) -> bytes:
-        """Empty if it can't be read. That is reported when the file's turn comes."""
+        """A file's bytes, empty if it can't be read. `SubmissionFiles.read` reports why."""
         with suppress(InputError):
             check_size(path, [self.sizes[path]])
             return self.read(path)
@@ -37,6 +38,8 @@ class Listing:
 
 @dataclass(frozen=True)
 class SubmissionFiles:
+    """One submission's files: where they are, and how they arrived."""
+
     # The name to file it under, unless that is taken.
     student: str
     upload: Upload
@@ -45,7 +48,7 @@ class SubmissionFiles:
     paths: dict[str, str]
 
     def read(self) -> tuple[dict[str, bytes], str]:
-        """The files, or none and the reason."""
+        """Return the files by name and "", or no files and the reason why they can't be read."""
         try:
             check_size(self.student, [self.listing.sizes[path] for path in self.paths.values()])
             return {storable(n): self.listing.read(path) for n, path in self.paths.items()}, ""
@@ -54,7 +57,7 @@ class SubmissionFiles:
 
 
 def storable(name: str) -> str:
-    """A file name's undecodable bytes can't be stored or shown."""
+    """Replace a file name's undecodable bytes, which can't be stored or shown."""
     return name.encode(errors="replace").decode()
 
 
@@ -96,7 +99,7 @@ def list_zip(path: Path, archive: zipfile.ZipFile) -> Listing:
 
 
 def _as_written(name: str, info: zipfile.ZipInfo) -> str:
-    """Canvas writes names in UTF-8 without setting the flag that says so."""
+    """Decode a member's name as UTF-8 if possible. Canvas writes that without setting its flag."""
     with suppress(UnicodeError):
         return name if info.flag_bits & 0x800 else name.encode("cp437").decode()
     return name

@@ -1,4 +1,4 @@
-"""Which of a student's cells is which of the handout's: by id, then text, then check call."""
+"""Pairs a student's cells with the handout's: by id, then by text, then by check call."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -18,10 +18,10 @@ Origins = dict[int, int]
 def align(cells: Sequence[Cell], handout: Handout) -> Origins:
     same_text = [handout.by_text.get(text_key(cell), []) for cell in cells]
     origins: Origins = {}
-    _settle(_claims_by_id(cells, handout, same_text), origins)
+    _accept_claims(_claims_by_id(cells, handout, same_text), origins)
     if len(origins) < len(handout.cells):
-        _settle(_claims_by_text(handout, same_text), origins)
-        _settle(_claims_by_check(cells, handout), origins)
+        _accept_claims(_claims_by_text(handout, same_text), origins)
+        _accept_claims(_claims_by_check(cells, handout), origins)
         for added, missing in list(gaps(len(cells), handout, origins)):
             _pair_alike(cells, handout, added, missing, origins)
     _drop_stray_checks(handout, origins)
@@ -29,8 +29,11 @@ def align(cells: Sequence[Cell], handout: Handout) -> Origins:
 
 
 def gaps(count: int, handout: Handout, origins: Origins) -> Iterator[tuple[range, range]]:
-    """After the start and each recognised cell: the student's other cells that follow it, and
-    the handout's cells that should follow it and were not found."""
+    """Yield the unmatched cells after the start and after each recognised cell.
+
+    Each pair holds the student's other cells that follow it, and the handout's cells that should
+    follow it and were not found.
+    """
     found = set(origins.values())
     anchors = [-1, *sorted(origins)]
     for anchor, following in zip(anchors, [*anchors[1:], count], strict=True):
@@ -69,7 +72,7 @@ def _claims_by_check(cells: Sequence[Cell], handout: Handout) -> Origins:
     }
 
 
-def _settle(claims: Origins, origins: Origins) -> None:
+def _accept_claims(claims: Origins, origins: Origins) -> None:
     """Accept the claims. Of a cell's copies, the original is the one among its old neighbours."""
     taken = set(origins.values())
     claimants = defaultdict(list)
@@ -114,7 +117,7 @@ def _kept_share(found: frozenset[str], original: frozenset[str]) -> float:
 
 
 def _drop_stray_checks(handout: Handout, origins: Origins) -> None:
-    """A check that was moved away from its question says nothing about the cells around it."""
+    """Unpair checks moved away from their question, which say nothing about nearby cells."""
     cells = {at: handout.cells[origins[at]] for at in sorted(origins)}
     located = {cell.question for cell in cells.values() if cell.role != "check"}
     previous, furthest = "", -1

@@ -1,4 +1,4 @@
-"""The question that each cell belongs to, where the handout's landmarks leave that open."""
+"""Decides which question each cell belongs to, where the recognised cells leave that open."""
 
 from collections.abc import Mapping, Sequence
 
@@ -24,12 +24,14 @@ def questions_of(cells: Sequence[Cell], handout: Handout, origins: Origins) -> l
         if added:
             span = slice(added.start, added.stop)
             anchor = cells[added.start - 1] if added.start else Cell("markdown", "")
-            questions[span] = _share_out(cells[span], anchor, handout, missing)
+            questions[span] = _assign_questions(cells[span], anchor, handout, missing)
     return questions
 
 
-def _share_out(cells: Sequence[Cell], anchor: Cell, handout: Handout, missing: range) -> list[str]:
-    """Added cells stay with the question above them, unless they answer one that is missing."""
+def _assign_questions(
+    cells: Sequence[Cell], anchor: Cell, handout: Handout, missing: range
+) -> list[str]:
+    """Give each added cell the question above it, unless it answers one that is missing."""
     above = handout.cells[missing.start - 1] if missing.start else Cell("markdown", "")
     lost = [handout.cells[origin] for origin in missing]
     later = [q for q in dict.fromkeys(cell.question for cell in lost) if q and q != above.question]
@@ -62,7 +64,7 @@ def _share_out(cells: Sequence[Cell], anchor: Cell, handout: Handout, missing: r
 
 
 def _headings(cell: Cell) -> set[str]:
-    """What the cell's opening comments or lines call it, whole and by their first words."""
+    """The labels in a cell's opening comments or lines, both whole and by their first words."""
     found = set()
     for line in cell.source.strip().split("\n")[:3]:
         if cell.kind == "code" and not line.startswith("#"):
@@ -77,7 +79,7 @@ def _headings(cell: Cell) -> set[str]:
 def _best_split(clues: Sequence[Sequence[Clues]]) -> list[int]:
     """Cut the cells into one run per question, in order, so that most distinct clues are met.
 
-    `clues[q][c]` is what speaks for cell c being in question q. Ties cut as late as possible,
+    `clues[q][c]` is the evidence that cell c is in question q. Ties cut as late as possible,
     so that whatever follows an answer runs before it is tested.
     """
     count = len(clues[0])

@@ -1,4 +1,4 @@
-"""Whose each of a student's cells is, and when each question is tested."""
+"""Decides each cell's question and role, and when each question is tested."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
@@ -58,7 +58,7 @@ def _labelled(cell: Cell, question: str, original: Cell | None) -> Cell:
 
 
 def _seeded_like_the_solution(cells: list[Cell]) -> list[Cell]:
-    """Each of the solution's cells was seeded afresh, so a script's answers must be too."""
+    """Make each of a script's answers start a new cell, to be seeded afresh like the solution's."""
     seeded, above = [], None
     for cell in cells:
         if _runs(cell):
@@ -69,7 +69,7 @@ def _seeded_like_the_solution(cells: list[Cell]) -> list[Cell]:
 
 
 def _test_position(question: str, cells: Sequence[Cell], handout: Handout) -> int | None:
-    """After the question's last code, or at the instructor's own later check of it."""
+    """The cell to test after: the question's last code, or the instructor's later check of it."""
     own = [at for at, cell in enumerate(cells) if cell.question == question]
     if not own:
         return _before_reuse(question, cells, handout)
@@ -82,7 +82,10 @@ def _test_position(question: str, cells: Sequence[Cell], handout: Handout) -> in
 
 
 def _before_reuse(question: str, cells: Sequence[Cell], handout: Handout) -> int | None:
-    """With no cell to go by, a question waits for the end, or until another takes its names."""
+    """The cell after which to test a question that has no cells, or None for the end.
+
+    It is the last one before another question reuses the tested names.
+    """
     others = (names for other, names in handout.defines.items() if other != question)
     shared = handout.tested[question] & frozenset().union(*others)
     missing = set(handout.tested[question])

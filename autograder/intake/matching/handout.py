@@ -1,4 +1,4 @@
-"""The handout, indexed for matching. A class shares one."""
+"""Indexes the handout for matching. The whole class shares one index."""
 
 import re
 from collections import defaultdict
@@ -13,6 +13,8 @@ from autograder.source.text import words
 
 @dataclass(frozen=True)
 class Handout:
+    """The handout's cells, with look-up tables for matching a student's cells to them."""
+
     cells: tuple[Cell, ...]
     # Positions in `cells`.
     by_id: dict[str, int]
@@ -32,7 +34,7 @@ def index_handout(assignment: Assignment) -> Handout:
 
 
 def text_key(cell: Cell) -> str:
-    """Equal for cells that differ only in spacing that editors and exports change."""
+    """A key that is equal for cells that differ only in spacing that editors and exports change."""
     if cell.kind == "code":
         return "code:" + cell.source.rstrip().lstrip("\n")
     return _prose_key(cell.source)

@@ -20,6 +20,7 @@ OTTER_LINE = re.compile(
 
 
 def only_otter(source: str) -> bool:
+    """Whether `source` has code, and all of it only installs, imports or calls Otter."""
     lines = code_lines(source) if "grader" in source or "otter" in source else ()
     return bool(lines) and all(OTTER_LINE.fullmatch(line) for line in lines)
 
@@ -56,7 +57,7 @@ def cut_at_checks(cell: Cell, questions: Collection[str]) -> Iterator[Cell]:
 
 
 def by_otters_rules(cells: Sequence[Cell], questions: Collection[str]) -> tuple[Cell, ...]:
-    """Without a handout, a question is tested where the notebook last asks for it."""
+    """Match cells without a handout: each question is tested where the notebook last checks it."""
     last = {name: index for index, cell in enumerate(cells) for name in cell.tests_after}
     matched: list[Cell] = []
     question = ""

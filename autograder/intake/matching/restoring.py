@@ -1,4 +1,4 @@
-"""Given code cells that a student deleted, put back without undoing the student's own work."""
+"""Puts back given code cells that a student deleted, without undoing the student's own work."""
 
 import re
 from collections import defaultdict
@@ -41,7 +41,7 @@ def restore(cells: Sequence[Cell], handout: Handout, origins: Origins) -> list[C
 
 
 def without_answered_blanks(cells: Sequence[Cell], handout: Handout) -> list[Cell]:
-    """The handout's `x = ...` must not wipe out the answer in a cell added above it."""
+    """Comment out each handout blank (`x = ...`) that would overwrite an answer added above it."""
     answers: dict[str, list[str]] = defaultdict(list)
     kept = list(cells)
     for at, cell in enumerate(cells):
@@ -95,7 +95,7 @@ def _is_emptied(cell: Cell, original: Cell) -> bool:
 
 
 def _place(given: Cell, cells: Sequence[Cell], gap: range, handout: Handout, origin: int) -> int:
-    """After the answers that precede it in the handout, and before any cell that needs it."""
+    """Where to restore `given`: after the answers that precede it, before any cell needing it."""
     earlier = handout.cells[:origin]
     answered = {cell.question for cell in earlier if cell.role == "answer"}
     provides = assigned_names(given.source).difference(
@@ -110,7 +110,7 @@ def _place(given: Cell, cells: Sequence[Cell], gap: range, handout: Handout, ori
 
 
 def _own_names(above: Sequence[Cell], handout: Handout, origin: int) -> set[str]:
-    """Names that the student has defined by now, and that the handout would not have."""
+    """The names that the student defines in `above`, which the handout would not have by then."""
     names = {name for cell in above if _is_own_code(cell) for name in assigned_names(cell.source)}
     for cell in handout.cells[:origin]:
         if cell.kind == "code":
@@ -119,7 +119,7 @@ def _own_names(above: Sequence[Cell], handout: Handout, origin: int) -> set[str]
 
 
 def _still_needed(given: Cell, nearby: Sequence[Cell], own_names: set[str]) -> str:
-    """What the student has no version of: the whole cell, some of its statements, or nothing."""
+    """The source that the student has no version of: all of `given`, some statements, or none."""
     typed = {line for cell in nearby for line in code_lines(cell.source)}
     if typed.issuperset(code_lines(given.source)):
         return ""

@@ -1,4 +1,4 @@
-"""Zips and folders read into memory, within limits and without what systems add to them."""
+"""Reads zips and folders into memory, within limits and without the files that systems add."""
 
 import io
 import os
@@ -54,15 +54,15 @@ def safe_path(name: str, path: str) -> str:
 def check_size(
     name: str, sizes: list[int], limit_mb: float = LIMIT_MB, limit_files: int = LIMIT_FILES
 ) -> None:
-    way_out = "Leave out data sets and other files that the work doesn't need."
+    advice = "Leave out data sets and other files that the work doesn't need."
     if len(sizes) > limit_files:
         raise InputError(
-            f"{name} holds {len(sizes):,} files, and the limit is {limit_files:,}. {way_out}"
+            f"{name} holds {len(sizes):,} files, and the limit is {limit_files:,}. {advice}"
         )
     if sum(sizes) > limit_mb * MB:
         raise InputError(
             f"{name} holds {sum(sizes) / MB:,.0f} MB, and the limit is {limit_mb:,.0f} MB. "
-            + way_out
+            + advice
         )
 
 

@@ -1,4 +1,4 @@
-"""Which of the files that a student handed in is the work to grade."""
+"""Chooses which of the files that a student handed in is the work to grade."""
 
 import re
 from collections.abc import Mapping
@@ -24,6 +24,8 @@ HANDOUT_FOLDERS = {"autograder", "tests"}
 
 @dataclass(frozen=True)
 class Candidate:
+    """A notebook or script that could be the work to grade."""
+
     path: str
     document: Document
     is_notebook: bool
@@ -31,7 +33,7 @@ class Candidate:
 
 
 def choose(files: Mapping[str, bytes], assignment: Assignment) -> tuple[Candidate, list[str]]:
-    """The work, and notes on the notebooks that were passed over."""
+    """Return the work to grade, and notes on the notebooks that were passed over."""
     given = {PurePosixPath(path).name for path in assignment.files}
     paths = [path for path in sorted(files) if PurePosixPath(path).name not in given]
     notebooks = [path for path in paths if holds_notebook(path, files[path])]
@@ -88,7 +90,7 @@ def _read_all(
 
 
 def _is_exported_script(data: bytes) -> bool:
-    """A script that was renamed to .ipynb, in the belief that this converts it."""
+    """Whether this is a script that was renamed to .ipynb, in the belief that this converts it."""
     if not data.startswith((b"#", b"import ", b"from ")):
         return False
     return parse(data.decode(errors="replace")) is not None
@@ -123,7 +125,7 @@ def _own_work(candidate: Candidate, assignment: Assignment) -> frozenset[str]:
 
 
 def _best(candidates: list[Candidate], assignment: Assignment) -> Candidate:
-    """The one that the student evidently meant. A guess could grade an abandoned draft."""
+    """Pick the candidate that the student evidently meant, or refuse: a guess may grade a draft."""
     if len(candidates) == 1:
         return candidates[0]
     work = {candidate.path: _own_work(candidate, assignment) for candidate in candidates}
@@ -134,12 +136,12 @@ def _best(candidates: list[Candidate], assignment: Assignment) -> Candidate:
         return bool(work[candidate.path]), candidate.from_handout, -depth
 
     top = max(map(rank, candidates))
-    rivals = [candidate for candidate in candidates if rank(candidate) == top]
-    for candidate in rivals:
-        if all(work[candidate.path] >= work[rival.path] for rival in rivals):
+    tied = [candidate for candidate in candidates if rank(candidate) == top]
+    for candidate in tied:
+        if all(work[candidate.path] >= work[other.path] for other in tied):
             return candidate
     raise InputError(
-        f"There is more than one version of the work ({_listed([r.path for r in rivals])}), "
+        f"There is more than one version of the work ({_listed([r.path for r in tied])}), "
         "and nothing shows which is meant. Hand in only one."
     )
 

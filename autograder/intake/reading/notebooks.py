@@ -1,4 +1,4 @@
-"""A notebook file's bytes as cells, or the reason why they aren't a notebook."""
+"""Reads a notebook file's bytes as cells, or says why they aren't a notebook."""
 
 import json
 import re
@@ -32,7 +32,7 @@ class Document:
 
 
 class SavedCell(msgspec.Struct):
-    """Only the source is held to the format: damage elsewhere is no reason to refuse the work."""
+    """A cell as saved. Only its type and source are validated, so other damage is tolerated."""
 
     cell_type: str
     source: Text = None
@@ -47,10 +47,10 @@ def read_notebook(name: str, data: bytes) -> Document:
         content = json.loads(data, strict=False)
     except (ValueError, RecursionError) as error:
         raise InputError(_why_not_json(name, data, error)) from error
-    if _dig(content, "worksheets", kind=list):
+    if _nested(content, "worksheets", kind=list):
         content = _upgraded(name, content)
     try:
-        saved = msgspec.convert(_dig(content, "cells", kind=list) or [], list[SavedCell])
+        saved = msgspec.convert(_nested(content, "cells", kind=list) or [], list[SavedCell])
     except (msgspec.ValidationError, UnicodeError) as error:
         raise InputError(f"{name} has a damaged cell ({error}). {SAVE_AGAIN}") from error
     refuse_too_many(name, len(saved), "cells")
@@ -62,7 +62,7 @@ def read_notebook(name: str, data: bytes) -> Document:
             refuse_conflicts(f"Cell {cell.number} of {name}", cell.source)
     return Document(
         cells,
-        _dig(content, "metadata", "otter", "assignment_name", kind=str),
+        _nested(content, "metadata", "otter", "assignment_name", kind=str),
         frozenset(question for cell in saved for question in _passed_checks(cell)),
     )
 
@@ -86,7 +86,7 @@ def refuse_conflicts(where: str, text: str) -> None:
 
 
 def refuse_other_formats(name: str, text: str) -> None:
-    """Name what students commonly hand in under a notebook's or a script's name."""
+    """Refuse, by name, the formats that students commonly hand in as a notebook or script."""
     start = text[:1000].lstrip().lower()
     if not start.strip("\0"):
         raise InputError(f"{name} is empty. Save the work and hand it in again.")
@@ -121,23 +121,23 @@ def _upgraded(name: str, content: dict[str, Any]) -> Any:
 
 
 def _cell(saved: SavedCell, number: int) -> Cell:
-    tags = _dig(saved.metadata, "tags", kind=list) or ()
-    ignored = _dig(saved.metadata, "otter", "ignore") or any(tag in tags for tag in SKIP_TAGS)
-    tests = _dig(saved.metadata, "otter", "tests", kind=list) or ()
+    tags = _nested(saved.metadata, "tags", kind=list) or ()
+    ignored = _nested(saved.metadata, "otter", "ignore") or any(tag in tags for tag in SKIP_TAGS)
+    tests = _nested(saved.metadata, "otter", "tests", kind=list) or ()
     is_code = saved.cell_type == "code"
     return Cell(
         kind="code" if is_code else "markdown",
         source=_text(saved.source).replace("\r\n", "\n"),
         # Colab keeps a cell's id in its metadata.
-        id=_text(_dig(saved.id, kind=str) or _dig(saved.metadata, "id", kind=str)),
+        id=_text(_nested(saved.id, kind=str) or _nested(saved.metadata, "id", kind=str)),
         number=number,
         role="check" if ignored and is_code else "answer",
         tests_after=() if ignored else tuple(test for test in tests if isinstance(test, str)),
         attachments=tuple(
             (_text(name), f"data:{kind};base64,{''.join(_text(picture).split())}")
-            for name, forms in (_dig(saved.attachments, kind=dict) or {}).items()
+            for name, forms in (_nested(saved.attachments, kind=dict) or {}).items()
             for kind in PICTURES
-            if (picture := _dig(forms, kind, kind=(str, list)))
+            if (picture := _nested(forms, kind, kind=(str, list)))
         ),
     )
 
@@ -147,8 +147,8 @@ def _passed_checks(saved: SavedCell) -> list[str]:
         return []
     return [
         question
-        for output in _dig(saved.outputs, kind=list) or ()
-        for text in (_dig(output, "data", "text/plain"), _dig(output, "text"))
+        for output in _nested(saved.outputs, kind=list) or ()
+        for text in (_nested(output, "data", "text/plain"), _nested(output, "text"))
         for question in PASSED.findall(_text(text))
     ]
 
@@ -160,7 +160,7 @@ def _text(value: object) -> str:
     return value.encode(errors="replace").decode() if isinstance(value, str) else ""
 
 
-def _dig(value: Any, *keys: str, kind: type | tuple[type, ...] = object) -> Any:
+def _nested(value: Any, *keys: str, kind: type | tuple[type, ...] = object) -> Any:
     """The value under nested keys, or None if it is missing or of another kind."""
     for key in keys:
         value = value.get(key) if isinstance(value, dict) else None

@@ -1,4 +1,4 @@
-"""Whether a notebook or script is work on this assignment, and not on another."""
+"""Decides whether a notebook or script is work on this assignment, and not on another."""
 
 from autograder.errors import InputError
 from autograder.intake.matching.alignment import is_edit_of
@@ -14,17 +14,17 @@ LONG_TEXT = 120
 
 
 def recognise(name: str, document: Document, assignment: Assignment) -> bool:
-    """Whether it was made from the handout, rather than from scratch; refuses other work."""
+    """Whether `document` was made from the handout, not from scratch. Refuses other assignments."""
     handout = index_handout(assignment)
     prompts = _share_of_prompts(document, handout)
     if prompts >= 0.5:
         return True
 
-    way_out = f"Hand in the notebook for {assignment.name}."
+    advice = f"Hand in the notebook for {assignment.name}."
     ours = assignment.assignment_name or (assignment.name if handout.cells else None)
     if ours and document.assignment_name not in (None, ours):
         raise InputError(
-            f"{name} is for another assignment, {document.assignment_name!r}. {way_out}"
+            f"{name} is for another assignment, {document.assignment_name!r}. {advice}"
         )
     code = [cell for cell in document.cells if cell.kind == "code"]
     checked = {question for cell in code for question in checked_questions(cell.source)}
@@ -35,7 +35,7 @@ def recognise(name: str, document: Document, assignment: Assignment) -> bool:
     if unknown and mostly_unknown and not is_named:
         raise InputError(
             f"{name} seems to be for another assignment: it checks questions that this one "
-            f"doesn't have ({', '.join(unknown[:3])}). {way_out}"
+            f"doesn't have ({', '.join(unknown[:3])}). {advice}"
         )
     if not handout.cells:
         return bool(checked) or is_named
@@ -47,13 +47,13 @@ def recognise(name: str, document: Document, assignment: Assignment) -> bool:
     if not answered or (answered < 0.5 and texts >= FOREIGN_PROMPTS):
         raise InputError(
             f"{name} seems to be for another assignment: it has none of this one's questions "
-            f"and {'few' if answered else 'none'} of the names that they ask for. {way_out}"
+            f"and {'few' if answered else 'none'} of the names that they ask for. {advice}"
         )
     return False
 
 
 def _share_of_prompts(document: Document, handout: Handout) -> float:
-    """The share of the questions that have a prompt, whose prompt is there."""
+    """The share of the handout's question prompts that `document` still has."""
     given = [c for c in handout.cells if c.question and c.role == "given" and c.kind != "code"]
     # The longest of each, since a bare heading may be in every assignment of a course.
     asked = {cell.question: cell for cell in sorted(given, key=lambda cell: len(cell.source))}

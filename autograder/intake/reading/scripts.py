@@ -1,4 +1,4 @@
-"""A Python script as cells: plain, with `# %%` markers, or exported by Jupyter or Colab.
+"""Reads a Python script as cells: plain, with `# %%` markers, or exported by Jupyter or Colab.
 
 Each statement becomes a cell of its own, so that an error costs only what depends on it.
 """
@@ -66,7 +66,7 @@ def _sections(text: str) -> list[tuple[str, str]]:
 
 
 def _section_cells(section: str) -> Iterator[Cell]:
-    """A comment that touches a statement stays with it; one that stands alone is prose."""
+    """Split a section into cells. A comment joins a statement that it touches, or else is prose."""
     comment = ""
     for statement in statements(section):
         code, below = _split_off_comments(statement)
@@ -98,8 +98,7 @@ def _uncommented(comments: str) -> str:
 
 
 def _with_whole_given_cells(cells: list[Cell], handout: Sequence[Cell]) -> list[Cell]:
-    """Join statements that together are one of the handout's given cells, and part prompts that
-    Colab's export ran together."""
+    """Rejoin the handout's given code cells, and separate prompts that Colab's export merged."""
     for given in handout:
         if given.kind == "code" and given.role != "answer":
             cells = _joined(cells, given)
@@ -133,6 +132,6 @@ def _joined(cells: list[Cell], given: Cell) -> list[Cell]:
 
 
 def _plain_lines(source: str) -> tuple[str, ...]:
-    """Without magics, which every export spells in its own way."""
+    """The lines of code without magics, which every export spells in its own way."""
     magics = ("%", "!", "get_ipython()")
     return tuple(line for line in code_lines(source) if not line.startswith(magics))

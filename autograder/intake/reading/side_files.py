@@ -1,4 +1,4 @@
-"""The files that come with the work: unpacked, and placed where its code will look for them."""
+"""Unpacks the files that come with the work, and places them where its code will look."""
 
 import re
 import sys
@@ -20,7 +20,7 @@ OUR_MODULES = frozenset({"autograder", "otter", "tests"})
 def unpack(
     files: Mapping[str, bytes], assignment: Assignment
 ) -> tuple[dict[str, bytes], list[str]]:
-    """Every file, with a zip's members under the zip's own path, and why any zip was refused."""
+    """Return every file, with a zip's members under the zip's path, and why any zip was refused."""
     found = {safe_path("The submission", path): data for path, data in files.items()}
     found = {path: data for path, data in found.items() if not is_junk(path)}
     sizes = [len(data) for data in found.values()]
@@ -51,14 +51,14 @@ def files_beside(
     work: str, files: Mapping[str, bytes], assignment: Assignment
 ) -> tuple[dict[str, bytes], list[str]]:
     """The student's other files by path from `work`'s folder, and notes on those left out."""
-    home = work.split("/")[:-1]
+    base = work.split("/")[:-1]
     placed: dict[str, bytes] = {}
-    # Where two files would land on one path, the one that is really there wins.
+    # Where two files would get the same path, the one that is really there wins.
     for path in sorted(
-        files, key=lambda path: (path.split("/")[: len(home)] != home, ".zip/" in path)
+        files, key=lambda path: (path.split("/")[: len(base)] != base, ".zip/" in path)
     ):
         if path != work and not work.startswith(f"{path}/"):
-            placed.setdefault(_relative(path.split("/"), home), files[path])
+            placed.setdefault(_relative(path.split("/"), base), files[path])
     notes = _find_student_files(placed, assignment)
 
     theirs = {*assignment.files, *assignment.test_files}
@@ -104,10 +104,10 @@ def _same_text(one: bytes, other: bytes) -> bool:
     return one == other or one.replace(b"\r", b"").rstrip() == other.replace(b"\r", b"").rstrip()
 
 
-def _relative(parts: list[str], home: list[str]) -> str:
-    """A file from outside the notebook's folder, or from another zip, is laid beside it."""
+def _relative(parts: list[str], base: list[str]) -> str:
+    """A file's path from the work's folder. One from outside it, or another zip, goes beside it."""
     shared = 0
-    while shared < min(len(home), len(parts) - 1) and parts[shared] == home[shared]:
+    while shared < min(len(base), len(parts) - 1) and parts[shared] == base[shared]:
         shared += 1
     folders = [part for part in parts[shared:-1] if not part.lower().endswith(".zip")]
     return "/".join([*folders, parts[-1]])
@@ -118,7 +118,7 @@ def _module(path: str) -> str:
 
 
 def _could_shadow(path: str) -> bool:
-    """A student's module may live in a folder of the assignment's, but not stand in for it."""
+    """Whether a module could replace one of the assignment's, rather than only share its folder."""
     return "/" not in path or "/__init__." in path or _module(path) in OUR_MODULES
 
 

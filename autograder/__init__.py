@@ -26,7 +26,7 @@ if TYPE_CHECKING:
     from autograder.version import __version__ as __version__
     from autograder.web import serve_review as serve_review
 
-_HOMES = {
+_MODULE_OF = {
     "Assignment": "model.assignment",
     "AutograderError": "errors",
     "Gradebook": "gradebook",
@@ -49,9 +49,9 @@ _HOMES = {
 if not TYPE_CHECKING:
 
     def __getattr__(name: str) -> Any:
-        if name not in _HOMES:
+        if name not in _MODULE_OF:
             raise AttributeError(f"module 'autograder' has no attribute {name!r}")
-        return getattr(import_module(f"autograder.{_HOMES[name]}"), name)
+        return getattr(import_module(f"autograder.{_MODULE_OF[name]}"), name)
 
     def __dir__() -> list[str]:
-        return sorted(_HOMES)
+        return sorted(_MODULE_OF)

@@ -37,18 +37,18 @@ def zone_named(abbreviation: str) -> timezone | None:
 
 
 def parse_time(text: str) -> datetime:
-    """A date alone means the end of that day. Raises ValueError rather than guess."""
+    """Read a date and time, or a date alone as that day's end. Raises ValueError if in doubt."""
     text = unicodedata.normalize("NFKC", text).strip()
     with suppress(ValueError):
         parsed = datetime.fromisoformat(text)
         return parsed if len(text) > len("2027-01-15") else datetime.combine(parsed, END_OF_DAY)
-    way_out = "write it like 2027-01-15 23:59"
+    advice = "write it like 2027-01-15 23:59"
     try:
         readings = _readings(text)
     except (ValueError, OverflowError):
-        raise ValueError(f'"{text}" is not a date: {way_out}') from None
+        raise ValueError(f'"{text}" is not a date: {advice}') from None
     if len(readings) > 1:
-        raise ValueError(f'"{text}" could mean more than one date: {way_out}')
+        raise ValueError(f'"{text}" could mean more than one date: {advice}')
     return readings.pop()
 
 

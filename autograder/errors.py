@@ -1,8 +1,8 @@
-"""Errors that a user can act on. Each message names the file, the cause and the way out."""
+"""Errors that a user can act on. Each message names the file, the cause and the remedy."""
 
 
 class AutograderError(Exception):
-    """Shown on the command line as its message alone, with exit code 1."""
+    """The base of our errors. The command line shows only the message, and exits with code 1."""
 
 
 class BuildError(AutograderError):

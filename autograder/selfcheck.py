@@ -12,6 +12,8 @@ from autograder.model.result import Result
 
 @dataclass(frozen=True)
 class SelfCheck:
+    """The outcome of `check`."""
+
     result: Result
     # Files besides the notebook that the run used, and that must be handed in with it.
     own_files: tuple[str, ...] = ()

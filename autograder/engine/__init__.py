@@ -1,6 +1,6 @@
 """Runs submissions and their tests.
 
-`coordinator` is the grader's own process: it holds the tests, keeps the clock and never runs
+`coordinator` is the grader's own process: it holds the tests, enforces the limits and never runs
 student code. `worker` runs in the processes that it starts. Neither imports the other; they share
 `protocol`, `sandbox` and `system`.
 """
@@ -14,7 +14,7 @@ __all__ = ["Engine", "Sandbox"]
 if TYPE_CHECKING:
     from autograder.engine.coordinator.engine import Engine
 else:
-    # On first use, since a worker would otherwise load the coordinator as it starts.
+    # Imported on first use, since a worker would otherwise load the coordinator as it starts.
     def __getattr__(name: str) -> Any:
         if name != "Engine":
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

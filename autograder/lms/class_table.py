@@ -73,12 +73,12 @@ def name_columns(table: Table) -> list[int]:
 
 
 def _plain(cell: str) -> str:
-    """Without the wrapping that an LMS puts on text that looks like a formula."""
+    """The cell without the wrapping that an LMS puts on text that looks like a formula."""
     return re.sub(r"^=\"(.*)\"$|^'(?=[=+@-])", lambda match: match[1] or "", cell)
 
 
 def _time(text: str) -> datetime | None:
-    """None leaves the student's lateness unknown, which is listed and holds their grade back."""
+    # None leaves the student's lateness unknown, which is listed and holds their grade back.
     with suppress(ValueError):
         return parse_time(text) if re.search(r"\d", text) else None
     return None

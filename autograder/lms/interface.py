@@ -1,4 +1,4 @@
-"""What the rest of the package asks about an LMS. Each module in `systems` has its answers."""
+"""The interface to an LMS, which each module in `systems` implements."""
 
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
@@ -112,7 +112,7 @@ class Lms:
         return True
 
     def owners_among(self, by_id: list[Person], by_name: list[Person]) -> list[Person]:
-        """Whose an upload may be, on a roster from elsewhere, given who has its id and its name."""
+        """The upload's possible owners on a roster from elsewhere, given id and name matches."""
         return by_name
 
     # Export
@@ -125,5 +125,5 @@ class Lms:
     late_penalty_notice = ""
 
     def split_heading(self, heading: str) -> tuple[str, str] | None:
-        """The title and the points, or "", in a column heading to which this system has added."""
+        """The title and the points (or "") in a heading; None if not in this system's form."""
         return None

@@ -31,6 +31,7 @@ class Roster:
         return self._directory.find(text)
 
     def match(self, upload: Upload) -> Person | None:
+        """The person whose upload this is; None unless exactly one fits."""
         found = self._candidates(upload) if self.people else []
         return found[0] if len(found) == 1 else None
 

@@ -1,4 +1,4 @@
-"""Spreadsheets saved as text, kept so that a cell can change and the rest stay to the byte."""
+"""Spreadsheets saved as text, read so that a cell can be changed and every other byte kept."""
 
 import codecs
 import csv
@@ -71,11 +71,12 @@ class Table:
 
 
 def heading(cell: str) -> str:
+    """A heading in the form in which headings are compared: lower-case letters and digits."""
     return "".join(words_of(cell))
 
 
 def read_table(path: Path, headings: Container[str]) -> Table:
-    """The header is the row with most of the given headings, or else the first full row."""
+    """Read a table. Its header is the row with most of `headings`, or else the first full row."""
     text, encoding = _read_text(path)
     bom = BOM if text.startswith(BOM) else ""
     text = text.removeprefix(BOM)

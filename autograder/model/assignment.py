@@ -25,6 +25,8 @@ class Case:
 
 @dataclass(frozen=True)
 class Question:
+    """One question, with its points and its tests."""
+
     name: str
     points: float
     cases: tuple[Case, ...] = ()

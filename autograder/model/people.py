@@ -64,6 +64,7 @@ class Extension(Struct, frozen=True):
 
 
 def id_key(text: str) -> str:
+    """An id in the form in which ids are compared."""
     key = unicodedata.normalize("NFKC", text).strip().casefold()
     # A spreadsheet may have taken a student number for a decimal.
     return key[:-2] if key.endswith(".0") and key[:-2].isdigit() else key
@@ -75,7 +76,7 @@ def words_of(text: str) -> list[str]:
 
 
 def name_keys(name: str) -> set[str]:
-    """Equal for "Doe, Jane", "jane_doe" and "doejane", with or without accents."""
+    """Keys that match "Doe, Jane" to "jane_doe" and "doejane", with or without accents."""
     words = words_of(name)
     return {"".join(words[turn:] + words[:turn]) for turn in range(len(words))}
 

@@ -18,5 +18,5 @@ def overall_score(assignment: Assignment, earned: float, possible: float) -> tup
 
 
 def format_points(points: float | None, decimals: int = DECIMALS) -> str:
-    """Without trailing zeros; empty for None."""
+    """Points as text, without trailing zeros; empty for None."""
     return "" if points is None else f"{round(points, decimals) + 0.0:.15g}"

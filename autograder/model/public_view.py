@@ -2,7 +2,7 @@
 
 from autograder.model.result import QuestionResult, Result
 
-# A flood of errors would bury the first, which is usually the one to fix.
+# A long list of errors would distract from the first, which is usually the one to fix.
 ERRORS_SHOWN = 10
 
 

@@ -8,7 +8,7 @@ from autograder.model.cell import Cell
 
 @dataclass(frozen=True)
 class Output:
-    """Untrusted: the student's process made it. `data` of an image is base64."""
+    """One output of a cell, untrusted since the student's process made it. An image is base64."""
 
     kind: Literal["text", "html", "markdown", "png", "jpeg", "svg"]
     data: str
@@ -25,6 +25,8 @@ class CellError:
 
 @dataclass(frozen=True)
 class CellRun:
+    """A cell, with the outputs and the error that running it gave."""
+
     cell: Cell
     outputs: tuple[Output, ...] = ()
     error: CellError | None = None

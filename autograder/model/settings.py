@@ -30,7 +30,10 @@ class Limits(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
 
 class LatePolicy(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
-    """Every day begun after `due` costs `penalty_per_day` percent of the score earned."""
+    """The due date, and the penalty for missing it.
+
+    Every day begun after `due` costs `penalty_per_day` percent of the score earned.
+    """
 
     due: datetime
     # An IANA name. Times without an offset, here and in an LMS's files, are read in it.

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from autograder.model.cell import Cell
 
-# The files that can hold a notebook's worth of work.
+# The kinds of file that can hold a student's notebook or script.
 WORK_SUFFIXES = (".ipynb", ".py", ".zip")
 
 

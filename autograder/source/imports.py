@@ -17,7 +17,7 @@ _STATEMENT = re.compile(
 
 
 def named_imports(code: str) -> set[str]:
-    """Dotted names, modules or not: `from a import b` gives `a` and `a.b`."""
+    """The dotted names that code imports, modules or not: `from a import b` gives `a` and `a.b`."""
     found: set[str] = set()
     for match in _STATEMENT.finditer(re.sub(r"#.*", "", code)):
         names = re.findall(r"([\w.]+)(?:\s+as\s+\w+)?", match["names"])

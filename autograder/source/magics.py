@@ -1,4 +1,4 @@
-"""IPython's syntax as plain Python, by IPython's own transformer."""
+"""Translates IPython's syntax into plain Python, with IPython's own transformer."""
 
 from IPython.core.inputtransformer2 import TransformerManager
 

@@ -7,10 +7,10 @@ from typing import Any
 
 # A longer cell is pasted data, and is not parsed.
 LONGEST_PARSED = 300_000
-# Student text can exhaust the parser as well as offend it.
+# Besides being invalid, a student's text can be too deeply nested or too large for the parser.
 _UNPARSABLE = (SyntaxError, ValueError, RuntimeError, MemoryError)
 # These magics run their code in the notebook's namespace. `%timeit` has a namespace of its own.
-_TRANSPARENT_MAGICS = ("time", "capture", "prun")
+_SAME_NAMESPACE_MAGICS = ("time", "capture", "prun")
 # Warning filters belong to the whole process.
 _FILTERS_LOCK = threading.Lock()
 
@@ -57,7 +57,7 @@ def _tree(source: str) -> ast.Module:
 
 
 class _Unwrapper(ast.NodeTransformer):
-    """Puts the code that a transparent magic runs in the place of its call."""
+    """Replaces the call of a magic such as `%time` with the code that it runs."""
 
     def __init__(self, is_cell_magic: bool) -> None:
         self.is_cell_magic = is_cell_magic
@@ -70,7 +70,7 @@ class _Unwrapper(ast.NodeTransformer):
                     attr="run_line_magic" | "run_cell_magic",
                 ),
                 args=[ast.Constant(value=name), *_, ast.Constant(value=str(code)) as argument],
-            ) if name in _TRANSPARENT_MAGICS:
+            ) if name in _SAME_NAMESPACE_MAGICS:
                 tree = _tree(code)
             case _:
                 return node

@@ -42,7 +42,7 @@ def _first_lines_despite_errors(lines: list[str]) -> list[int]:
         firsts.append(starts[at])
         end = _statement_end(lines, starts, at, REACH if errors < MANY_ERRORS else 1)
         errors += end is None
-        # A stray indent or bracket below a sound line is no part of it.
+        # A stray indent or bracket below a valid line is no part of it.
         if end is None and starts[at] + 1 < starts[at + 1] and parse(lines[starts[at]]):
             firsts.append(starts[at] + 1)
         at = end or at + 1
@@ -50,7 +50,10 @@ def _first_lines_despite_errors(lines: list[str]) -> list[int]:
 
 
 def _statement_end(lines: list[str], starts: list[int], at: int, reach: int) -> int | None:
-    """A bracket, string or decorator may run over lines at the margin: take them while it helps."""
+    """The index in `starts` at which the statement at `at` ends; None if it doesn't parse.
+
+    A bracket, string or decorator may continue over lines at the margin.
+    """
     for end in range(at + 1, min(at + 1 + reach, len(starts))):
         last = "\n".join(lines[starts[end - 1] : starts[end]])
         if end > at + 1 and not MAY_FINISH.search(last) and lines[starts[end - 1] - 1][-1:] != "\\":

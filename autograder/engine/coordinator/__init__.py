@@ -1,1 +1,1 @@
-"""The grader's own process. It holds the tests, keeps the clock and runs no student code."""
+"""The grader's own process. It holds the tests, enforces the limits and runs no student code."""

@@ -15,6 +15,7 @@ _UNDEFINED = re.compile(r"name '(\w+)' is not defined")
 
 
 def with_causes(cells: Sequence[CellRun], assignment: Assignment) -> list[CellRun]:
+    """The cells, with `caused_by` set where an earlier error left a name undefined."""
     linked: list[CellRun] = []
     for run in cells:
         name = _UNDEFINED.match(run.error.message) if run.error else None
@@ -42,6 +43,7 @@ def first_error_in(question: str | None, cells: Sequence[CellRun]) -> int | None
 
 
 def index_of(ordinal: int, cells: Sequence[CellRun]) -> int | None:
+    """The index in `cells` of the cell with this ordinal, which counts only cells that run."""
     indexes = [index for index, run in enumerate(cells) if runs(run.cell)]
     return indexes[ordinal] if 0 <= ordinal < len(indexes) else None
 

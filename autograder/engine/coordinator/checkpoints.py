@@ -26,7 +26,7 @@ class Checkpoint:
 
 
 def first_checkpoints(cells: Sequence[Cell], plan: Plan) -> list[Checkpoint]:
-    """One for each question that has tests: where `tests_after` puts it, or else at the end."""
+    """A checkpoint for each question with tests: where `tests_after` puts it, or at the end."""
     ran = list(accumulate(map(runs, cells), initial=0))
     # As in Otter, a question that is checked twice is graded at the later place.
     positions = {name: ran[at + 1] for at, cell in enumerate(cells) for name in cell.tests_after}

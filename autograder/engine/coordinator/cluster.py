@@ -68,7 +68,7 @@ class _Worker:
 
 
 class ClusterEngine:
-    """Has the `pool` of `Engine`. Workers may join, leave or be killed while it runs."""
+    """Like `Engine`, but its `pool` grades on Dask workers, which may join, leave or be killed."""
 
     def __init__(
         self,
@@ -196,7 +196,7 @@ class ClusterPool(Pool):
             self._changed.notify_all()
 
     def _poll(self) -> None:
-        """Take on the workers that have joined, and let go of those that have left."""
+        """Add the workers that have joined, and release those that have left."""
         if self.cancelled.is_set():
             raise Cancelled
         if time.monotonic() - self._polled < _POLL_SECONDS:

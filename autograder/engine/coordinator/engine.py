@@ -32,7 +32,7 @@ class Engine:
     """Grades submissions in parallel. Creating one starts loading `imports` in the background.
 
     `secrets` are paths that student code must not read even inside the Python installation.
-    After `deadline` seconds on the wall, what remains of a submission fails. `shortcuts=False`
+    After `deadline` wall-clock seconds, what remains of a submission fails. `shortcuts=False`
     turns off what only saves time: warming up the libraries, and sharing given cells.
     `pictures=False` is for callers that show no output: figures aren't rendered.
     """
@@ -133,7 +133,7 @@ class JobPool(Pool):
 
     @contextlib.contextmanager
     def open_notebook(self, submission: Submission) -> Iterator[NotebookRun]:
-        """Lend a job to this submission until the block ends."""
+        """Set up a run of the submission, in a job that is reserved for it until the block ends."""
         with self._free, _machine_faults():
             try:
                 job = self._idle.get_nowait()

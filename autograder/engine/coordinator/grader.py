@@ -32,7 +32,7 @@ def not_graded(assignment: Assignment, student: str, reason: str) -> Result:
 
 
 def grade_notebook(notebook: NotebookRun, plan: Plan) -> Result:
-    """The engine's steps for one submission, in order."""
+    """Run and test one submission, and put its result together."""
     tested = run_and_test(notebook, plan)
     cells, notes = _cell_runs(notebook)
     questions, flags = _scored(tested, cells, notebook.submission, plan.assignment)
@@ -75,7 +75,7 @@ def run_and_test(
 def _counted(
     first: QuestionVerdicts, last: QuestionVerdicts, question: Question
 ) -> QuestionVerdicts:
-    """An answer further down counts, but never costs what a half-given one had earned."""
+    """The verdicts that count: the last, unless an incomplete first answer earned more."""
 
     def earned(tested: QuestionVerdicts) -> float:
         pairs = zip(question.cases, tested.verdicts, strict=True)

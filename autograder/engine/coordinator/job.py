@@ -31,6 +31,8 @@ class ForkServer:
 
 
 class Job:
+    """The fork servers, judge and scratch folder that grade one submission at a time."""
+
     def __init__(
         self, server: WarmServer, assignment: Assignment, cancelled: threading.Event, share: bool
     ) -> None:
@@ -59,7 +61,7 @@ class Job:
     def start_runner(
         self, submission: Submission, cells: list[m.RunCell], budget: Budget
     ) -> tuple[Process, ForkServer]:
-        """A confined runner in a fresh folder, which has run `fork server.shared` of `cells`."""
+        """Start a confined runner in a fresh folder, past the fork server's `shared` cells."""
         own_files = submission.files.keys() - self.assignment.files.keys()
         script = any(cell.continues for cell in cells)
         try:
@@ -86,7 +88,7 @@ class Job:
             # Unconfined student code can kill its fork server. If the server is gone too, we stop.
             kill(runner.pid)
             self._fork_servers = {
-                key: k for key, k in self._fork_servers.items() if k is not fork_server
+                key: each for key, each in self._fork_servers.items() if each is not fork_server
             }
             try:
                 return self.server.process.end(fork_server.process, strays=False)
@@ -135,7 +137,7 @@ class Job:
         return process
 
     def _share_given_cells(self) -> None:
-        """Run them in a fork server, or find the first that a fork could not stand in for."""
+        """Run the given cells in a fork server, or cut the list at the first a fork can't share."""
         process, budget, shared = self._new_fork_server(), self.budget(), []
         budget.fork_server, budget.given_bytes = process.pid, size_of(self.scratch)
         with contextlib.suppress(Disconnected, Exceeded):

@@ -14,7 +14,7 @@ from autograder.engine.system.scratch import size_of
 from autograder.model.settings import Limits
 
 _MB = 2**20
-# Python and the preloaded libraries aren't the student's doing.
+# Python and the preloaded libraries don't count towards the student's memory.
 _LIBRARIES_MB = 400
 _LONGEST_INTERVAL = 0.3
 # However the time is accounted for, nothing is waited for longer than this many times its limit.
@@ -27,6 +27,8 @@ class Cancelled(Exception):
 
 
 class Exceeded(Exception):
+    """A limit was passed. `setting` is its name."""
+
     def __init__(self, setting: str, value: float) -> None:
         self.setting = setting
         self.is_time = setting.endswith("seconds") or setting == "deadline"
@@ -47,7 +49,7 @@ class Budget:
     limits: Limits
     scratch: Path
     cancelled: threading.Event
-    # Wall seconds, for hosts that kill a slow grader.
+    # Wall-clock seconds, for hosts that kill a slow grader.
     deadline: float | None = None
     # The ancestor of all of the submission's processes.
     fork_server: int = 0
@@ -68,7 +70,7 @@ class Budget:
             raise Exceeded("disk_mb", self.limits.disk_mb)
 
     def check_processes(self) -> list[psutil.Process]:
-        """Returns those that are alive."""
+        """Enforce the process and memory limits, and return the submission's live processes."""
         alive = []
         with contextlib.suppress(psutil.Error):
             for process in psutil.Process(self.fork_server).children(recursive=True):
@@ -98,7 +100,7 @@ class LimitMonitor:
     """Times one cell or test. Call it while waiting; it raises when a limit is passed."""
 
     def __init__(self, budget: Budget, setting: str, awaited: int, *, repeat: bool = False) -> None:
-        """`repeat` is for a cell that has run once: it gets slack and counts for little."""
+        """With `repeat`, for a replayed cell, allow more time and charge less of it."""
         self.budget = budget
         self.setting = setting
         self.seconds: float = getattr(budget.limits, setting)
@@ -110,18 +112,18 @@ class LimitMonitor:
         self.exchanging = False
         self.spent = 0.0
         self.spent_by_helper = 0.0
-        self._began = self._looked = time.monotonic()
+        self._began = self._last_checked = time.monotonic()
         self._cpu: dict[int, float] = {}
 
     def __call__(self) -> None:
         now = time.monotonic()
-        elapsed = now - self._looked
+        elapsed = now - self._last_checked
         if elapsed < min(max(TICK_SECONDS, (now - self._began) / 10), _LONGEST_INTERVAL) * 0.9:
             return
-        self._looked = now
+        self._last_checked = now
         processes = self.budget.check_processes()
         for pid in {self.awaited, self.helper} - {0, *(process.pid for process in processes)}:
-            processes.append(_living(pid))
+            processes.append(_require_alive(pid))
         self._charge(processes, elapsed)
         if (
             self.spent > self.seconds * self.slack
@@ -132,14 +134,14 @@ class LimitMonitor:
         self.budget.check_disk()
 
     def _charge(self, processes: list[psutil.Process], elapsed: float) -> None:
-        used, runnable, first_look = {}, self.exchanging, not self._cpu
+        used, runnable, first_check = {}, self.exchanging, not self._cpu
         for process in processes:
             with contextlib.suppress(psutil.Error):
                 cpu = sum(process.cpu_times()[:2])
-                used[process.pid] = cpu - self._cpu.get(process.pid, cpu if first_look else 0)
+                used[process.pid] = cpu - self._cpu.get(process.pid, cpu if first_check else 0)
                 self._cpu[process.pid] = cpu
-                runnable = runnable or _wants_a_processor(process, used[process.pid])
-        # A long gap between looks means that the machine slept, or that we were paused.
+                runnable = runnable or _is_runnable(process, used[process.pid])
+        # A long gap between checks means that the machine slept, or that we were paused.
         asleep = min(elapsed, 2 * _LONGEST_INTERVAL)
         charge = min(max(used.values(), default=0), elapsed) if runnable else asleep
         self.spent += charge
@@ -149,8 +151,9 @@ class LimitMonitor:
         self.exchanging = False
 
 
-def _living(pid: int) -> psutil.Process:
-    """Its socket can't tell us: a child may have inherited it."""
+def _require_alive(pid: int) -> psutil.Process:
+    """The process with this id. Raises Disconnected if it has ended."""
+    # Its socket may outlive it, since a child may have inherited it.
     with contextlib.suppress(psutil.Error):
         process = psutil.Process(pid)
         if process.status() != psutil.STATUS_ZOMBIE:
@@ -158,8 +161,8 @@ def _living(pid: int) -> psutil.Process:
     raise Disconnected
 
 
-def _wants_a_processor(process: psutil.Process, used: float) -> bool:
-    if sys.platform != "linux":  # Elsewhere a sleeper's status is "running" too.
+def _is_runnable(process: psutil.Process, used: float) -> bool:
+    if sys.platform != "linux":  # Elsewhere a sleeping process's status is "running" too.
         return used > TICK_SECONDS / 20
     threads = (psutil.Process(thread.id) for thread in process.threads())
     return any(thread.status() in _WAITING_FOR_THE_MACHINE for thread in threads)

@@ -74,11 +74,11 @@ class NotebookRun:
                 self.runner_after(len(self.requests))
 
     def withhold_output_from(self, ordinal: int) -> None:
-        """From this cell on, the output could be a copy of a hidden test."""
+        """Hide the output from this cell on, since it could be a copy of a hidden test."""
         self.withheld_from = min(self.withheld_from, ordinal)
 
     def require_room(self, needed: int = _FULL) -> None:
-        """Call this after a failure: if the machine's disk is full, that may be the real cause."""
+        """Raise if the machine's disk is full, which may be the real cause of a failure."""
         if shutil.disk_usage(self.job.folder).free < needed:
             self.budget.check_disk()
             raise EngineError(
@@ -113,7 +113,7 @@ class NotebookRun:
         limits = self.budget.limits
         if ran.error:
             self.require_room(_NEARLY_FULL if ran.exhausted == "machine" else _FULL)
-        # What the cell took is still taken, and the next cell must not pay for it.
+        # The memory or disk space is still in use, and must not count against the next cell.
         if ran.exhausted == "memory":
             raise Exceeded("memory_mb", limits.memory_mb)
         if ran.exhausted == "disk":
@@ -126,7 +126,7 @@ class NotebookRun:
         return ran
 
     def _cut_short(self, request: m.RunCell, error: Exceeded | Disconnected) -> None:
-        """Next time, run only the statements before the one that did the damage."""
+        """End the runner, and have a replay stop this cell before the statement that failed."""
         tested, status = self.tested, self.close()
         if tested and isinstance(error, Exceeded) and not error.is_time:
             return  # The files or processes may be a test's, and a replay runs no tests.
@@ -139,7 +139,7 @@ class NotebookRun:
 
 
 def accident(error: Exceeded | Disconnected, status: int | None = None) -> CellError:
-    """The message reads on from "This cell" or "Your code"."""
+    """The error for a passed limit or a crash. Its message follows "This cell" or "Your code"."""
     if isinstance(error, Exceeded):
         return CellError("Timeout" if error.is_time else "Limit", f"{error} and was stopped")
     how = ""

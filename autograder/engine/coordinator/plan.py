@@ -13,11 +13,12 @@ from autograder.source.text import words
 
 
 def runs(cell: Cell) -> bool:
+    """Whether the engine runs this cell."""
     return cell.kind == "code" and cell.role != "check" and bool(cell.source.strip())
 
 
 def cell_requests(cells: Sequence[Cell]) -> list[m.RunCell]:
-    """One for each cell that runs. Its ordinal is its place in this list."""
+    """A request for each cell that runs. Its ordinal is its place in this list."""
     running = [*filter(runs, cells), Cell("code", "")]
     return [
         m.RunCell(ordinal, cell.source, cell.role == "given", cell.continues, following.continues)

@@ -1,4 +1,4 @@
-"""The coordinator's hold on its workers: starting them, talking to them, ending them."""
+"""Starts the coordinator's workers, talks to them and ends them."""
 
 import contextlib
 import os
@@ -26,6 +26,8 @@ def _give_up() -> None:
 
 @dataclass
 class Process:
+    """The coordinator's handle on a worker, which it can ask to start and end children."""
+
     pid: int
     channel: Channel
     forks: bool
@@ -58,7 +60,7 @@ class Process:
             raise
 
     def _failure_report(self) -> m.Message | None:
-        """A worker that fails to load its libraries says why before it ends."""
+        """The last message of a worker that ended, such as why it failed to load its libraries."""
         with contextlib.suppress(Disconnected):
             return self.channel.receive(_give_up)
         return None
@@ -72,7 +74,7 @@ class Process:
 
 
 class _LoopbackListener(contextlib.AbstractContextManager["_LoopbackListener"]):
-    """Where a socket can't be inherited, a new process connects over loopback, with a password."""
+    """Accepts a new process over loopback, with a password, where a socket can't be inherited."""
 
     def __init__(self) -> None:
         self.listener = socket.create_server(("127.0.0.1", 0))

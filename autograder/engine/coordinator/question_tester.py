@@ -69,7 +69,7 @@ class QuestionTester:
         return self.tested
 
     def _may_need_threads(self, failure: CellError) -> bool:
-        """A fork has no threads, so a function that uses the notebook's pool would hang in one."""
+        # A fork has no threads, so a function that uses the notebook's pool would hang in one.
         threads = self.notebook.has_threads_after(self.tested.position)
         return failure.kind == "Timeout" and threads and not self.in_place
 
@@ -169,11 +169,11 @@ class QuestionTester:
         self.runner = None
 
     def _kill_snapshot(self, snapshot: Process) -> bool:
-        """Returns whether the submission is within its limits again."""
+        """Kill a snapshot and its descendants. Returns whether the limits are met again."""
         budget = self.notebook.budget
         with contextlib.suppress(psutil.Error):
             process = psutil.Process(snapshot.pid)
-            # The number came from the student's side, so make sure of whose it is.
+            # The id came from the student's process, so check that it is this submission's.
             if budget.fork_server in (parent.pid for parent in process.parents()):
                 for each in (*process.children(recursive=True), process):
                     with contextlib.suppress(psutil.Error):

@@ -16,6 +16,8 @@ _NOT_ANSWERED = "not answered"
 
 
 class Scorer:
+    """Scores one question. `cells` are those that had run when it was tested."""
+
     def __init__(
         self,
         assignment: Assignment,
@@ -23,7 +25,6 @@ class Scorer:
         tested: QuestionVerdicts,
         cells: Sequence[CellRun],
     ) -> None:
-        """`cells` are those that had run when the question was tested."""
         self.assignment = assignment
         self.question = question
         self.tested = tested
@@ -81,7 +82,7 @@ class Scorer:
     def _diagnosed(self, case: Case, verdict: Verdict) -> Verdict:
         detail = verdict.detail
         # A test may take an earlier answer as optional, and fail for a reason that it can name.
-        if verdict.mistake in ("", _NOT_ANSWERED) and (absent := self._absent(case, verdict)):
+        if verdict.mistake in ("", _NOT_ANSWERED) and (absent := self._no_answer(case, verdict)):
             return absent
         if verdict.outcome == "broken":
             handed_in = {PurePosixPath(file).stem: file for file in self.assignment.student_files}
@@ -96,8 +97,8 @@ class Scorer:
             return Verdict("failed", message, "raised an error", detail)
         return verdict
 
-    def _absent(self, case: Case, verdict: Verdict) -> Verdict | None:
-        """An answer that isn't there explains a failure better than anything the test can say."""
+    def _no_answer(self, case: Case, verdict: Verdict) -> Verdict | None:
+        """A verdict that names a missing answer, which explains more than the test's own can."""
         used, tested = names_used(case), self.tested
         if any(name in used for name in tested.placeholders):
             message = f"{_listed(tested.placeholders)} still `...`."

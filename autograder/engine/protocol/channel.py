@@ -31,6 +31,8 @@ def _keep_waiting() -> None:
 
 
 class Channel:
+    """One end of a connection. With `ticking`, a wait calls `on_wait` every `TICK_SECONDS`."""
+
     def __init__(self, connection: socket.socket, *, ticking: bool = False) -> None:
         self.connection = connection
         connection.settimeout(TICK_SECONDS if ticking else None)
@@ -92,7 +94,7 @@ class Channel:
 
 
 def machine_fault(error: Disconnected) -> EngineError:
-    """What it means when a process that runs no student code stops answering."""
+    """The error to raise when a process that runs no student code stops answering."""
     said = error.args[0] if error.args else None
     cause = said.message if isinstance(said, Failure) else "it was killed, or memory ran out"
     return EngineError(

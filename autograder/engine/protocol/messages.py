@@ -25,7 +25,7 @@ class Launch(Message):
     secrets: tuple[str, ...]
     fork: bool
     pictures: bool
-    # Set for the first process alone, which deletes this folder when the coordinator goes.
+    # Set for the first process alone, which deletes this folder when the coordinator ends.
     cleans: str = ""
     # How to reach the coordinator: an inherited socket, or a loopback port and its password.
     descriptor: int = -1
@@ -54,7 +54,7 @@ class End(Message):
 
 
 class Confine(Message):
-    """Give up everything but `folder`. A fork server retains the right to start and end runners."""
+    """Restrict a worker to `folder`. A fork server keeps the right to start and end runners."""
 
     role: Role
     folder: str
@@ -74,6 +74,8 @@ class Begin(Message):
 
 
 class RunCell(Message):
+    """Run one cell. `ordinal` is its place among the cells that run."""
+
     ordinal: int
     source: str
     given: bool
@@ -115,6 +117,8 @@ class EndTests(Message):
 
 
 class RunLive(Message):
+    """Run a test in the student's process."""
+
     case: Case
     # Names that the solution defines; None for an Otter zip, which has no solution.
     answers: tuple[str, ...] | None
@@ -123,6 +127,8 @@ class RunLive(Message):
 
 
 class RunSealed(Message):
+    """Run a test in the judge."""
+
     case: Case
     # The student's values; None to keep those of the previous case.
     values: dict[str, bytes] | None
@@ -143,6 +149,8 @@ class Failure(Message):
 
 
 class Ran(Message):
+    """The answer to `RunCell`."""
+
     outputs: tuple[Output, ...]
     error: CellError | None
     notes: tuple[str, ...]
@@ -153,6 +161,8 @@ class Ran(Message):
 
 
 class Values(Message):
+    """The answer to `Fetch`."""
+
     values: dict[str, bytes]
     undefined: tuple[str, ...]
     placeholders: tuple[str, ...]
@@ -165,6 +175,8 @@ class Applied(Message):
 
 
 class Verdict(Message):
+    """The outcome of one test."""
+
     outcome: Literal["passed", "failed", "broken"]
     message: str = ""
     mistake: str = ""

@@ -47,6 +47,7 @@ def abi() -> int:
 
 
 def restrict(rules: Iterable[Rule], version: int) -> None:
+    """Limit this process and its descendants to `rules`, under that Landlock version."""
     handled = sum(rights for since, rights in _RIGHTS_SINCE.items() if since <= version)
     scoped = _ABSTRACT_SOCKETS_AND_SIGNALS if version >= SIGNALS_ABI else 0
     attributes = struct.pack("3Q", handled, 0, scoped)

@@ -50,11 +50,12 @@ def readable_roots(imports: Iterable[str]) -> list[Path]:
 
 
 def without(roots: Iterable[Path], secrets: Iterable[str]) -> list[Rule]:
-    """Landlock can only allow, so a folder that holds a secret is allowed piece by piece."""
+    """Rules that allow reading `roots`, except for `secrets` and this package's solutions."""
     hidden = {Path(secret).resolve() for secret in (*secrets, *_OUR_SOLUTIONS)}
     # A course's folder may hold the virtual environment, which student code needs.
     needed = [Path(entry).resolve() for entry in installed_path()]
     hidden = {path for path in hidden if not any(each.is_relative_to(path) for each in needed)}
+    # Landlock can only allow, so a folder that holds a secret is allowed piece by piece.
     holders = {parent for secret in hidden if secret.exists() for parent in secret.parents}
 
     def pieces(path: Path) -> Iterator[Rule]:
@@ -70,6 +71,7 @@ def without(roots: Iterable[Path], secrets: Iterable[str]) -> list[Rule]:
 
 
 def extras(folder: str, *, network: bool, every_process: bool) -> list[Rule]:
+    """The rules for a worker's own folder, /dev/null, /proc and the network's settings."""
     return [
         (folder, WRITE),
         ("/dev/null", WRITE),

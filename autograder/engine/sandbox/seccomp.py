@@ -35,7 +35,7 @@ _FORBIDDEN: dict[str, Syscall] = {
     "mq_open": (240, 180), "mq_unlink": (241, 181),
     "inotify_add_watch": (254, 27), "fanotify_init": (300, 262),
 }  # fmt: skip
-# Callers fall back to older calls that we can see into.
+# Callers fall back to older calls that the filter can inspect.
 _ABSENT: dict[str, Syscall] = {"clone3": (435, 435), "fallocate": (285, 47)}
 _TUNE_A_PROCESS: dict[str, Syscall] = {
     "prlimit64": (302, 261), "sched_setaffinity": (203, 122), "sched_setparam": (142, 118),
@@ -60,7 +60,7 @@ _GET_SECCOMP, _SET_SECCOMP, _MODE_FILTER = 21, 22, 2
 
 
 class Refusal(NamedTuple):
-    """Skip a call and answer with `error`; 0 pretends that it worked."""
+    """A rule that skips a call and answers with `error`; 0 pretends that it worked."""
 
     syscall: Syscall
     error: int = errno.EPERM
@@ -82,7 +82,7 @@ def available() -> bool:
 
 
 def machine_refusals(network: bool, abi: int) -> list[Refusal]:
-    """Keep a process away from the machine."""
+    """The refusals that keep a process from reaching the rest of the machine."""
     families: list[int] = [socket.AF_INET, socket.AF_INET6] if network else []
     if abi >= landlock.UNIX_SOCKETS_ABI:
         families.append(socket.AF_UNIX)
@@ -106,7 +106,7 @@ def machine_refusals(network: bool, abi: int) -> list[Refusal]:
 
 
 def _truncating_opens() -> list[Refusal]:
-    """Early Landlock lets a file opened for reading be emptied by O_TRUNC."""
+    # Early Landlock lets a file opened for reading be emptied by O_TRUNC.
     modes, mask = (os.O_TRUNC, os.O_TRUNC | os.O_ACCMODE), os.O_TRUNC | os.O_ACCMODE
     open_, openat, openat2 = (2, None), (257, 56), (437, 437)
     return [
@@ -117,10 +117,10 @@ def _truncating_opens() -> list[Refusal]:
 
 
 def group_refusals(abi: int) -> list[Refusal]:
-    """Keep a process tree in one group, so that one signal ends it, and its signals inside it."""
+    """The refusals that keep a process tree, and its signals, in one group that one signal ends."""
     refusals = [Refusal(each, 0) for each in _LEAVE_THE_GROUP.values()]
     if 0 < abi < landlock.SIGNALS_ABI:
-        # "No such process" is the answer that pools and subprocess take in their stride.
+        # "No such process" is the answer that pools and subprocess tolerate.
         own = (0, os.getpid())
         refusals += [Refusal(each, errno.ESRCH, own, unless=True) for each in _SIGNAL.values()]
         refusals.append(Refusal(_PIDFD_SEND_SIGNAL, errno.ESRCH))

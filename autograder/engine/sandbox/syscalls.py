@@ -18,6 +18,7 @@ def _libc() -> ctypes.CDLL:
 
 
 def call(function: str, *arguments: int | bytes | None) -> int:
+    """Call a function of the C library. Raises OSError if it fails."""
     words = [ctypes.c_long(each) if isinstance(each, int) else each for each in arguments]
     result: int = getattr(_libc(), function)(*words)
     if result < 0:

@@ -47,6 +47,7 @@ def reap(pid: int) -> int:
 
 
 def end(pid: int, *, strays: bool) -> int:
+    """Kill a child, and with `strays` every other descendant. Returns the child's exit status."""
     if sys.platform != "linux" and strays:
         # Nobody adopts orphans here, so find them while their parent lives.
         for process in psutil.Process().children(recursive=True):

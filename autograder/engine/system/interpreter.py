@@ -23,7 +23,7 @@ def clean_environment(home: Path) -> dict[str, str]:
     environment |= {
         "PATH": os.pathsep.join([str(Path(sys.executable).parent), os.defpath]),
         "LANG": "C.UTF-8",
-        # The list of accounts is out of reach, and libraries name their caches after the user.
+        # The list of accounts can't be read, and libraries name their caches after the user.
         "USER": "student",
         "PYTHONUTF8": "1",
         "PYTHONHASHSEED": "0",

@@ -1,4 +1,4 @@
-"""Scratch folders. Student code has had its way with them, so nothing in one is trusted."""
+"""Scratch folders. Student code can change anything in one, so nothing there is trusted."""
 
 import contextlib
 import os
@@ -19,7 +19,7 @@ def write_files(folder: Path, files: Mapping[str, bytes]) -> None:
 
 
 def walk(folder: Path) -> Iterator[tuple[str, os.stat_result]]:
-    """Every entry below `folder` that holds still long enough to be seen."""
+    """Every entry below `folder`, with its status. Errors from entries that vanish are ignored."""
     pending = [str(folder)]
     while pending:
         with contextlib.suppress(OSError), os.scandir(pending.pop()) as entries:
@@ -34,7 +34,7 @@ def size_of(folder: Path) -> int:
 
 
 def listing(folder: Path) -> set[tuple[str, int, int]]:
-    """Differs whenever a file was written, added or removed."""
+    """The path, size and time of each file, which differ once one is written, added or removed."""
     return {
         (path, status.st_size, status.st_mtime_ns)
         for path, status in walk(folder)

@@ -1,4 +1,4 @@
-"""How a worker gives up its freedom."""
+"""Applies the resource limits and the sandbox to a worker."""
 
 import os
 import sys

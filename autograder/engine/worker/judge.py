@@ -18,6 +18,8 @@ from autograder.source.cases import names_used
 
 
 class Judge:
+    """Runs sealed tests. `exchange` sends a call to the student's process and gives the reply."""
+
     folder: Path
 
     def __init__(self, exchange: Callable[[bytes], bytes]) -> None:

@@ -31,7 +31,7 @@ def preload(imports: Iterable[str]) -> None:
 
 
 def warm_up(runner: "Runner") -> None:
-    """Rehearse on toy data. Libraries import, compile and cache much on their first call."""
+    """Run the libraries on toy data, since they import, compile and cache much on a first call."""
     script = resources.files(__package__).joinpath("warm_up.ipy").read_text()
     cells = [cell.partition("\n") for cell in script.split("# %% ")[1:]]
     runner.run_and_forget([source for module, _, source in cells if module in sys.modules])
@@ -39,7 +39,7 @@ def warm_up(runner: "Runner") -> None:
 
 
 def _use_huge_pages() -> None:
-    """A fork copies the page tables, and with huge pages there are 512 times fewer entries."""
+    # A fork copies the page tables, and with huge pages there are 512 times fewer entries.
     for match in _HEAP.finditer(Path("/proc/self/maps").read_text()):
         start, end = (int(address, 16) for address in match.groups())
         for page in range(-(-start // _HUGE) * _HUGE, end - _HUGE + 1, _HUGE):

@@ -1,4 +1,4 @@
-"""Runs a notebook's cells and answers for its namespace. Snapshots are forks of this."""
+"""Runs a notebook's cells and handles requests about its namespace. A snapshot is a fork of it."""
 
 import builtins
 import contextlib
@@ -57,6 +57,7 @@ class Runner:
         stubs.keep_plots_inline()
 
     def run_and_forget(self, sources: list[str]) -> None:
+        """Run cells for the warm-up, then discard their names and output."""
         before = dict(self.namespace)
         self.outputs.room = TEXT_PER_CELL
         sys.stdout, sys.stderr = self.streams
@@ -145,14 +146,14 @@ class Runner:
         return m.Ran(outputs, failure, notes, self._exhausted(error), threads, has_children())
 
     def _tidy(self) -> bool:
-        """Keep what a cell left behind from hurting the next. Returns whether threads are left."""
+        """Keep what a cell left behind from affecting the next. Returns whether threads remain."""
         sys.settrace(None)
         sys.setprofile(None)
         sys.setrecursionlimit(max(sys.getrecursionlimit(), 1000))
         if sys.platform != "win32":
             signal.setitimer(signal.ITIMER_REAL, 0)
         threads = threading.active_count() > 1
-        if threads:  # A spinning thread keeps the lock this long at each call into NumPy.
+        if threads:  # A busy thread keeps the GIL this long at each call into NumPy.
             sys.setswitchinterval(1e-5)
         return threads
 
@@ -191,6 +192,6 @@ class Runner:
             self.notes[valid_text(note, 500)] = None
 
     def _record_progress(self, finished: int) -> None:
-        """In a file, because the coordinator reads it after this process has died."""
+        # This goes in a file, because the coordinator reads it after this process has died.
         os.lseek(self.progress_file, 0, os.SEEK_SET)
         os.write(self.progress_file, b"%8d" % finished)

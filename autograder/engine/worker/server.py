@@ -24,11 +24,13 @@ if TYPE_CHECKING:
 
 
 class Worker:
+    """Serves the coordinator's requests, as the warm server, a fork server, a runner or a judge."""
+
     def __init__(self, launch: m.Launch, channel: Channel) -> None:
         self.launch = launch
         self.channel = channel
         self.pid = os.getpid()
-        # Held so that `subprocess` does not reap them behind our back.
+        # Held so that `subprocess` does not reap them before we do.
         self.spawned: dict[int, subprocess.Popen[bytes]] = {}
 
     @cached_property
@@ -112,7 +114,7 @@ class Worker:
             return m.Done(self.pid)
         os.close(descriptor)
         if request.role == "snapshot":
-            # The notebook stands still while it is tested.
+            # The runner waits for its snapshot, so no cell runs during the tests.
             return m.Done(children.reap(pid))
         return None
 

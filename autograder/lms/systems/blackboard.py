@@ -29,7 +29,7 @@ class Blackboard(Lms):
     calculated_points = ("up to",)
 
     def read_file_names(self, paths: Sequence[str], assignment: str) -> dict[str, FileName]:
-        """Each `id` is still "<title>_<username>", and a receipt's `file` is ""."""
+        """Parse the names, leaving each `id` as "<title>_<username>". A receipt's `file` is ""."""
         return {path: name for path in paths if (name := _file_name(path))}
 
     def attempts(self, names: Mapping[str, FileName], peek: Peek) -> list[Attempt]:
@@ -102,7 +102,7 @@ def _shared_title(heads: list[str]) -> str:
 
 
 def _with_zone(time: datetime | None, receipt: str) -> datetime | None:
-    """A file's name has the time, and the receipt's header repeats it with its zone."""
+    """The time from a file's name, with its zone if the receipt's header repeats that time."""
     match = RECEIPT_CLOCK.search("".join(receipt.splitlines(keepends=True)[:3]))
     if time and match:
         hour, minute, second = map(int, match.groups()[:3])

@@ -34,10 +34,10 @@ class Canvas(Lms):
     def read_file_names(self, paths: Sequence[str], assignment: str) -> dict[str, FileName]:
         # The handout's own name may hold numbers that look like Canvas's.
         renamed = (path for path in paths if not f"/{path}".endswith(f"/{assignment}.ipynb"))
-        return _with_own_attachments({p: name for p in renamed if (name := _file_name(p))})
+        return _without_lookalikes({p: name for p in renamed if (name := _file_name(p))})
 
     def original_names(self, files: Mapping[str, FileName]) -> dict[str, str]:
-        """Of two uploads of one file, the later counts."""
+        """The paths by file name without Canvas's copy number. Of two uploads, the later counts."""
         paths = {}
         for path, name in sorted(files.items(), key=lambda item: item[1].order):
             paths[COPY_NUMBER.sub("", name.file)] = path
@@ -69,7 +69,7 @@ def _file_name(path: str) -> FileName | None:
     if not (match := FILE_NAME.fullmatch(base)):
         return None
     id, attachment = match["id"], int(match["attachment"] or 0)
-    if not id.startswith("anon") and (match["name"] is None or _is_ordinary(int(id), attachment)):
+    if not id.startswith("anon") and (match["name"] is None or _are_not_ids(int(id), attachment)):
         return None
     return FileName(
         folder,
@@ -83,8 +83,8 @@ def _file_name(path: str) -> FileName | None:
     )
 
 
-def _is_ordinary(first: int, second: int) -> bool:
-    """Numbers that people and Otter put in names: lab_1_2, hw_2027_10_15, hw_20271015_1030."""
+def _are_not_ids(first: int, second: int) -> bool:
+    """Whether people or Otter put these in a name: lab_1_2, hw_2027_10_15, hw_20271015_1030."""
     return (
         max(first, second) < 100
         or (2000 <= first < 2100 and 0 < second <= 12)
@@ -92,8 +92,8 @@ def _is_ordinary(first: int, second: int) -> bool:
     )
 
 
-def _with_own_attachments(names: dict[str, FileName]) -> dict[str, FileName]:
-    """Without classes named like cs_229_1_ann.ipynb or cs_229_20481.ipynb, which only look it."""
+def _without_lookalikes(names: dict[str, FileName]) -> dict[str, FileName]:
+    """Drop names that only look like Canvas's, such as cs_229_1_ann.ipynb or cs_229_20481.ipynb."""
     notebooks = [name for name in names.values() if name.file.endswith((".ipynb", ".zip"))]
     if len(notebooks) > 3 and len({name.id for name in notebooks}) == 1:
         return {}

@@ -31,7 +31,7 @@ class Moodle(Lms):
         return True
 
     def read_table(self, table: Table) -> ClassTable | None:
-        """The worksheet is known by its shape, since its headings are in the site's language."""
+        """Read a grading worksheet, known by its shape: headings are in the site's language."""
         id_column = table.column("identifier") or 0
         rows = tuple(row for row in table.rows if PARTICIPANT.fullmatch(row.cell(id_column)))
         if not rows or len(rows) * 2 < len(table.rows):

@@ -25,6 +25,7 @@ _FILE_READERS = ("open", "read", "load", "genfrom", "getsize")
 
 
 def explain(error: BaseException, case: Case, folder: str) -> Verdict:
+    """The verdict on a test that raised `error`. `folder` holds the student's own modules."""
     if isinstance(error, Mismatch):
         detail = valid_text(str(error))
         return Verdict("failed", _HIDDEN_FAILURE if case.hidden else detail, detail=detail)
@@ -73,7 +74,8 @@ def _limit_behind(error: BaseException) -> Literal["memory_mb", "disk_mb", ""]:
 
 
 def _is_our_checks_own(steps: list[tuple[str, int]]) -> bool:
-    """A check answers bad work with a sentence. If it raised instead, the work may be right."""
+    """Whether the error arose inside `autograder.checks`."""
+    # A check fails wrong work with a message. If it raised anything else, the work may be right.
     folders = [Path(name).parts for name, _ in steps]
     in_checks = any(("autograder", "checks") in pairwise(parts[-4:]) for parts in folders)
     # A copy of the student's model predicts in the judge, and its errors are the student's.
@@ -134,7 +136,7 @@ def _touches_the_answer(case: Case, line: int, folder: str) -> bool:
         if words & theirs or reads_files or isinstance(statement, ast.FunctionDef):
             if line <= (statement.end_lineno or 0):
                 return True
-            # `results.append(f(x))` carries the answer on as surely as an assignment does.
+            # `results.append(f(x))` passes the answer on, just as an assignment does.
             theirs |= {*defined_names(ast.Module([statement], [])), *words} - set(vars(builtins))
     return False
 

@@ -47,10 +47,12 @@ def _guarded(node: ast.expr) -> ast.expr:
 
 
 def add_guards(tree: Any) -> Any:
+    """Rewrite a test's tree so that each operand and argument passes through `guard`."""
     return ast.fix_missing_locations(_Guarding().visit(tree))
 
 
 def guard(value: Any, depth: int = 3) -> Any:
+    """Return `value`, or raise EqualsAnything if it or an item in it claims to equal anything."""
     kind = type(value)
     if kind in _PLAIN:
         return value
@@ -58,7 +60,7 @@ def guard(value: Any, depth: int = 3) -> Any:
         items = value.values() if kind is dict else value.flat if kind is np.ndarray else value
         for _, item in zip(range(_ITEMS_EXAMINED if depth else 0), items, strict=False):
             guard(item, depth - 1)
-    elif _has_own_operators(kind) and _lies(value):
+    elif _has_own_operators(kind) and _matches_anything(value):
         raise EqualsAnything
     return value
 
@@ -69,8 +71,8 @@ def _has_own_operators(kind: type) -> bool:
     )
 
 
-def _lies(value: Any) -> bool:
-    """Nothing honest is equal or close to two numbers far apart, or above and below both."""
+def _matches_anything(value: Any) -> bool:
+    """Whether it claims to be equal or close to two numbers far apart, or above and below both."""
     low, high = -1.2345e30, 1.2345e30
     claims: tuple[Callable[[], bool], ...] = (
         lambda: (value == low) is True and (value == high) is True,
@@ -84,6 +86,6 @@ def _lies(value: Any) -> bool:
         try:
             if claim():
                 return True
-        except Exception:  # An honest class need not compare with numbers at all.
+        except Exception:  # An ordinary class need not compare with numbers at all.
             continue
     return False

@@ -25,7 +25,7 @@ def run_live(
 ) -> m.Verdict:
     case = request.case
     with library_state.restored():
-        names = _as_the_test_means_them(request, namespace)
+        names = _test_namespace(request, namespace)
         verdict = run_case(case, dict(names), namespace, str(folder), request.observe)
         if (
             verdict.outcome == "failed"
@@ -36,7 +36,7 @@ def run_live(
     return verdict
 
 
-def _as_the_test_means_them(request: m.RunLive, namespace: dict[str, Any]) -> dict[str, Any]:
+def _test_namespace(request: m.RunLive, namespace: dict[str, Any]) -> dict[str, Any]:
     """The namespace, with `len` and `np` meaning what the instructor meant by them."""
     names = dict(namespace)
     for name in names_used(request.case):
@@ -54,6 +54,7 @@ def _as_the_test_means_them(request: m.RunLive, namespace: dict[str, Any]) -> di
 
 
 def imported(target: str) -> Any:
+    """Import a target such as "numpy" or "math:isclose"."""
     module_name, _, attribute = target.partition(":")
     module = import_module(module_name)
     if attribute and not hasattr(module, attribute):
@@ -64,7 +65,7 @@ def imported(target: str) -> Any:
 def run_case(
     case: Case, names: dict[str, Any], env: Mapping[str, Any], folder: str, observe: bool
 ) -> m.Verdict:
-    """`folder` holds the student's own modules; it is "" in the judge."""
+    """Run one test. `folder` holds the student's own modules; it is "" in the judge."""
     try:
         if case.function:
             _call(case, names, env)

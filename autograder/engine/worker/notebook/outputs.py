@@ -21,7 +21,7 @@ _ITEMS_PER_CELL = 200
 
 
 def valid_text(text: str, limit: int = TEXT_PER_CELL) -> str:
-    """Bounded, and without the lone surrogates that no encoder accepts."""
+    """The text, cut to `limit` and without the lone surrogates that no encoder accepts."""
     return text[:limit].encode(errors="replace").decode()
 
 

@@ -27,6 +27,8 @@ _ABSENT = object()
 
 
 class LibraryState:
+    """A record of the libraries' functions and print options before student code runs."""
+
     def __init__(self) -> None:
         self.modules = {name: sys.modules[name] for name in _MODULES if name in sys.modules}
         self.attributes = [(owner, _callables(owner)) for owner in self.modules.values()]
@@ -38,6 +40,7 @@ class LibraryState:
         self.numpy_errors = np.geterr()
 
     def accept_builtins(self) -> None:
+        """Record the builtins, and the functions that we call between cells, as they stand."""
         self.attributes.append((builtins, _callables(builtins)))
         self.relied_on = [(owner, name, getattr(owner, name)) for owner, name in _RELIED_ON]
 
@@ -48,7 +51,7 @@ class LibraryState:
 
     @contextlib.contextmanager
     def quiet(self) -> Iterator[None]:
-        """A notebook may have turned warnings into errors, and a test's inputs may cause some."""
+        """Ignore warnings, which a test's inputs may cause and a notebook may have made errors."""
         with warnings.catch_warnings(action="ignore"), np.errstate(**self.numpy_errors):
             yield
 
@@ -71,7 +74,7 @@ class LibraryState:
         return options
 
     def accept_print_options(self, changed_from: dict[str, Any]) -> None:
-        """What a given cell sets is the instructor's choice, and doctests expect it."""
+        """Record the options that a given cell changed, which the instructor's doctests expect."""
         self.options |= {
             name: value
             for name, value in self.print_options().items()
@@ -79,7 +82,7 @@ class LibraryState:
         }
 
     def restore_print_options(self) -> bool:
-        """Returns whether the student had changed any."""
+        """Put the print options back. Returns whether the student had changed any."""
         if self.print_options() == self.options:
             return False
         np.set_printoptions(**{k: v for k, v in self.options.items() if "." not in k})

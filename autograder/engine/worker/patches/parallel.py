@@ -1,4 +1,4 @@
-"""Lets `multiprocessing` work in the sandbox, which keeps everyone out of /dev/shm."""
+"""Lets `multiprocessing` work in the sandbox, which denies access to /dev/shm."""
 
 import _multiprocessing
 import ctypes

@@ -1,4 +1,4 @@
-"""Unseeded randomness gives the same numbers on every run, so a grade never depends on luck."""
+"""Makes unseeded randomness give the same numbers on every run, so no grade depends on luck."""
 
 import os
 import random
@@ -28,10 +28,10 @@ class Randomness:
         random.seed = vars(random)["_inst"].seed
         # `secrets`, SystemRandom and NumPy's unseeded generators all draw from these.
         os.urandom = vars(random)["_urandom"] = entropy.randbytes
-        register_after_fork(self, Randomness._diverge)
+        register_after_fork(self, Randomness._reseed_after_fork)
 
-    def _diverge(self) -> None:
-        """The workers of a pool must not all draw the same numbers."""
+    def _reseed_after_fork(self) -> None:
+        # The workers of a pool must not all draw the same numbers.
         self.entropy.seed(f"{self.entropy.getrandbits(64)} {current_process()._identity}")
         random.seed()
 

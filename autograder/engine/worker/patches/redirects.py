@@ -1,4 +1,4 @@
-"""Paths from a student's laptop or Drive find the assignment's files."""
+"""Redirects paths from a student's laptop or Drive to the assignment's files."""
 
 import builtins
 import functools
@@ -22,12 +22,12 @@ class Redirects:
             self.by_name.setdefault(file.rpartition("/")[2].lower(), []).append(file)
 
     def install(self) -> None:
-        builtins.open = io.open = self._opening(io.open)
+        builtins.open = io.open = self._wrap_open(io.open)
         # `np.loadtxt` holds on to the original.
         datasource = import_module("numpy.lib._datasource")
-        vars(datasource)["open"] = self._opening(datasource.open)
-        os.stat = self._examining(os.stat)
-        os.chdir = self._staying(os.chdir)
+        vars(datasource)["open"] = self._wrap_open(datasource.open)
+        os.stat = self._wrap_stat(os.stat)
+        os.chdir = self._wrap_chdir(os.chdir)
 
     def _find(self, path: object) -> str | None:
         """The assignment's file that shares the longest ending with `path`, if just one does."""
@@ -42,7 +42,7 @@ class Redirects:
             matches = sorted(whole, key=len)[-1:]
         return matches[0] if matches else None
 
-    def _opening(self, real: Callable[..., Any]) -> Callable[..., Any]:
+    def _wrap_open(self, real: Callable[..., Any]) -> Callable[..., Any]:
         @functools.wraps(real)
         def open_file(file: Any, mode: str = "r", *args: Any, **kwargs: Any) -> Any:
             try:
@@ -57,7 +57,7 @@ class Redirects:
 
         return open_file
 
-    def _examining(self, real: Callable[..., Any]) -> Callable[..., Any]:
+    def _wrap_stat(self, real: Callable[..., Any]) -> Callable[..., Any]:
         @functools.wraps(real)
         def stat(path: Any, **kwargs: Any) -> Any:
             try:
@@ -77,7 +77,7 @@ class Redirects:
                 features.add(stat)
         return stat
 
-    def _staying(self, real: Callable[[Any], None]) -> Callable[..., None]:
+    def _wrap_chdir(self, real: Callable[[Any], None]) -> Callable[..., None]:
         @functools.wraps(real)
         def chdir(path: Any) -> None:
             if isinstance(path, int) or self._is_ours(Path(os.fsdecode(path)).resolve()):

@@ -1,4 +1,4 @@
-"""IPython, in process, with nobody at the keyboard."""
+"""An IPython shell that runs cells in this process, without any interaction."""
 
 import ast
 import re
@@ -149,7 +149,7 @@ class Shell(InteractiveShell):
         return None
 
     def showtraceback(self, *args: Any, **kwargs: Any) -> None:
-        """The error goes into the result; formatting it here would only take time."""
+        """Show nothing: the error goes into the result, and formatting it would only take time."""
 
     showsyntaxerror = showindentationerror = debugger = showtraceback
 
@@ -160,7 +160,7 @@ class Shell(InteractiveShell):
         pass
 
     def enable_matplotlib(self, gui: Any = None) -> tuple[str, str]:
-        """Plots are inline from the start, whichever backend is asked for."""
+        """Keep plots inline, as they are from the start, whichever backend is asked for."""
         return "inline", "inline"
 
     def getoutput(self, cmd: str, split: bool = True, depth: int = 0) -> Any:
@@ -198,7 +198,7 @@ def make_shell(outputs: Outputs, note: Callable[[str], None], *, pictures: bool)
     shell.compile.reset_compiler_flags()
     shell.events.__class__ = _Events
     shell.extension_manager.__class__ = _Extensions
-    shell.db = {}  # Its folder is out of a runner's reach.
+    shell.db = {}  # A runner can't read its folder.
     shell.display_formatter = _RichestOnly(parent=shell)
     shell.display_formatter.pictures = pictures
     for installer in ("pip", "conda", "mamba", "micromamba", "uv"):

@@ -58,13 +58,14 @@ class _ColabFinder:
 
 
 def _upload(*args: Any, **kwargs: Any) -> dict[str, bytes]:
-    """What a student would pick is in the folder already. Notebooks take the first: tables lead."""
+    """Colab's `files.upload`: it gives the folder's files, which are what a student would pick."""
+    # Notebooks take the first file, so tables come first.
     files = sorted(Path().iterdir(), key=lambda path: (path.suffix != ".csv", path.name))
     return {path.name: path.read_bytes() for path in files if path.is_file()}
 
 
 def keep_plots_inline() -> None:
-    """There is no screen, so plots stay inline whichever backend a notebook asks for."""
+    """Ignore a notebook's request for a backend that needs a screen, since there is none."""
     if pyplot := sys.modules.get("matplotlib.pyplot"):
         switch = pyplot.switch_backend
         vars(pyplot)["switch_backend"] = lambda name: (

@@ -35,7 +35,8 @@ class Exports:
         )
 
     def apply(self, call: bytes) -> bytes:
-        """Unpickling is safe in this direction: the judge is trusted."""
+        """Make a call that the judge pickled, and encode its result or its error."""
+        # Unpickling is safe in this direction: the judge is trusted.
         try:
             function, arguments, keywords = _Unpickler(call, self.objects).load()
             return values.encode((True, function(*arguments, **keywords)), self._refer)

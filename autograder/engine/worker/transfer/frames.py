@@ -46,7 +46,7 @@ def _contents(column: Any) -> Any:
 
 
 def _dtype(contents: Any) -> Any:
-    """Left to guess, pandas would turn an object column of text or dates into another type."""
+    """The dtype to insist on, or pandas would convert an object column of text or dates."""
     return object if contents.dtype == object else None
 
 

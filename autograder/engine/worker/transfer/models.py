@@ -35,7 +35,7 @@ def take_apart(model: Any) -> list[Any] | None:
 
 
 def _is_as_fitted(model: Any) -> bool:
-    """Euclidean, with one label, and not given another metric after its fit."""
+    """Whether the model is Euclidean, has one label, and has kept the metric of its fit."""
     return (
         getattr(model, "effective_metric_", None) == "euclidean"
         and not model.outputs_2d_

@@ -25,7 +25,7 @@ class Stopped(BaseException):
 
 @dataclass(frozen=True)
 class Raised:
-    """Rides on an exception that came from the student's process."""
+    """The details of an exception in the student's process, attached to its copy in the judge."""
 
     kind: str
     message: str
@@ -34,6 +34,8 @@ class Raised:
 
 
 class Link:
+    """The judge's way to call the student's process and decode its answers."""
+
     def __init__(self, exchange: Callable[[bytes], bytes], prepare: Callable[[], None]) -> None:
         self.prepare = prepare
         self.exchange = exchange
@@ -82,7 +84,10 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
 
 
 class StandIn:
-    """Forwards use, but never a comparison: an object can't claim to equal the answer."""
+    """A proxy for an object in the student's process.
+
+    It forwards use, but never a comparison, so an object can't claim to equal the answer.
+    """
 
     __slots__ = ("_classes", "_handle", "_link")
     _classes: list[list[str]]

@@ -37,7 +37,7 @@ def _refuse(value: object) -> Any:
 
 
 def encode(value: object, refer: Callable[[object], Any]) -> bytes:
-    """`refer` describes an object that has to stay in the student's process."""
+    """Encode a value. `refer` describes an object that has to stay in the student's process."""
     try:
         return msgspec.msgpack.encode(_flatten(value, refer))
     except (RecursionError, UnicodeEncodeError):

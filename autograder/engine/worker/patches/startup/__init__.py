@@ -1,1 +1,1 @@
-"""On the import path of every Python that a notebook starts."""
+"""A folder on the import path of every Python that a notebook starts."""

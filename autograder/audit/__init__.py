@@ -1,4 +1,4 @@
-"""Tests the tests: grades notebooks whose fair grade is known, and mutants of the solution."""
+"""Audits an assignment's tests, by grading notebooks whose fair grade is known, and mutants."""
 
 from autograder.audit.answers import Answer, fill_in, read_answers
 from autograder.audit.auditor import audit_assignment

@@ -44,6 +44,8 @@ class _Options(msgspec.Struct, frozen=True):
 
 @dataclass(frozen=True)
 class Answers:
+    """The contents of an `answers.toml`."""
+
     path: Path = Path("answers.toml")
     listed: dict[str, Answer] = field(default_factory=dict)
     fixed_seed: tuple[str, ...] = ()
@@ -51,6 +53,7 @@ class Answers:
 
 
 def each(value: OneOrMore) -> tuple[str, ...]:
+    """One string or several, as a tuple."""
     return (value,) if isinstance(value, str) else value
 
 

@@ -56,6 +56,7 @@ def open_auditor(
     seeds: int = SEEDS,
     jobs: int | None = None,
 ) -> Iterator["Auditor"]:
+    """An `Auditor` with its own engine. The arguments are those of `audit_assignment`."""
     path = Path(answers) if answers else _usual_answers_path(Path(target))
     listed = read_answers(path) if answers or path.exists() else Answers(path)
     assignment = load_assignment(target)
@@ -78,7 +79,7 @@ def _usual_answers_path(target: Path) -> Path:
 
 
 class Auditor:
-    """An audit in two halves, so that pytest can leave out the slow one."""
+    """Runs an audit in two halves, so that pytest can leave out the slow one, the mutants."""
 
     def __init__(
         self, engine: Engine, assignment: Assignment, answers: Answers, seeds: int = SEEDS
@@ -140,6 +141,7 @@ class Auditor:
     def with_mutants(
         self, audit: Audit, progress: Callable[[str], object] = lambda step: None
     ) -> Audit:
+        """Grade the mutants, and return `audit` with their outcomes added."""
         solved = {q.name for q in self._baseline.runs[0].questions if verdicts.has_full_marks(q)}
         mutants: list[Mutant] = []
         for question in self._baseline.assignment.questions:

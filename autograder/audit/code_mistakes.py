@@ -1,4 +1,4 @@
-"""Slips within one expression: a neighbouring function, a constant, a comparison, an argument."""
+"""Mistakes within one expression: a similar function, a constant, a comparison, an argument."""
 
 import ast
 from collections.abc import Iterator
@@ -50,8 +50,8 @@ _ORDER_MATTERS = frozenset(
     {"precision_score", "recall_score", "confusion_matrix", "r2_score", "balanced_accuracy_score"}
 )
 _PAIRS = {"mean": "sum", "std": "var", "min": "max", "argmin": "argmax", "idxmin": "idxmax"}
-_NEIGHBOURS = _PAIRS | {b: a for a, b in _PAIRS.items()} | {"median": "mean", "log2": "log"}
-_FORGETTABLE = frozenset({"sqrt", "abs", "inv", "pinv", "log"})
+_SIMILAR = _PAIRS | {b: a for a, b in _PAIRS.items()} | {"median": "mean", "log2": "log"}
+_OFTEN_LEFT_OUT = frozenset({"sqrt", "abs", "inv", "pinv", "log"})
 # Where only the order of values counts, a root or a constant factor changes nothing.
 _RANKING = frozenset({"argsort", "argpartition", "argmin", "argmax", "sorted", "nsmallest"})
 # Their numbers are a shape, a precision or a grid's fineness.
@@ -106,11 +106,11 @@ def function_swapped(site: Site) -> Iterator[Mutation]:
     ranks = site.function and any(callee(n) in _RANKING for n in ast.walk(site.function))
     if ranks and name in ("sqrt", "sum"):
         return
-    if name in _NEIGHBOURS and (isinstance(node.func, ast.Attribute) or name in ("min", "max")):
+    if name in _SIMILAR and (isinstance(node.func, ast.Attribute) or name in ("min", "max")):
         field = "attr" if isinstance(node.func, ast.Attribute) else "id"
-        other = changed(node.func, **{field: _NEIGHBOURS[name]})
+        other = changed(node.func, **{field: _SIMILAR[name]})
         yield Mutation("a function swapped for its neighbour", {node.func: other})
-    if name in _FORGETTABLE and len(node.args) == 1:
+    if name in _OFTEN_LEFT_OUT and len(node.args) == 1:
         yield Mutation("a step left out", {node: node.args[0]})
 
 
@@ -130,11 +130,11 @@ def constant_changed(site: Site) -> Iterator[Mutation]:
     # The column before is the usual slip, and the one after may not exist.
     holder = site.parents[-2] if isinstance(parent, ast.Tuple) else parent
     is_index = isinstance(holder, ast.Subscript) and node.value > 0
-    if (other := node.value - 1 if is_index else _near(node.value)) is not None:
+    if (other := node.value - 1 if is_index else _nearby_number(node.value)) is not None:
         yield Mutation("a constant changed", {node: ast.Constant(other)})
 
 
-def _near(number: float) -> float | None:
+def _nearby_number(number: float) -> float | None:
     if isinstance(number, bool):
         return not number
     if isinstance(number, int):
@@ -180,7 +180,7 @@ def keyword_dropped(site: Site) -> Iterator[Mutation]:
 def arguments_ignored(
     function: Function, cell: int, solution_code: SolutionCode
 ) -> dict[str, Mutation]:
-    """The function uses its default, or what the notebook happens to pass, whatever it is given."""
+    """A mutation for each parameter, which sets it to its default or what the notebook passes."""
     spec = function.args
     defaults = [
         *zip(reversed([*spec.posonlyargs, *spec.args]), reversed(spec.defaults), strict=False),

@@ -20,7 +20,7 @@ _LEARNS_NOTHING = re.compile(r"predict.*|transform|len|zip|.*score|.*_error|.*sp
 
 
 def _counterpart(site: Site, part: str, other: str, solution_code: SolutionCode) -> str:
-    """`X_test` for `X_train`, where the same scope has it; otherwise ""."""
+    """The other part's name, as `X_test` for `X_train`, if the same scope has it; otherwise ""."""
     if not isinstance(site.node, ast.Name):
         return ""
     name, local = site.node.id, local_names(site.function)
@@ -29,9 +29,9 @@ def _counterpart(site: Site, part: str, other: str, solution_code: SolutionCode)
         spelt = rf"((?<![a-z])|(?<=^[xy])){word}|{word.title()}"
         if found := re.search(rf"({spelt})(?![a-z])|^{word}(?=[xy]$)", name):
             known = local if name in local else solution_code.globals_until(site.cell) - local
-            for twin in _PART_NAMES[other]:
-                twin = twin.title() if found.group().istitle() else twin
-                if (candidate := name[: found.start()] + twin + name[found.end() :]) in known:
+            for other_name in _PART_NAMES[other]:
+                other_name = other_name.title() if found.group().istitle() else other_name
+                if (candidate := name[: found.start()] + other_name + name[found.end() :]) in known:
                     return candidate
     return ""
 
@@ -39,8 +39,8 @@ def _counterpart(site: Site, part: str, other: str, solution_code: SolutionCode)
 def _renamed(
     sites: list[Site], part: str, other: str, solution_code: SolutionCode
 ) -> dict[ast.AST, ast.AST]:
-    twins = ((site.node, _counterpart(site, part, other, solution_code)) for site in sites)
-    return {node: changed(node, id=twin) for node, twin in twins if twin}
+    other_names = ((site.node, _counterpart(site, part, other, solution_code)) for site in sites)
+    return {node: changed(node, id=other_name) for node, other_name in other_names if other_name}
 
 
 def _is(context: type[ast.expr_context], site: Site) -> bool:
@@ -62,7 +62,7 @@ def parts_swapped(sites: list[Site], solution_code: SolutionCode) -> Iterator[Mu
     for part, other in [("test", "train"), ("train", "test"), ("validation", "test")]:
         mistake = f"{other} rows used in place of {part} rows"
         groups = [edits for s in statements if (edits := _renamed(s, part, other, solution_code))]
-        # Alone, `X_test` would no longer fit the `y_test` of another statement, and would crash.
+        # Alone, `X_test` would not fit the `y_test` of another statement, and would crash.
         lone = {node: new for edits in groups if len(edits) == 1 for node, new in edits.items()}
         for edits in (*(edits for edits in groups if len(edits) > 1), lone):
             if edits:
@@ -71,10 +71,10 @@ def parts_swapped(sites: list[Site], solution_code: SolutionCode) -> Iterator[Mu
 
 def fitted_on_everything(sites: list[Site], solution_code: SolutionCode) -> Iterator[Mutation]:
     joined: dict[ast.AST, ast.expr] = {
-        site.node: call("all_rows", site.node, ast.Name(twin, ast.Load()))
+        site.node: call("all_rows", site.node, ast.Name(other_name, ast.Load()))
         for site in sites
         if isinstance(site.node, ast.Name) and _is(ast.Load, site)
-        if (twin := _counterpart(site, "train", "test", solution_code))
+        if (other_name := _counterpart(site, "train", "test", solution_code))
     }
     for site in sites:
         node, name = site.node, callee(site.node)

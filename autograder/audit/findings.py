@@ -37,6 +37,8 @@ class Mutant:
 
 @dataclass(frozen=True)
 class Audit:
+    """The result of auditing one assignment."""
+
     assignment: str
     # The questions that have tests, in order.
     questions: tuple[str, ...]

@@ -64,7 +64,7 @@ def _imports(literal: str) -> str:
 def hard_coded_call(
     function: Function, calls: ProbeValues, skip: Container[str]
 ) -> Iterator[Mutation]:
-    """The function sticks to the result of one real call, or to one of its arguments."""
+    """Mutations that fix the function's result, or one argument, at its value in one real call."""
     parameters = parameters_used(function)
     for name in ("", *parameters) if parameters else ():
         literal = calls.literals.get(f"{function.name}.{name}".rstrip("."))
@@ -81,8 +81,9 @@ def hard_coded_call(
 def hard_coded_values(
     solution_code: SolutionCode, question: str, names: Iterable[str], by_seed: Sequence[ProbeValues]
 ) -> Iterator[Mutation]:
-    """A student copies a classmate's number, though their own split gives another.
+    """Mutations that type in a result and then run under a seed that gives another.
 
+    They imitate a student who copies a classmate's number but has a different split.
     A value that is the same under every seed is left alone: typed in, it is still right.
     """
     for name in names:

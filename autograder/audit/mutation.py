@@ -13,14 +13,14 @@ PLOTS = frozenset(
     {"plot", "scatter", "bar", "barh", "hist", "step", "errorbar", "fill_between", "boxplot"}
     | {"semilogx", "semilogy", "loglog", "contour", "contourf", "imshow", "pcolormesh"}
 )
-_FOR_SHOW = frozenset(
+_DISPLAY_CALLS = frozenset(
     {"print", "display", "warn", "figure", "subplots", "subplot", "add_subplot", "legend", "grid"}
     | {"title", "suptitle", "xlabel", "ylabel", "xlim", "ylim", "xticks", "yticks", "tick_params"}
     | {"text", "annotate", "axhline", "axvline", "colorbar", "clabel", "savefig", "tight_layout"}
     | {"get_ipython", "run_line_magic", "run_cell_magic", "system"}
 )
-# Changing these gives a crash, or the same answer by another road.
-_PLUMBING = frozenset(
+# Changing these gives a crash, or the same answer in another way.
+_TECHNICAL = frozenset(
     {"axis", "keepdims", "dtype", "return_counts", "return_inverse", "return_X_y", "as_frame"}
     | {"n_jobs", "verbose", "copy", "kind", "algorithm", "solver", "max_iter", "minlength"}
     | {"strict", "name", "ax", "zero_division", "return_train_score", "ignore_index"}
@@ -30,6 +30,8 @@ _PLUMBING = frozenset(
 
 @dataclass(frozen=True)
 class Mutation:
+    """The edits that put one mistake into the solution."""
+
     mistake: str
     edits: Edits
     # Import lines that the edited code needs.
@@ -42,19 +44,20 @@ class Mutation:
 
 
 def is_plumbing(keyword: ast.keyword) -> bool:
-    return not keyword.arg or keyword.arg in _PLUMBING or bool(SEED_NAME.fullmatch(keyword.arg))
+    """Whether this is a seed, `**kwargs` or a technical option, none of which is worth mutating."""
+    return not keyword.arg or keyword.arg in _TECHNICAL or bool(SEED_NAME.fullmatch(keyword.arg))
 
 
 def mutable_sites(solution_code: SolutionCode, question: str) -> list[Site]:
-    """The code that a student writes for this question, less what is only for show."""
+    """The code that a student writes for this question, less seeds and display code."""
     sites = (site for site in solution_code.sites if site.question == question and site.written)
-    return [site for site in sites if not is_seed(site) and not _for_show(site)]
+    return [site for site in sites if not is_seed(site) and not _is_display_or_option(site)]
 
 
-def _for_show(site: Site) -> bool:
+def _is_display_or_option(site: Site) -> bool:
     path = (*site.parents, site.node)
     for parent, node in pairwise(path):
-        if callee(node) in _FOR_SHOW or _styles_axes(node):
+        if callee(node) in _DISPLAY_CALLS or _styles_axes(node):
             return True
         if isinstance(node, ast.Assert | ast.Raise | ast.JoinedStr | ast.arg):
             return True

@@ -1,4 +1,4 @@
-"""Runs beside the solution and its mutants, as a helper module, and reports what they computed.
+"""A helper module that the solution and its mutants import, to report what they computed.
 
 It imports nothing of this package, which a submission can't count on.
 """
@@ -58,6 +58,7 @@ def recorded(function: Callable[..., Any]) -> Callable[..., Any]:
 
 
 def record_again(namespace: dict[str, Any], names: list[str]) -> None:
+    """Make each of these `recorded` functions keep its next call too."""
     for name in names:
         getattr(namespace.get(name), "__dict__", {}).get("waiting", []).append(True)
 
@@ -70,7 +71,7 @@ def report_calls(namespace: dict[str, Any], names: list[str]) -> None:
 
 
 def keep_figures(namespace: dict[str, Any], names: list[str]) -> None:
-    """Hold on to each figure made from here on, since most have no name and are soon closed."""
+    """Keep each figure made from here on, since most have no name and are soon closed."""
     if module := sys.modules.get("matplotlib.figure"):
         create = module.Figure.__init__
 
@@ -83,6 +84,7 @@ def keep_figures(namespace: dict[str, Any], names: list[str]) -> None:
 
 
 def report(namespace: dict[str, Any], names: list[str]) -> None:
+    """Print, as JSON, a digest and a literal for each of these variables, and the time."""
     values = {name: namespace.get(name) for name in names}
     digests = {name: _digest(value) for name, value in values.items()}
     digests[FIGURES] = _digest(_figures)

@@ -25,6 +25,7 @@ class ProbeValues:
 
 
 def probe_cell(label: str, names: Iterable[str] = (), action: str = "report") -> Cell:
+    """A cell that calls the probe's function `action`. `read_probe` finds its output by `label`."""
     source = f"__import__({MODULE!r}).{action}(globals(), {list(names)!r})"
     return Cell("code", source, id=f"{MODULE} {label}")
 
@@ -32,7 +33,7 @@ def probe_cell(label: str, names: Iterable[str] = (), action: str = "report") ->
 def with_probes(
     cells: Iterable[Cell], questions: Iterable[Question], action: str = "report"
 ) -> tuple[Cell, ...]:
-    """Each of these questions is read just after its tests have run."""
+    """The cells, with a probe of each question's variables just after its tests have run."""
     waiting = {question.name: question.defines for question in questions}
     probed = []
     for cell in cells:
@@ -42,19 +43,20 @@ def with_probes(
 
 
 def for_probing(assignment: Assignment) -> Assignment:
-    """With the probe among its files, and no hidden test, after which output can be withheld."""
+    """The assignment with the probe among its files, and with every test made public."""
+    # Output can be withheld after a hidden test.
     probe = files("autograder.audit").joinpath("probe.py").read_bytes()
     questions = tuple(
         replace(question, cases=tuple(replace(case, hidden=False) for case in question.cases))
         for question in assignment.questions
     )
     # As the assignment's files rather than each submission's, they let mutants share cells.
-    beside = assignment.files | assignment.solution_files | {f"{MODULE}.py": probe}
-    return replace(assignment, questions=questions, files=beside)
+    all_files = assignment.files | assignment.solution_files | {f"{MODULE}.py": probe}
+    return replace(assignment, questions=questions, files=all_files)
 
 
 def read_probe(result: Result, label: str) -> ProbeValues:
-    """An empty reading when the notebook did not get that far, or had closed its output."""
+    """What this probe printed; empty if the notebook stopped earlier or had closed its output."""
     runs = (run for run in result.cells if run.cell.id == f"{MODULE} {label}")
     text = "".join(output.data for run in runs for output in run.outputs)
     try:

@@ -15,6 +15,8 @@ from autograder.errors import AutograderError
 
 
 class SourceNotebook(pytest.File):
+    """Collects the parts of one source notebook's audit."""
+
     def collect(self) -> Iterator[pytest.Item]:
         path = self.path.with_name("answers.toml")
         try:
@@ -51,6 +53,8 @@ class SourceNotebook(pytest.File):
 
 
 class Part(pytest.Item):
+    """One part of an audit, which fails if `findings` gives any."""
+
     def __init__(self, *, findings: Callable[[], Iterable[str]], **kwargs: Any) -> None:
         super().__init__(**kwargs)
         self._findings = findings

@@ -1,4 +1,4 @@
-"""The solution as a student with another seed would have written it."""
+"""Finds the solution's seeds, and changes them as a student with another seed would."""
 
 import ast
 import re

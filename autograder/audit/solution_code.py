@@ -44,6 +44,8 @@ class Site:
 
 @dataclass(frozen=True)
 class SolutionCode:
+    """The solution's cells, with their syntax trees and every node in them."""
+
     cells: tuple[Cell, ...]
     # By index in `cells`. A cell that is not Python has none.
     trees: dict[int, ast.Module]
@@ -105,10 +107,10 @@ def read_solution_code(assignment: Assignment) -> SolutionCode:
 def _written_lines(cell: Cell, handout: tuple[Cell, ...]) -> set[int]:
     if cell.role == "given":
         return set()
-    twins = [c for c in handout if cell.id and c.id == cell.id] or [
+    in_handout = [c for c in handout if cell.id and c.id == cell.id] or [
         c for c in handout if c.kind == "code" and c.question == cell.question
     ]
-    given = [line.strip() for twin in twins for line in twin.source.split("\n")]
+    given = [line.strip() for c in in_handout for line in c.source.split("\n")]
     solved = [line.strip() for line in cell.source.split("\n")]
     opcodes = difflib.SequenceMatcher(None, given, solved, autojunk=False).get_opcodes()
     lacking = (n for tag, _, _, start, end in opcodes if tag != "equal" for n in range(start, end))
@@ -143,9 +145,9 @@ def _text(tree: ast.AST) -> str:
 
 def changed(node: ast.AST, **fields: object) -> ast.AST:
     """A copy of `node` that differs in these fields."""
-    twin = copy.copy(node)
-    vars(twin).update(fields)
-    return twin
+    copied = copy.copy(node)
+    vars(copied).update(fields)
+    return copied
 
 
 def is_docstring(node: ast.AST) -> bool:
@@ -153,7 +155,7 @@ def is_docstring(node: ast.AST) -> bool:
 
 
 def callee(node: ast.AST) -> str:
-    """`fit` for both `fit(...)` and `model.fit(...)`; "" when `node` is not a call."""
+    """The name called: `fit` for `fit(...)` or `model.fit(...)`; "" if `node` is not a call."""
     match node:
         case ast.Call(func=ast.Name(id=name) | ast.Attribute(attr=name)):
             return name

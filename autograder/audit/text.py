@@ -63,23 +63,23 @@ def wrong_verdicts(verdicts: Iterable[Verdict]) -> Iterator[str]:
         if verdict.trial == "seed":
             seeds[verdict.question].append(verdict)
         else:
-            yield f"{verdict.question}: {verdict.name} {_hanging(verdict.fault)}"
+            yield f"{verdict.question}: {verdict.name} {_hanging_indent(verdict.fault)}"
     for question, failed in seeds.items():
         names = ", ".join(verdict.name for verdict in failed)
         yield (
-            f"{question}: the solution fails under {names}. It {_hanging(failed[0].fault)}\n"
+            f"{question}: the solution fails under {names}. It {_hanging_indent(failed[0].fault)}\n"
             "  Judge each student by their own split and model. Or, where a seed is prescribed,\n"
             "  list the question that sets it in `fixed_seed` under [audit] in answers.toml."
         )
 
 
-def _hanging(text: str) -> str:
+def _hanging_indent(text: str) -> str:
     return indent(text.strip(), "    ").lstrip()
 
 
 def survivors(audit: Audit) -> Iterator[str]:
     for mutant in audit.survivors:
-        note = f" ({_hanging(mutant.note)})" if mutant.note else ""
+        note = f" ({_hanging_indent(mutant.note)})" if mutant.note else ""
         yield (
             f"{mutant.question}: a mutant survived, with {mutant.mistake}{note}. Add a test that "
             f"fails it. If it is as right as the solution, add this to {audit.answers_path}:\n\n"

@@ -52,11 +52,12 @@ def grade_all(
 
 
 def mutations(baseline: Baseline, question: Question) -> Iterator[Mutation]:
+    """Every mutation to try on this question."""
     solution_code, asked = baseline.solution_code, asked_for(question, baseline.assignment)
     sites = mutable_sites(solution_code, question.name)
     yield from parts_swapped(sites, solution_code)
     yield from fitted_on_everything(sites, solution_code)
-    yield from (mutation for slip in SLIPS for site in sites for mutation in slip(site))
+    yield from (mutation for mutate in SLIPS for site in sites for mutation in mutate(site))
     for function, cell in written_functions(solution_code):
         if solution_code.cells[cell].question == question.name:
             ignored = arguments_ignored(function, cell, solution_code)

@@ -12,12 +12,13 @@ def tested(result: Result) -> Iterator[QuestionResult]:
 
 
 def has_full_marks(question: QuestionResult) -> bool:
-    if question.score is None:  # A person has the last word, but its tests still ran.
+    if question.score is None:  # A person marks it, but its tests still ran.
         return all(case.outcome == "passed" for case in question.cases)
     return question.score >= question.possible - 1e-9
 
 
 def breakage(question: QuestionResult) -> str:
+    """A message about the first test that itself broke; "" if none did."""
     broken = (case for case in question.cases if case.outcome == "broken")
     return next((f"the test {c.name} itself broke: {c.detail or c.message}" for c in broken), "")
 
@@ -26,7 +27,7 @@ def _marks(question: QuestionResult) -> str:
     return f"{question.score or 0:g} of {question.possible:g} points"
 
 
-def _unless_full(question: QuestionResult) -> str:
+def _fault_unless_full_marks(question: QuestionResult) -> str:
     if has_full_marks(question):
         return ""
     return breakage(question) or f"is right, but earns {_marks(question)}: {question.feedback}"
@@ -42,7 +43,7 @@ def on_handout(result: Result) -> Iterator[Verdict]:
 
 
 def on_seed(name: str, result: Result) -> Iterator[Verdict]:
-    return (Verdict("seed", name, q.name, _unless_full(q)) for q in tested(result))
+    return (Verdict("seed", name, q.name, _fault_unless_full_marks(q)) for q in tested(result))
 
 
 def on_answer(name: str, answer: Answer, result: Result) -> Iterator[Verdict]:
@@ -54,7 +55,7 @@ def on_answer(name: str, answer: Answer, result: Result) -> Iterator[Verdict]:
         if question.name in loses and has_full_marks(question):
             fault = "is wrong, but earns full marks"
         elif question.name not in (*loses, *each(answer.free)):
-            fault = _unless_full(question)
+            fault = _fault_unless_full_marks(question)
         if unsaid and not fault and (not loses or question.name in loses):
             fault = f"should be told {unsaid.pop()!r}, but is told: {feedback.strip() or 'nothing'}"
 

@@ -23,6 +23,8 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Built:
+    """A built assignment, and where its files were written."""
+
     assignment: Assignment
     # The folder of what students get, and the same as one zip.
     student: Path
@@ -45,7 +47,7 @@ def build_assignment(
     Raises BuildError, with earlier output left as it was.
     """
     layout = layout_of(Path(source), None if out is None else Path(out))
-    return _published(compile_source(Path(source), engine), layout, pdfs)
+    return _publish(compile_source(Path(source), engine), layout, pdfs)
 
 
 def build_course(root: Path | str = ".") -> list[Built]:
@@ -54,7 +56,7 @@ def build_course(root: Path | str = ".") -> list[Built]:
 
 
 def build_each(sources: Sequence[Path] = (), out: Path | None = None) -> Iterator[Built]:
-    """Build these sources, or the whole course, on one engine. One's fault stops no other.
+    """Build these sources, or the whole course, on one engine. A fault in one stops no other.
 
     With several sources, each gets a folder of its name in `out`.
     """
@@ -75,7 +77,7 @@ def build_each(sources: Sequence[Path] = (), out: Path | None = None) -> Iterato
         raise BuildError("\n".join(errors))
 
 
-def _published(compiled: Compiled, layout: Layout, with_pdfs: bool) -> Built:
+def _publish(compiled: Compiled, layout: Layout, with_pdfs: bool) -> Built:
     assignment, draft = compiled.assignment, compiled.draft
     pdfs, pdf_notes = make_pdfs(draft) if with_pdfs else ({}, [])
     for_gradescope = gradescope_files(assignment, draft.config.requirements)
@@ -85,19 +87,19 @@ def _published(compiled: Compiled, layout: Layout, with_pdfs: bool) -> Built:
     files[layout.handout] = zip_bytes(compiled.handout)
     files[layout.bundle] = bundle
     files[stamp_path(layout.bundle)] = stamp(compiled.inputs, compiled.digest, bundle)
-    _require_apart(compiled, layout, files)
+    _refuse_overlap(compiled, layout, files)
 
     outdated = set(written_before(layout.student, layout.handout)) - files.keys()
     write_together(files)
     remove(outdated, layout.student)
-    strays = [path for path in files_under(layout.student) if path not in files]
-    stray_notes = [f"{path} is not from this build, and not in the zip." for path in strays]
-    notes = (*compiled.notes, *pdf_notes, *stray_notes)
+    others = [path for path in files_under(layout.student) if path not in files]
+    other_notes = [f"{path} is not from this build, and not in the zip." for path in others]
+    notes = (*compiled.notes, *pdf_notes, *other_notes)
     made = tuple(layout.dist / name for name in pdfs)
     return Built(assignment, layout.student, layout.handout, layout.bundle, made, notes)
 
 
-def _require_apart(compiled: Compiled, layout: Layout, files: dict[Path, bytes]) -> None:
+def _refuse_overlap(compiled: Compiled, layout: Layout, files: dict[Path, bytes]) -> None:
     source = compiled.draft.path
     inputs = {(source.parent / name).resolve() for name in compiled.inputs}
     targets = {place for path in files for place in (path.resolve(), *path.resolve().parents)}

@@ -41,6 +41,8 @@ SETTINGS_FILE = "settings.toml"
 
 @dataclass(frozen=True)
 class Compiled:
+    """A verified assignment and its handout's files, not yet written."""
+
     assignment: Assignment
     handout: dict[str, bytes]
     draft: Draft

@@ -8,6 +8,8 @@ from autograder.errors import BuildError
 
 @dataclass(frozen=True)
 class Layout:
+    """Where one assignment's build is written."""
+
     # What students get, as loose files.
     student: Path
     # Holds the two zips, and any PDFs.

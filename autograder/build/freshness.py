@@ -13,6 +13,8 @@ from autograder.build.inputs.support import files_under
 
 
 class Stamp(msgspec.Struct):
+    """A record of what a bundle was built from, kept in a file next to it."""
+
     inputs: tuple[str, ...]
     digest: str
     bundle_size: int
@@ -36,6 +38,7 @@ def is_fresh(source: Path, bundle: Path) -> bool:
 
 
 def digest_of(source: Path, inputs: Iterable[str]) -> str:
+    """A hash of the inputs, this package's code, and the versions of Python and its libraries."""
     # A library's version can change a doctest's output. Its folder's name holds that version.
     libraries = Path(sysconfig.get_path("purelib")).glob("*.dist-info")
     facts = [source.name, sys.version, sorted(path.name for path in libraries)]

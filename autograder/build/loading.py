@@ -21,7 +21,7 @@ from autograder.model.assignment import Assignment
 
 
 def load_assignment(target: Path | str) -> Assignment:
-    """From a name in this course, a source notebook, our autograder.zip, or Otter's."""
+    """Load from a name in this course, a source notebook, our autograder.zip, or Otter's."""
     path = Path(target)
     if path.is_file():
         is_source = path.suffix.lower() in (".ipynb", ".rmd", ".qmd")
@@ -44,7 +44,7 @@ def load_assignment(target: Path | str) -> Assignment:
 
 
 def read_bundle(path: Path | str) -> Assignment:
-    """From our autograder.zip or Otter's, or the folder that one was unpacked to."""
+    """Read our autograder.zip or Otter's, or the folder that one was unpacked to."""
     path = Path(path)
     try:
         if path.is_dir():

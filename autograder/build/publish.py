@@ -1,4 +1,4 @@
-"""Puts a build's files in place: all of them or none, and never at the cost of anyone else's."""
+"""Puts a build's files in place, all of them or none, and deletes no file that it didn't write."""
 
 import os
 import secrets
@@ -12,7 +12,7 @@ from autograder.errors import BuildError
 
 
 def write_together(files: Mapping[Path, bytes]) -> None:
-    """Every file is written in full beside its place before any takes it."""
+    """Write every file in full under a temporary name, and only then move each into place."""
     staged: dict[Path, Path] = {}
     try:
         for path, data in files.items():

@@ -1,4 +1,4 @@
-"""What tests call. Each check takes the student's thing first, and returns or raises `Wrong`."""
+"""What tests call. Each takes the student's work first, and returns or raises `Wrong`."""
 
 from autograder.checks.algorithms.estimators import estimator
 from autograder.checks.algorithms.gradients import gradient

@@ -10,7 +10,7 @@ _LARGEST_DEFLATED = 8 * 2**20
 
 
 def zip_bytes(members: Mapping[str, bytes], compress: bool = True) -> bytes:
-    """Deflated bytes vary with the zlib library, so turn `compress` off for what is committed."""
+    """A zip of these members. Turn `compress` off if it is committed: zlib's output varies."""
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w") as archive:
         for name, data in sorted(members.items()):

@@ -24,6 +24,8 @@ NEVER = ("autograder", "ml-autograder", "otter-grader")
 
 
 class Installed(NamedTuple):
+    """A library as it is installed here."""
+
     version: str
     needs: tuple[str, ...]
     # pip's record of the address that it came from, when that wasn't an index.

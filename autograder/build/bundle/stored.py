@@ -28,6 +28,7 @@ def manifest_bytes(assignment: Assignment) -> bytes:
 
 
 def stored_assignment(path: Path, manifest: bytes) -> Assignment:
+    """Decode the result of `manifest_bytes`. `path` is only for error messages."""
     try:
         if (found := msgspec.json.decode(manifest, type=_Version).format) > FORMAT:
             raise InputError(

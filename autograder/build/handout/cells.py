@@ -10,9 +10,9 @@ from autograder.build.inputs.draft import ORIGIN, Draft
 from autograder.build.otter.generated import generated_id, is_place_for_an_answer, our_version
 from autograder.model.cell import Cell
 
-# What running or editing a notebook leaves behind. Widget state can hold any output.
-_NOTEBOOK_LITTER = ("widgets", "signature", "vscode", "interpreter", "varInspector", "papermill")
-_CELL_LITTER = (
+# Metadata that running or editing a notebook leaves behind. Widget state can hold any output.
+_DROP_FROM_NOTEBOOK = ("widgets", "signature", "vscode", "interpreter", "varInspector", "papermill")
+_DROP_FROM_CELL = (
     *(ORIGIN, "execution", "ExecuteTime", "executionInfo", "outputId", "colab", "papermill"),
     *("collapsed", "scrolled", "trusted"),
 )
@@ -23,7 +23,7 @@ def finish_notebook(draft: Draft, notebook: dict[str, Any]) -> tuple[dict[str, A
     """The notebook as it is to be saved, and its code and Markdown cells as the engine wants."""
     cells = _described(draft, notebook["cells"])
     saved = [_saved(node, cell) for node, cell in zip(notebook["cells"], cells, strict=True)]
-    metadata = {k: v for k, v in notebook["metadata"].items() if k not in _NOTEBOOK_LITTER}
+    metadata = {k: v for k, v in notebook["metadata"].items() if k not in _DROP_FROM_NOTEBOOK}
     metadata["language_info"] = {"name": "python"}
     # The instructor's own kernel doesn't exist on a student's machine.
     metadata["kernelspec"] = {"display_name": "Python 3", "language": "python", "name": "python3"}
@@ -103,7 +103,8 @@ def _role(draft: Draft, node: dict[str, Any]) -> Literal["given", "answer", "che
 
 
 def _wanted_id(node: dict[str, Any], question: str, role: str, generated: bool) -> str:
-    """Never from the cell's position: a cell added later must not change the others' ids."""
+    """An id from the cell's question, role or text."""
+    # Never from its position: a cell added later must not change the others' ids.
     prefix = re.sub(r"[^A-Za-z0-9_-]", "_", question)[:48] or "cell"
     if question and (role == "answer" or generated):
         return f"{prefix}-{role}"
@@ -127,7 +128,7 @@ def _attachments(node: dict[str, Any]) -> tuple[tuple[str, str], ...]:
 
 
 def _saved(node: dict[str, Any], cell: Cell) -> dict[str, Any]:
-    metadata = {key: value for key, value in node["metadata"].items() if key not in _CELL_LITTER}
+    metadata = {key: value for key, value in node["metadata"].items() if key not in _DROP_FROM_CELL}
     if "tags" in metadata:
         metadata["tags"] = list(dict.fromkeys(metadata["tags"]))
     if "id" in metadata:
@@ -140,7 +141,8 @@ def _saved(node: dict[str, Any], cell: Cell) -> dict[str, Any]:
 
 
 def _with_tests_placed(draft: Draft, cells: list[Cell]) -> list[Cell]:
-    """After the question's last cell, or after a later `grader.check`: the last run counts."""
+    """Put each question's tests after its last cell, or after a later `grader.check` of it."""
+    # The last run of a test is the one that counts.
     last: dict[str, int] = {}
     for index, cell in enumerate(cells):
         checked = _CHECK_CALL.findall(cell.source) if cell.kind == "code" else []

@@ -33,9 +33,9 @@ _ON_COLAB = """\
 2. Upload `handout.zip` in the Files pane on the left. Do so again in each new session.
 3. Run the cells from the top.
 """
-_TO_WORK_AT_ALL = ("jupyterlab", REQUIREMENT)
+_ALWAYS_REQUIRED = ("jupyterlab", REQUIREMENT)
 # Otter's is set above. The other two are not ours on PyPI, and students need neither.
-_NEVER_ASKED_FOR = ("otter-grader", "autograder", "ml-autograder")
+_NEVER_REQUIRED = ("otter-grader", "autograder", "ml-autograder")
 
 
 def handout_files(
@@ -76,7 +76,7 @@ def handout_files(
 
 
 def notebook_bytes(notebook: Mapping[str, Any]) -> bytes:
-    """As Jupyter writes it, whichever version of nbformat is installed."""
+    """The notebook's file as Jupyter writes it, whichever version of nbformat is installed."""
     text = json.dumps(notebook, indent=1, sort_keys=True, ensure_ascii=False)
     return f"{text}\n".encode(errors="backslashreplace")
 
@@ -94,8 +94,8 @@ def _requirements(modules: Iterable[str], own: Iterable[str], graders: Iterable[
     # An address among the grader's requirements may be private, or hold a password.
     public = [line for line in graders if not re.search(r"[/@]|^-", line)]
     lines = {_project(line): line for line in (*distributions(modules), *public, *own)}
-    lines = {name: line for name, line in lines.items() if name not in _NEVER_ASKED_FOR}
-    lines = {_project(line): line for line in _TO_WORK_AT_ALL} | lines
+    lines = {name: line for name, line in lines.items() if name not in _NEVER_REQUIRED}
+    lines = {_project(line): line for line in _ALWAYS_REQUIRED} | lines
     return "".join(f"{lines[name]}\n" for name in sorted(lines))
 
 

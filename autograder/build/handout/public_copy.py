@@ -18,7 +18,8 @@ PUBLIC_COPY = "autograder_public.json"
 
 
 def public_copy(assignment: Assignment, given: Iterable[str], student_seed: int | None) -> bytes:
-    """Built field by field, so that a new field stays secret until it is added here."""
+    """The contents of the `PUBLIC_COPY` file."""
+    # Built field by field, so that a new field stays secret until it is added here.
     shown = " ".join(cell.source for cell in assignment.handout)
     public = Assignment(
         assignment.name,
@@ -35,7 +36,7 @@ def public_copy(assignment: Assignment, given: Iterable[str], student_seed: int 
 
 
 def public_part(question: Question, shown: str = "") -> Question:
-    """Without its hidden tests, and without names that neither the rest nor `shown` gives away."""
+    """The question without hidden tests, or names that no public test nor `shown` mentions."""
     cases = tuple(case for case in question.cases if not case.hidden)
     words = set(re.findall(r"\w+", " ".join([shown, *(case.source for case in cases)])))
     points = question.points if question.manual else math.fsum(case.points for case in cases)

@@ -35,6 +35,8 @@ class Config:
 
 @dataclass(frozen=True)
 class Draft:
+    """A source notebook, split into the student's notebook, the solved one and the questions."""
+
     path: Path
     config: Config
     cells: tuple[SourceCell, ...]

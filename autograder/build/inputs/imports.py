@@ -24,7 +24,7 @@ def uses_checks(code: str) -> bool:
 
 
 def installed_imports(sources: Iterable[str], local: Iterable[str] = ()) -> tuple[str, ...]:
-    """The installed modules that this code imports. `local` names files that lie beside it."""
+    """The installed modules that this code imports. `local` names the files in its folder."""
     code = "\n".join(sources)
     names = named_imports(code) | ({"matplotlib.pyplot"} if _DRAWS.search(code) else set())
     skipped = {*_NEVER_PRELOADED, *(path.split("/")[0].removesuffix(".py") for path in local)}

@@ -15,6 +15,8 @@ Block = Literal["outside", "question", "prompt", "solution", "tests", "marker"]
 
 @dataclass(frozen=True)
 class SourceCell:
+    """One cell of the source notebook, and its place among the questions."""
+
     # Position among all cells of the file, from 1.
     number: int
     kind: str
@@ -43,6 +45,7 @@ class Diagnostic:
 
 
 def refusal(path: Path, *faults: Diagnostic) -> BuildError:
+    """The error that lists why this source was not built."""
     lines = ["  " + str(fault).replace("\n", "\n    ") for fault in faults]
     return BuildError("\n".join([f"{path} was not built:", *lines]))
 
@@ -57,7 +60,7 @@ def notes_unless_faulty(path: Path, diagnostics: Iterable[Diagnostic]) -> list[s
 
 @contextmanager
 def blaming(path: Path, cell: SourceCell | None = None, doing: str = "") -> Iterator[None]:
-    """Name the place of an error from Otter or YAML, which raise every type there is."""
+    """Turn any error into a BuildError that names its place. Otter and YAML raise every type."""
     try:
         yield
     except BuildError:

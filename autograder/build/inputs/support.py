@@ -9,14 +9,14 @@ from autograder.build.inputs.imports import helper_code, uses_checks
 from autograder.model.assignment import Assignment, Question
 from autograder.source.imports import named_imports
 
-_LITTER = {"__pycache__", ".ipynb_checkpoints", ".git", ".DS_Store", "Thumbs.db", ".OTTER_LOG"}
+_IGNORED = {"__pycache__", ".ipynb_checkpoints", ".git", ".DS_Store", "Thumbs.db", ".OTTER_LOG"}
 
 
 def files_under(path: Path) -> list[Path]:
     """The file itself, or everything in the folder that an editor or Python didn't leave there."""
     if not path.is_dir():
         return [path]
-    entries = sorted(entry for entry in path.iterdir() if entry.name not in _LITTER)
+    entries = sorted(entry for entry in path.iterdir() if entry.name not in _IGNORED)
     return [file for entry in entries for file in files_under(entry)]
 
 

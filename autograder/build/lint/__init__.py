@@ -1,1 +1,1 @@
-"""The faults that stop a build, and the slips that it only reports."""
+"""Finds the faults that stop a build, and the lesser mistakes that it only reports."""

@@ -20,7 +20,7 @@ from autograder.source.text import bare_lines
 # A larger file is data, unless its name says otherwise.
 _LARGEST_SEARCHED = 4 * 2**20
 _ALWAYS_SEARCHED = (".py", ".ipynb", ".html", ".md", ".zip")
-# In characters other than spaces. Shorter text is found in innocent files by chance.
+# In characters other than spaces. Shorter text is found in unrelated files by chance.
 _SHORTEST_WHOLE = 12
 _SHORTEST_PART = 24
 _SHORTEST_UNTESTED = 80
@@ -40,8 +40,8 @@ class Secret:
     least: int
 
     def is_in(self, text: str) -> bool:
-        is_telling = self.least <= _SHORTEST_PART and len(self.whole) >= _SHORTEST_WHOLE
-        if is_telling and self.whole in text:
+        is_distinctive = self.least <= _SHORTEST_PART and len(self.whole) >= _SHORTEST_WHOLE
+        if is_distinctive and self.whole in text:
             return True
         found = sum(len(line) for line in self.lines if line in text)
         return found >= max(self.least, 0.6 * sum(map(len, self.lines)))
@@ -55,7 +55,7 @@ def leaks(
         yield Diagnostic("students would get the answers in answers.toml. Take it out of `files`.")
     for path, data in given.items():
         yield from _in_file(secrets, path, data)
-    # Listing a file under both is only redundant; a folder under `files` takes it along unseen.
+    # Listing a file under both is only redundant; a folder under `files` includes it unnoticed.
     for path in private.keys() & given.keys():
         listed = [PurePosixPath(entry) for entry in draft.config.files]
         if not {PurePosixPath(entry) for entry in draft.config.autograder_files} & {*listed}:
@@ -69,7 +69,7 @@ def leaks(
         if origin := draft.origin(node):
             places[f"the metadata of cell {origin.number}"] = saved["metadata"]
     for place, metadata in places.items():
-        text = _squeezed(_strings(metadata))
+        text = _normalised(_strings(metadata))
         for secret in (secret for secret in secrets if secret.is_in(text)):
             yield Diagnostic(f"{secret.what} is also in {place}. Delete it there.", secret.cell)
     yield from _in_other_cells(draft, secrets)
@@ -84,12 +84,12 @@ def _secrets(draft: Draft) -> Iterator[Secret]:
         if case.hidden
     ]
     public = {*draft.test_cells.values()} - {*hidden}
-    known = {_squeezed(line) for cell in public for line in bare_lines(cell.text)}
+    known = {_normalised(line) for cell in public for line in bare_lines(cell.text)}
 
     def secret(what: str, cell: SourceCell, text: str, lines: list[str], least: int) -> Secret:
-        telling = (_squeezed(x) for x in lines if not re.match(r"(import|from) ", x))
-        kept = tuple(dict.fromkeys(line for line in telling if len(line) > 3 and line not in known))
-        return Secret(what, cell, _squeezed(text) if kept else "", kept, least)
+        texts = (_normalised(x) for x in lines if not re.match(r"(import|from) ", x))
+        kept = tuple(dict.fromkeys(line for line in texts if len(line) > 3 and line not in known))
+        return Secret(what, cell, _normalised(text) if kept else "", kept, least)
 
     for cell in draft.cells:
         if is_solution_code(cell):
@@ -123,17 +123,18 @@ def _in_file(secrets: list[Secret], path: str, data: bytes) -> Iterator[Diagnost
     elif path.endswith(".html"):
         text = html.unescape(re.sub(r"<[^>]*>", "", text))
     fix = "Take it out of that file, or move the file from `files` to `autograder_files`."
-    squeezed = _squeezed("\n".join(bare_lines(text))) + "\n" + _squeezed(text)
-    if secret := next((secret for secret in secrets if secret.is_in(squeezed)), None):
+    normalised = _normalised("\n".join(bare_lines(text))) + "\n" + _normalised(text)
+    if secret := next((secret for secret in secrets if secret.is_in(normalised)), None):
         yield Diagnostic(f"{secret.what} is also in {path}, which students get. {fix}", secret.cell)
     elif path.endswith((".py", ".ipynb")) and _SOLUTION_MARKER.search(text):
         yield Diagnostic(f"{path} has a marked solution, and students get it unchanged. {fix}")
 
 
 def _in_other_cells(draft: Draft, secrets: list[Secret]) -> Iterator[Diagnostic]:
-    """A notebook repeats lines for good reasons, so only a copy that earns the points counts."""
+    """Find secrets that are copied into cells which students get."""
+    # A notebook repeats lines for good reasons, so only a copy that earns the points counts.
     shown = [
-        (cell, _squeezed(cell.shown))
+        (cell, _normalised(cell.shown))
         for cell in draft.cells
         if cell.shown and "otter_include" not in cell.tags
     ]
@@ -167,7 +168,7 @@ def _is_worth_points(draft: Draft, secret: Secret) -> bool:
         re.findall(r"\w+", "\n".join(tests))
     )
     answer = [c for c in draft.cells if c.question == cell.question and is_solution_code(c)]
-    is_most = len(text) >= 0.6 * sum(len(_squeezed("".join(removed_lines(c)))) for c in answer)
+    is_most = len(text) >= 0.6 * sum(len(_normalised("".join(removed_lines(c)))) for c in answer)
     return bool(tested) and is_most
 
 
@@ -180,5 +181,5 @@ def _strings(value: Any) -> str:
     return value if isinstance(value, str) else ""
 
 
-def _squeezed(text: str) -> str:
+def _normalised(text: str) -> str:
     return "".join(text.split()).replace("'", '"')

@@ -33,7 +33,7 @@ _TEST_CONFIG = re.compile(
 
 
 def resembled(text: str, markers: Iterable[str]) -> str | None:
-    """The marker that this text is, but for spacing, letter case and a slip of the finger."""
+    """The marker that this text is, but for spacing, letter case and a typing mistake."""
     by_letters = {marker.replace(" ", "").replace("_", "").upper(): marker for marker in markers}
     letters = re.sub(r"[\W_]", "", text).upper()
     close = difflib.get_close_matches(letters, by_letters, n=1, cutoff=0.8)
@@ -43,7 +43,7 @@ def resembled(text: str, markers: Iterable[str]) -> str | None:
 
 
 def misplaced_markers(cells: Sequence[SourceCell]) -> Iterator[Diagnostic]:
-    """Faults in the marker cells themselves. Nothing else makes sense until these are fixed."""
+    """Faults in the marker cells themselves, which must be fixed before any others make sense."""
     for cell in cells:
         if cell.block == "marker":
             continue
@@ -73,6 +73,7 @@ def misplaced_markers(cells: Sequence[SourceCell]) -> Iterator[Diagnostic]:
 
 
 def surviving_markers(cells: Sequence[SourceCell]) -> Iterator[Diagnostic]:
+    """Markers and settings that Otter passed over, in tests and in the cells that students get."""
     for cell in cells:
         if cell.block == "tests":
             yield from _in_test(cell)

@@ -1,4 +1,4 @@
-"""Finds tests that would vanish, could never fail, or could never pass for a student."""
+"""Finds tests that would be dropped, could never fail, or could never pass for a student."""
 
 import ast
 from collections.abc import Iterator
@@ -74,7 +74,7 @@ def _can_fail(node: ast.AST) -> bool:
 
 
 def _is_call(value: ast.expr, nodes: list[ast.AST]) -> bool:
-    """`return checks.split(...)` raises by itself, as do other calls of imported code."""
+    """Whether this may call imported code, which raises by itself: `return checks.split(...)`."""
     return isinstance(value, ast.Call) and any(
         isinstance(node, ast.Import | ast.ImportFrom) for node in nodes
     )

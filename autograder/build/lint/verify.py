@@ -74,7 +74,7 @@ def _examples(case: Case) -> list[doctest.Example]:
 
 
 def _unfit_output(case: Case, cell: SourceCell) -> Iterator[Diagnostic]:
-    """Whatever the solution gives becomes the right answer, so some outputs must not."""
+    """Find outputs of the solution that must not become a doctest's right answer."""
     examples = _examples(case)
     for example in examples:
         code = example.source.strip()
@@ -89,7 +89,8 @@ def _unfit_output(case: Case, cell: SourceCell) -> Iterator[Diagnostic]:
 
 
 def _false_answer(code: str, cell: SourceCell, is_closing: bool) -> Iterator[Diagnostic]:
-    """`is_prime(4)` is rightly False. A claim that two things are close is not."""
+    """Report a False that looks like a failed claim, such as that two things are close."""
+    # Other calls, such as `is_prime(4)`, are rightly False.
     match parse_or_empty(code).body:
         case [ast.Expr(value=expression)]:
             called = {_name(n.func) for n in ast.walk(expression) if isinstance(n, ast.Call)}
@@ -130,7 +131,8 @@ def _failures(draft: Draft, result: Result, observed: Outputs) -> Iterator[Diagn
 def _cell_errors(
     draft: Draft, assignment: Assignment, result: Result, failed: bool
 ) -> Iterator[Diagnostic]:
-    """As in Otter, an error that no test notices is allowed, unless a doctest copies its effect."""
+    """Report the errors that the solution's cells raised."""
+    # As in Otter, an error that no test notices is allowed, unless a doctest copies its effect.
     copying = {
         question.name
         for question in assignment.questions

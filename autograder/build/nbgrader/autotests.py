@@ -37,7 +37,7 @@ def _expanded(text: str, statement: Callable[[str], str]) -> str:
     def lines(directive: re.Match[str]) -> str:
         expressions = filter(None, map(str.strip, directive[3].split(";")))
         body = [directive[1] + statement(expression) for expression in expressions]
-        # A hash kept the value from students. A hidden test does that now.
+        # nbgrader keeps the value from students with a hash, and we do so with a hidden test.
         hidden = ["### BEGIN HIDDEN TESTS", *body, "### END HIDDEN TESTS"]
         before = directive.string[: directive.start()]
         is_hidden = before.count("BEGIN HIDDEN TESTS") > before.count("END HIDDEN TESTS")

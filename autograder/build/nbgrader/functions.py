@@ -1,5 +1,7 @@
-"""nbgrader's test cells share the notebook's namespace. Ours are functions, so each takes along
-what it needs: the notebook's names as parameters, and earlier test cells' statements as its own."""
+"""Turns nbgrader's test cells, which share the notebook's namespace, into test functions.
+
+Each takes the notebook's names as parameters, and copies what it needs from earlier test cells.
+"""
 
 import ast
 import builtins
@@ -19,7 +21,7 @@ class Namespace:
     read_by_functions: set[str] = field(default_factory=set)
     # Each name that a test cell bound last, with the statement that did.
     from_tests: dict[str, ast.stmt] = field(default_factory=dict)
-    # The same with the hidden lines in, which only a hidden test may take along.
+    # The same with the hidden lines in, which only a hidden test may copy.
     from_hidden: dict[str, ast.stmt] = field(default_factory=dict)
 
     def add_cell(self, code: str) -> None:
@@ -38,7 +40,7 @@ class Namespace:
     def add_test(self, public: str, whole: str) -> None:
         for left, code in ((self.from_tests, public), (self.from_hidden, whole)):
             for statement in parse_or_empty(code).body:
-                if isinstance(statement, _CARRIED):
+                if isinstance(statement, _COPIED_STATEMENTS):
                     left.update(dict.fromkeys(_bound(ast.Module([statement], [])), statement))
 
     def borrowed_by(self, code: str, hidden: bool = False) -> str:
@@ -57,7 +59,7 @@ class Namespace:
         return "".join(f"{ast.unparse(statement)}\n" for statement in dict.fromkeys(needed))
 
 
-_CARRIED = (ast.Import, ast.ImportFrom, ast.FunctionDef, ast.ClassDef, ast.Assign)
+_COPIED_STATEMENTS = (ast.Import, ast.ImportFrom, ast.FunctionDef, ast.ClassDef, ast.Assign)
 
 
 def as_function(name: str, code: str, namespace: Namespace, hidden: bool) -> str:
@@ -94,7 +96,7 @@ class _ThroughEnv(ast.NodeTransformer):
 
 
 def _has_string_over_lines(tree: ast.Module) -> bool:
-    """Indenting its text would change its value."""
+    """Whether a string spans several lines, so that indenting the code would change its value."""
     strings = (node for node in ast.walk(tree) if isinstance(node, ast.Constant))
     return any(node.end_lineno != node.lineno for node in strings)
 

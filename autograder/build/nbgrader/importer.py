@@ -19,6 +19,8 @@ from autograder.errors import InputError
 
 @dataclass(frozen=True)
 class Imported:
+    """What an import wrote, and the total points that it found."""
+
     source: Path
     # Files and folders beside the original: those copied for students, and those it never names.
     copied: tuple[str, ...]

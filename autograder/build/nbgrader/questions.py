@@ -18,7 +18,7 @@ _ONLY_AT_TOP = re.compile(r"(?m)^(?:[%!].*|from [\w.]+ import \*.*)\n?")
 
 
 def otter_cells(parts: Sequence[Part]) -> Iterator[Json]:
-    """Raises ValueError, naming the cell, for a test that is not Python."""
+    """The cells in Otter's format. Raises ValueError, naming the cell, for a non-Python test."""
     namespace, names = Namespace(), set[str]()
     for group in _groups(parts):
         graded = [part for part in group if part.purpose != "given"]
@@ -48,7 +48,8 @@ def _groups(parts: Sequence[Part]) -> Iterator[Sequence[Part]]:
 
 
 def _question_end(parts: Sequence[Part], first: int) -> int:
-    """Answers belong to the tests that follow them, and tests run where they stood."""
+    """The index just past the question that starts at `first`."""
+    # Answers belong to the tests that follow them, and tests run where they stood.
     end, tested = first + 1, parts[first].purpose == "test"
     if parts[first].purpose in ("given", "written"):
         return end
@@ -66,7 +67,7 @@ def _question_end(parts: Sequence[Part], first: int) -> int:
 def _question(name: str, group: Sequence[Part], namespace: Namespace) -> Iterator[Json]:
     settings: Json = {"name": name}
     if group[-1].purpose == "written":
-        settings |= {"manual": True, "points": _tidy(group[-1].points)}
+        settings |= {"manual": True, "points": _int_if_whole(group[-1].points)}
     yield raw_cell("BEGIN QUESTION", settings)
     if group[0].purpose == "test":
         yield _new("markdown", f"Your work so far is tested here (`{name}`).")
@@ -141,11 +142,12 @@ def _public_text(part: Part) -> str:
 
 
 def _test_cells(part: Part, namespace: Namespace) -> list[Json]:
-    """nbgrader gives a cell's points only if all of it passes, hidden lines included."""
+    """One nbgrader test cell as Otter's: a public test, a hidden one, or both."""
+    # nbgrader gives a cell's points only if all of it passes, hidden lines included.
     public = _ONLY_AT_TOP.sub("", _public_text(part))
     whole = replace_regions(part.text, "MARK SCHEME", lambda _: [])
     whole = _ONLY_AT_TOP.sub("", replace_regions(whole, "HIDDEN TESTS", lambda lines: lines))
-    points, name = _tidy(part.points), f"test_{part.name}"
+    points, name = _int_if_whole(part.points), f"test_{part.name}"
     versions = [(name, whole, f"points: {points}")]
     if bare_lines(public) != bare_lines(whole):
         versions = [(f"{name}_hidden", whole, f"points: {points}\nhidden: true")]
@@ -192,5 +194,5 @@ def _new(kind: str, text: str, like: Part | None = None, wanted_id: str = "") ->
     return cell | ({"attachments": used} if used else {})
 
 
-def _tidy(points: float) -> int | float:
+def _int_if_whole(points: float) -> int | float:
     return int(points) if points.is_integer() else points

@@ -15,6 +15,8 @@ Purpose = Literal["given", "answer", "written", "test"]
 
 @dataclass(frozen=True)
 class Part:
+    """One cell of an nbgrader notebook."""
+
     # Position in the file, from 1.
     number: int
     kind: str

@@ -61,7 +61,7 @@ def _in_natural_order(name: str) -> list[str]:
 
 
 def _question(member: str, source: bytes) -> Question:
-    """Named for its file, which is what the notebook's `grader.check` calls give."""
+    """The question in one test file, named for that file as in `grader.check` calls."""
     module, name = ast.parse(source, member), Path(member).stem
     values = _TopLevel(module, member)
     if values.get("OK_FORMAT", "test" in values.assigned):

@@ -16,7 +16,7 @@ from autograder.build.otter.settings import pip_requirements, require_supported,
 def read_config(
     path: Path, language: str, cells: Iterable[tuple[SourceCell, Any]]
 ) -> tuple[OtterAssignment, Config]:
-    """From each config cell and its YAML: the settings as Otter wants them, and as we do."""
+    """The settings as Otter wants them and as we do, from each config cell and its YAML."""
     otter = OtterAssignment(require_valid_keys=True)
     otter.master, otter.lang = path, "python"
     with blaming(path):

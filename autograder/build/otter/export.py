@@ -9,7 +9,7 @@ Exporter = Literal["html", "latex"]
 
 
 def export_pdf(name: str, notebook: bytes, via: Exporter, filtered: bool) -> bytes:
-    """With `filtered`, only the manually marked questions are shown, each on its own page."""
+    """The PDF. With `filtered`, it has only the manually marked questions, each on its own page."""
     from otter.export import export_notebook
 
     with tempfile.TemporaryDirectory() as scratch, warnings.catch_warnings(action="ignore"):

@@ -65,7 +65,7 @@ def config_cells(path: Path, cells: Outline) -> Iterator[tuple[SourceCell, Any]]
 
 
 def unpaired_markers(cells: Outline, strip_everywhere: bool) -> Iterator[Diagnostic]:
-    """Otter stops on these too, but without naming the cell."""
+    """Find unpaired SOLUTION and IGNORE lines. Otter stops on them too, but names no cell."""
     for cell, _ in cells:
         if cell.block in ("marker", "tests"):
             continue

@@ -24,7 +24,7 @@ class WrittenCase:
 def priced_question(
     name: str, total: Any, written: Sequence[WrittenCase], all_or_nothing: bool
 ) -> Question:
-    """Raises ValueError when the points contradict each other."""
+    """The question with `total` shared among its tests. Raises ValueError if the points clash."""
     shares = share_points(total, [case.points for case in written])
     cases: dict[str, Case] = {}
     for position, (case, points) in enumerate(zip(written, shares, strict=True), 1):
@@ -44,6 +44,7 @@ def priced_question(
 
 
 def share_points(total: Any, prices: Sequence[Any]) -> list[float]:
+    """Each test's points. Those whose price is None share equally what is left of `total`."""
     if isinstance(total, dict):
         total = as_points(total.get("each", 1)) * len(prices)
     if isinstance(total, list):

@@ -66,7 +66,7 @@ def take_apart(path: Path, notebook: dict[str, Any]) -> Draft:
         },
         student=student,
         solved=solved,
-        notes=tuple(map(str, tests.slips())),
+        notes=tuple(map(str, tests.notes())),
     )
 
 
@@ -116,7 +116,7 @@ class _Tests(AssignmentTestsManager):  # type: ignore[misc]
                 super().read_test(NotebookNode(cell, outputs=[]), question)
 
     def _is_blank(self, cell: SourceCell) -> bool:
-        """A cell with no code would be a test that everybody passes. Otter stops on it."""
+        """Whether the cell has no code. Everybody would pass such a test, and Otter stops on it."""
         return not re.sub(r"(?m)^\s*#.*", "", cell.text).strip()
 
     def determine_question_point_value(self, question: QuestionConfig) -> int | float:
@@ -127,10 +127,10 @@ class _Tests(AssignmentTestsManager):  # type: ignore[misc]
         return int(points) if points % 1 == 0 else points
 
     def questions(self) -> Iterator[Question]:
-        """Those with tests or a person to mark them. Otter gives the rest no points."""
+        """The questions with tests or a person to mark them. Otter gives the rest no points."""
         return filter(None, map(self._graded, self._questions.values()))
 
-    def slips(self) -> Iterator[Diagnostic]:
+    def notes(self) -> Iterator[Diagnostic]:
         for config in self._questions.values():
             opening, *others = self._openings(config.name)
             if others:

@@ -35,18 +35,18 @@ def gradient(
 
     `wrt` is the position of the argument to differentiate by: a number, an array or a dict of
     arrays. With several positions, `actual` returns one gradient for each. With
-    `any_of(true_loss, students_loss)`, a slip in their loss costs only once. At a kink, any slope
-    between the two sides passes. The other options are those of `checks.function`.
+    `any_of(true_loss, students_loss)`, a mistake in their loss costs only once. At a kink, any
+    slope between the two sides passes. The other options are those of `checks.function`.
     """
     done = run(actual, generate(inputs, trials), name, banned, allowed)
     first, *others = options(loss)
-    wrong = _against(first, done, wrt, rtol, mistakes or {})
+    wrong = _check_against(first, done, wrt, rtol, mistakes or {})
     if wrong and not any(_also_fits(other, done, wrt, rtol) for other in others):
         raise wrong
     raise_error(done, done.describe)
 
 
-def _against(
+def _check_against(
     loss: Any,
     done: CallResults,
     wrt: int | tuple[int, ...],
@@ -63,31 +63,31 @@ def _against(
     for index, (result, (expected, slack)) in enumerate(zip(done.results, slopes, strict=True)):
         if difference := _difference(result, expected, slack, rtol, "the gradient"):
             wrong = Wrong(f"For {done.describe(index)}, {difference}", difference.mistake)
-            label = _listed(done, mistakes) or _usual(done, right, _all(wrt))
+            label = _listed_mistake(done, mistakes) or _common_mistake(done, right, _positions(wrt))
             return named(label, wrong) if label else wrong
     return None
 
 
 def _also_fits(loss: Any, done: CallResults, wrt: int | tuple[int, ...], rtol: float) -> bool:
     try:
-        return not _against(loss, done, wrt, rtol, {})
+        return not _check_against(loss, done, wrt, rtol, {})
     except Exception:  # It may be the student's own loss, and broken.
         return False
 
 
-def _all(wrt: int | tuple[int, ...]) -> tuple[int, ...]:
+def _positions(wrt: int | tuple[int, ...]) -> tuple[int, ...]:
     return (wrt,) if isinstance(wrt, int) else wrt
 
 
 def _slopes(loss: Any, calls: list[Call], wrt: int | tuple[int, ...]) -> list[Any] | None:
-    """For each call, the slopes and how far off each may be. Runs where the loss lives."""
+    """For each call, the slopes and how far off each may be. Runs in the process of `loss`."""
     found = []
     for args, keywords in calls:
         point = list(args)
-        for position in _all(wrt):
+        for position in _positions(wrt):
             point[position] = _as_floats(point[position])
         try:
-            pairs = [_nudge(point[at], loss, point, keywords) for at in _all(wrt)]
+            pairs = [_differentiate(point[at], loss, point, keywords) for at in _positions(wrt)]
         except FloatingPointError:
             return None
         found.append(pairs[0] if isinstance(wrt, int) else tuple(zip(*pairs, strict=True)))
@@ -100,13 +100,15 @@ def _as_floats(weights: Any) -> Any:
     return np.array(weights, dtype=float)
 
 
-def _nudge(weights: Any, loss: Any, point: list[Any], keywords: dict[str, Any]) -> tuple[Any, Any]:
-    """Move each entry of `weights`, which is a part of `point`, a little each way."""
+def _differentiate(
+    weights: Any, loss: Any, point: list[Any], keywords: dict[str, Any]
+) -> tuple[Any, Any]:
+    """Finite-difference slopes, and their errors, for `weights`, which is a part of `point`."""
     if isinstance(weights, dict):
-        pairs = {key: _nudge(item, loss, point, keywords) for key, item in weights.items()}
+        pairs = {key: _differentiate(item, loss, point, keywords) for key, item in weights.items()}
         return {k: pair[0] for k, pair in pairs.items()}, {k: pair[1] for k, pair in pairs.items()}
 
-    def height() -> float:
+    def loss_value() -> float:
         found = as_array(loss(*map(_copied, point), **keywords))
         if found is None or found.size != 1 or found.dtype.kind not in "iuf":
             raise FloatingPointError
@@ -114,15 +116,15 @@ def _nudge(weights: Any, loss: Any, point: list[Any], keywords: dict[str, Any]) 
             raise FloatingPointError
         return float(found.item())
 
-    here = height()
+    here = loss_value()
     slope, slack = np.empty_like(weights), np.empty_like(weights)
     for at in np.ndindex(weights.shape):
         start = weights[at]
         step = _STEP * max(1, abs(start))
         weights[at] = start + step
-        ahead = (height() - here) / step
+        ahead = (loss_value() - here) / step
         weights[at] = start - step
-        behind = (here - height()) / step
+        behind = (here - loss_value()) / step
         weights[at] = start
         slope[at] = (ahead + behind) / 2
         slack[at] = abs(ahead - behind) / 2 + _ROUNDING * abs(here) / step + 1e-9
@@ -149,7 +151,7 @@ def _difference(actual: Any, expected: Any, slack: Any, rtol: float, name: str) 
     return next(filter(None, parts), None)
 
 
-def _listed(done: CallResults, mistakes: Mapping[str, Any]) -> str:
+def _listed_mistake(done: CallResults, mistakes: Mapping[str, Any]) -> str:
     for label, mistaken in mistakes.items():
         pairs = zip(done.results, done.calls, strict=False)
         if all(close(result, apply(mistaken, call)) for result, call in pairs):
@@ -157,7 +159,7 @@ def _listed(done: CallResults, mistakes: Mapping[str, Any]) -> str:
     return ""
 
 
-def _usual(done: CallResults, slopes: list[Any], wrt: tuple[int, ...]) -> str:
+def _common_mistake(done: CallResults, slopes: list[Any], wrt: tuple[int, ...]) -> str:
     """The name of a mistake that any gradient can have."""
     if Comparison(atol=np.inf).difference(done.results, slopes, ""):
         return ""

@@ -14,6 +14,8 @@ _TIE = 1e-4
 
 @dataclass(frozen=True, eq=False)
 class Problem:
+    """One k-NN query, with its training rows."""
+
     X: Array
     y: Array
     query: Array
@@ -31,12 +33,12 @@ class Problem:
 
     @property
     def call(self) -> tuple[Array, Array, Array, dict[str, int]]:
-        """Its own copy of each argument, so that no two calls share one."""
+        """The arguments of the call, copied so that no two calls share one."""
         options = {} if self.by_default else {"k": self.k}
         return self.X.copy(), self.y.copy(), self.query.copy(), options
 
     def smaller(self) -> tuple["Problem", ...]:
-        """Problems one step simpler than this one, the boldest steps first."""
+        """Problems one step simpler than this one, the largest steps first."""
         n, d = self.X.shape
         near = np.sort(np.argsort(self.distances)[: self.k + 1])
         kept = [near, np.arange(n // 2), np.arange(n // 2, n)]
@@ -57,12 +59,12 @@ def winners(distances: Array, y: Array, k: int) -> frozenset[Any]:
     on_edge = abs(distances - edge) <= _TIE * abs(edge)
     sure = np.bincount(codes[(distances < edge) & ~on_edge], minlength=len(labels))
     tied = np.bincount(codes[on_edge], minlength=len(labels))
-    seats = k - sure.sum()
-    # A label's best case: it takes all the open seats it can, and no rival has to overtake it.
-    taken = np.minimum(tied, seats)
+    places = k - sure.sum()
+    # A label's best case: it fills all the open places it can, and no other label has to pass it.
+    taken = np.minimum(tied, places)
     best = sure + taken
     room = np.minimum(tied, best[:, None] - sure)
-    wins = (best >= sure.max()) & (room.sum(axis=1) >= seats)
+    wins = (best >= sure.max()) & (room.sum(axis=1) >= places)
     # Every row tied with the k-th may vote too, and k may grow until the vote is settled.
     wins |= sure + tied == (sure + tied).max()
     votes = np.cumsum(np.eye(len(labels))[codes[order]], axis=0)[k - 1 :]
@@ -81,8 +83,8 @@ def problems(seed: int, default_k: int | None, labels: tuple[Any, ...]) -> tuple
     for index in range(48):
         # Most candidates prove little: keep the one that most near misses would get wrong.
         candidates = [_draw(rng, index, pool) for _ in range(3)]
-        found.append(max(candidates, key=_sharpness))
-    found += _by_design(pool)
+        found.append(max(candidates, key=_near_misses_caught))
+    found += _edge_cases(pool)
     if default_k:
         found += _for_default(default_k, pool)
     return tuple(sorted(found, key=lambda problem: (problem.by_default, problem.X.size, problem.k)))
@@ -106,7 +108,7 @@ def _draw(rng: np.random.Generator, index: int, pool: Array) -> Problem:
     return Problem(points[:-1], rng.choice(classes, n), points[-1], k)
 
 
-def _sharpness(problem: Problem) -> int:
+def _near_misses_caught(problem: Problem) -> int:
     gaps = abs(problem.X - problem.query)
     ranked = problem.y[np.argsort(problem.distances)]
     near_misses = [ranked[:1], ranked[: problem.k + 1], ranked[: max(1, problem.k - 1)], ranked]
@@ -121,8 +123,8 @@ def _line(positions: Any, y: Any, k: int, by_default: bool = False) -> Problem:
     return Problem(X, np.array(y), np.zeros(1), k, by_default)
 
 
-def _by_design(pool: Array) -> list[Problem]:
-    """Traps that chance might not set, each with the labels both ways round."""
+def _edge_cases(pool: Array) -> list[Problem]:
+    """Hard cases that random problems might miss, each with the labels both ways round."""
     found = []
     for a, b in (pool[:2], pool[1::-1]):
         found += [
@@ -141,13 +143,13 @@ def _by_design(pool: Array) -> list[Problem]:
             # An even k is not an odd one.
             _line([1, 2, 3, 4, 5, 6], [b, a, a, pool[-1], b, b], 4),
             _line([1, 2, 3, 4, 5, 6], [b, pool[-1], a, a, b, b], 4),
-            # A tied vote is between the leaders, and the nearest row need not be one of them.
+            # A tie is between the most common labels, and the nearest row need not have one.
             _line([1, 2, 3, 4, 5, 6], [pool[-1], a, a, b, b, a], 5),
             # A large k is as good as a small one.
             _line(np.arange(1, 63), [b] * 30 + [a] * 31 + [b], 61),
             # Fractions matter.
             _line([0.4, 0.1, 0.3], [b, a, b], 1),
-            # Euclid differs here from the sum of the gaps, and from higher powers of them.
+            # Euclidean distance differs here from the sum of the gaps, and from higher powers.
             Problem(np.array([[5.0, 0], [3, 3]]), np.array([b, a]), np.zeros(2), 1),
             Problem(np.array([[5.0, 5], [7, 0]]), np.array([b, a]), np.zeros(2), 1),
         ]
@@ -155,7 +157,7 @@ def _by_design(pool: Array) -> list[Problem]:
 
 
 def _for_default(k: int, pool: Array) -> list[Problem]:
-    """Labels that alternate so that no other k nearby gives the same vote."""
+    """Problems that test the default k: their labels alternate so that no nearby k votes alike."""
     found = []
     for a, b in (pool[:2], pool[1::-1]):
         losers, tail = [b] * ((k - 1) // 2), [b] * (k + 4)

@@ -1,4 +1,4 @@
-"""A k-nearest-neighbours function written from scratch."""
+"""Checks a k-nearest-neighbours function written from scratch."""
 
 import functools
 import pickle
@@ -71,7 +71,7 @@ def knn(
 
 @functools.lru_cache(maxsize=64)
 def _packed(batch: tuple[Problem, ...]) -> bytes:
-    """The calls, ready to send: a class's worth of students get the same ones."""
+    """The calls, pickled once, since every student gets the same ones."""
     return pickle.dumps([problem.call for problem in batch])
 
 

@@ -1,7 +1,7 @@
 """Find, by what runs, that a student's code used a banned module, class or function.
 
 A profile hook sees Python functions and built-ins. Compiled extensions raise no such event, so
-they get tripwires.
+`CompiledCallWatcher` wraps them.
 """
 
 import builtins
@@ -44,7 +44,7 @@ def watch(banned: Names, allowed: Names = ()) -> Iterator[list[str]]:
         return
     earlier, earlier_in_threads = sys.getprofile(), threading.getprofile()
     try:
-        watcher.arm()
+        watcher.wrap_compiled()
         threading.setprofile(watcher.on_event)
         sys.setprofile(watcher.on_event)
         yield watcher.used
@@ -141,7 +141,7 @@ class _Watcher:
         self.banned, self.allowed = ([_Rule(name) for name in names] for names in self.names)
         self.module_count = len(sys.modules)
 
-    def arm(self) -> None:
+    def wrap_compiled(self) -> None:
         for rule in self.banned:
             if rule.target is None:
                 continue
@@ -180,7 +180,7 @@ class _Watcher:
         elif len(sys.modules) != self.module_count and not self.library_of(frame.f_back or frame):
             # An import inside the student's function has just finished.
             self.resolve()
-            self.arm()
+            self.wrap_compiled()
 
     def report(self, rule: _Rule, caller: FrameType | None, entry: FrameType | None = None) -> None:
         """Count a use, if the student's code is what asked for it."""

@@ -39,7 +39,7 @@ class CallResults:
 
 
 def generate(inputs: Inputs, trials: int) -> list[Call]:
-    """The same calls every time, smallest first, so the first failure is the simplest one."""
+    """The calls to make: the same every time, and smallest first so that a failure is simple."""
     if callable(inputs):
         rng = np.random.default_rng(0)
         sizes = np.geomspace(SMALLEST, LARGEST, trials).round()
@@ -85,7 +85,7 @@ def _gather(
     allowed: tuple[str, ...],
     driver: Callable[..., Any] | None,
 ) -> tuple[str, list[Any] | None, str, list[str]]:
-    """Runs in the student's process."""
+    """Make the calls, in the student's process: the name, results, error and banned names used."""
     name = getattr(subject, "__name__", "Your code")
     if not callable(subject):
         return name, None, "", []
@@ -109,7 +109,7 @@ def _result(function: Any, args: Any, keywords: Any) -> Any:
 
 
 def keep(result: Any) -> Any:
-    """The result as it is now: a later call may fill the same array or list again."""
+    """A copy of the result, since a later call may fill the same array or list again."""
     if isinstance(result, np.ndarray | list | dict):
         return copy.copy(result)
     if type(result) is tuple:

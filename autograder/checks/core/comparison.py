@@ -102,7 +102,7 @@ class Comparison:
         return Wrong(message, "wrong shape")
 
     def _agree(self, actual: Any, expected: Any) -> Any:
-        """Element by element, for two arrays of one shape."""
+        """Whether two arrays of one shape agree, element by element."""
         if _is_numeric(actual) and _is_numeric(expected):
             return self._close(actual, expected)
         if actual.dtype.kind == expected.dtype.kind and actual.dtype.kind in "mM":

@@ -1,4 +1,4 @@
-"""Notice calls into compiled extensions, which no profile hook sees, and leave no trace after."""
+"""Watches for calls into compiled extensions, which no profile hook sees."""
 
 import ctypes
 import functools
@@ -62,11 +62,13 @@ class _Wrapper:
 
 
 class CompiledCallWatcher:
+    """Puts reporting wrappers in place of compiled functions and methods, until `remove`."""
+
     def __init__(self, report: Callable[[Any, FrameType], None]) -> None:
         self._report = report
         self._functions: dict[int, _Wrapper] = {}
         self._classes: set[type] = set()
-        self._covered: set[int] = set()
+        self._wrapped_namespaces: set[int] = set()
         self._replaced: list[tuple[dict[str, Any], str, _Wrapper]] = []
 
     def add(self, thing: Any, tag: Any) -> None:
@@ -78,9 +80,9 @@ class CompiledCallWatcher:
         if not isinstance(thing, type):
             if not isinstance(thing, _Wrapper):
                 self._functions.setdefault(id(thing), _Wrapper(thing, report))
-                self._covered.clear()
+                self._wrapped_namespaces.clear()
         elif thing not in self._classes:
-            # Wiring the class itself catches every alias and every instance. A compiled class
+            # Wrapping the class itself catches every alias and every instance. A compiled class
             # refuses setattr, so we reach the dict behind its read-only view.
             self._classes.add(thing)
             (members,) = gc.get_referents(vars(thing))
@@ -93,25 +95,25 @@ class CompiledCallWatcher:
     def enter(self, frame: FrameType) -> None:
         """Get ready for a function of the student's that is about to run."""
         if self._functions and frame.f_globals is not globals():
-            self._cover(frame.f_globals)
-            # Arguments and closures can't be rewired, so handing a function over counts as a call.
+            self._wrap_in(frame.f_globals)
+            # Arguments and closures can't be replaced, so passing a function in counts as a call.
             for item in frame.f_locals.values():
                 given = item.func if type(item) is functools.partial else item
                 if wrapper := self._functions.get(id(given)):
                     wrapper._report(frame)
 
-    def _cover(self, namespace: dict[str, Any]) -> None:
-        """Wire the added functions under whatever names this namespace gives them."""
-        if id(namespace) not in self._covered:
-            self._covered.add(id(namespace))
+    def _wrap_in(self, namespace: dict[str, Any]) -> None:
+        """Wrap the added functions under whatever names this namespace gives them."""
+        if id(namespace) not in self._wrapped_namespaces:
+            self._wrapped_namespaces.add(id(namespace))
             for name in [n for n, member in namespace.items() if id(member) in self._functions]:
                 self._replace(namespace, name, self._functions[id(namespace[name])])
 
     def cover_modules(self, modules: list[Any]) -> None:
-        """Wire them in the public modules through which a student reaches them."""
+        """Wrap the added functions in the public modules through which a student reaches them."""
         for module in modules if self._functions else ():
             if isinstance(module, ModuleType) and "._" not in module.__name__:
-                self._cover(vars(module))
+                self._wrap_in(vars(module))
 
     def remove(self) -> None:
         for namespace, name, wrapper in self._replaced:

@@ -59,6 +59,7 @@ def _is_nested(thing: Any) -> bool:
 
 
 def missing(actual: Any, name: str) -> Wrong | None:
+    """A failure if the answer is still `...` or None."""
     if actual is ...:
         return Wrong(f"{name} is still `...`: fill it in.", "not answered")
     if actual is None:
@@ -144,6 +145,7 @@ def unequal(actual: Any, expected: Any, name: str) -> Wrong:
 
 
 def differs(name: str, where: str, actual: Any, expected: Any, agree: Any) -> Wrong:
+    """A failure that shows one differing entry, and counts the False entries of `agree`."""
     count = agree.size - np.count_nonzero(agree)
     tally = f" {count:,} of {agree.size:,} values differ." if count > 1 else ""
     return Wrong(f"{unequal(actual, expected, f'{name}[{where}]')}{tally}")

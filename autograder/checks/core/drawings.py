@@ -33,7 +33,7 @@ def positions(values: Any) -> Any:
 
 
 def _read(drawing: Any) -> list[Panel]:
-    """Runs in the student's process."""
+    """The panels of one drawing. Runs in the student's process."""
     from matplotlib.axes import Axes
 
     # Artists and figures have `axes`, scikit-learn's displays `ax_`, and seaborn's grids `figure`.

@@ -91,7 +91,7 @@ def verdict(
     describe: Callable[[int], str],
     call: Callable[[Any, Call], Any] = apply,
 ) -> None:
-    """Pass if the run agrees with a reference, or fail on the smallest input that differs."""
+    """Pass if the results agree with a reference, or fail on the smallest input that differs."""
 
     def first_failure(candidate: Any) -> tuple[int, Wrong] | None:
         for index in range(len(done.results)):
@@ -128,6 +128,7 @@ def verdict(
 
 
 def raise_error(done: CallResults, describe: Callable[[int], str]) -> None:
+    """Fail if one of the calls raised an exception."""
     if done.error:
         message = f"For {describe(len(done.results))}, your code raised {done.error}"
         raise Wrong(message, "raises an error")

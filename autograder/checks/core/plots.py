@@ -36,7 +36,7 @@ def plot(
     rtol: float | None = None,
     atol: float = ATOL,
 ) -> None:
-    """Check that a figure or Axes shows what is asked. Anything else on it is the student's affair.
+    """Check that a figure or Axes shows what is asked. Anything else on it is ignored.
 
     `line` is `(x, y)`, with None for any rising x, or a function whose graph it must follow.
     `points` is `(x, y)`, in any order and any number of colours. `contours` is a function of x and
@@ -53,22 +53,22 @@ def plot(
         )
     comparison = Comparison(rtol, atol)
     data = {"line": line, "points": points, "bars": bars, "image": image, "contours": contours}
-    holders = []
+    matches = []
     for kind, wanted in _asked(data):
-        holding = _holding(found, kind, wanted, comparison)
-        if not holding:
-            wrong = _absent(found, kind, options(wanted)[0], comparison, name)
+        showing = _showing(found, kind, wanted, comparison)
+        if not showing:
+            wrong = _explain_absence(found, kind, options(wanted)[0], comparison, name)
             for label, picture in (mistakes or {}).items():
-                if all(_holding(found, *part, comparison) for part in _asked(picture)):
+                if all(_showing(found, *part, comparison) for part in _asked(picture)):
                     raise named(label, wrong)
             raise wrong
-        holders.append(holding)
+        matches.append(showing)
     labels = {"title": title, "xlabel": xlabel, "ylabel": ylabel, "legend": legend}
-    for holding in holders or [found]:
+    for showing in matches or [found]:
         for kind, wanted in _asked(labels):
-            _check_label([text for panel in holding for text in panel[kind]], kind, wanted, name)
+            _check_label([text for panel in showing for text in panel[kind]], kind, wanted, name)
         for kind, scale in _asked({"xscale": xscale, "yscale": yscale}):
-            if not any(panel[kind] in options(scale) for panel in holding):
+            if not any(panel[kind] in options(scale) for panel in showing):
                 message = f"{name} should have a {options(scale)[0]} scale on its {kind[0]}-axis."
                 raise Wrong(message, "wrong axis scale")
 
@@ -93,11 +93,11 @@ def _check_label(texts: list[str], kind: str, wanted: Any, name: str) -> None:
         )
 
 
-def _holding(found: list[Panel], kind: str, wanted: Any, comparison: Comparison) -> list[Panel]:
+def _showing(found: list[Panel], kind: str, wanted: Any, comparison: Comparison) -> list[Panel]:
     for option in options(wanted):
         with contextlib.suppress(Unusable):
-            if holding := [panel for panel in found if _shows(panel, kind, option, comparison)]:
-                return holding
+            if showing := [panel for panel in found if _shows(panel, kind, option, comparison)]:
+                return showing
     return []
 
 
@@ -177,29 +177,31 @@ def _follows_levels(segments: Any, function: Any) -> bool:
     pieces = np.abs(ends - starts) / span
     length = np.hypot(*pieces.T)
     cell = np.median(length)
-    # A boundary between predicted classes is a staircase of a few kinds of piece, and strays by
+    # A boundary between predicted classes is a staircase of a few kinds of piece, and is off by
     # half a cell. A smooth surface is interpolated, which is far more exact.
     kinds = len(np.unique(np.column_stack([curve, pieces.round(6)]), axis=0))
     is_staircase = kinds <= 8 * len(np.unique(curve))
     allowed = np.clip(0.6 * cell if is_staircase else 4 * cell**2, 0.002, 0.03)
-    # Almost any function is level along a scrap of a curve.
+    # Almost any function is level along a very short curve.
     on_level = (np.abs(height - level) <= allowed * slope) & (np.bincount(curve)[curve] >= 4)
     return bool(length[on_level].sum() > 0.8 * length.sum())
 
 
-def _absent(found: list[Panel], kind: str, wanted: Any, comparison: Comparison, name: str) -> Wrong:
+def _explain_absence(
+    found: list[Panel], kind: str, wanted: Any, comparison: Comparison, name: str
+) -> Wrong:
     """Why the plot lacks what was asked for."""
     sources = {"line": ("joined", "marked"), "points": ("marked",)}.get(kind, (kind,))
     drawn = [item for panel in found for source in sources for item in panel[source]]
     if isinstance(wanted, tuple) and kind in ("line", "points"):
         if _shows_swapped(found, kind, wanted, comparison):
             return Wrong(f"{name} has x and y the wrong way round.", "x and y swapped")
-        if kind == "points" and _holding(found, "line", wanted, comparison):
+        if kind == "points" and _showing(found, "line", wanted, comparison):
             return Wrong(f"{name} joins the points: draw them as markers.", "points joined")
     if not drawn:
         return Wrong(f"{name} shows no {kind}.", "nothing drawn")
     if kind == "contours":
-        if _holding(found, kind, lambda x, y: wanted(y, x), comparison):
+        if _showing(found, kind, lambda x, y: wanted(y, x), comparison):
             return Wrong(f"{name} has x and y the wrong way round.", "x and y swapped")
         return Wrong(f"{name} lacks a set of contours that was asked for.")
     if kind == "points":
@@ -220,4 +222,4 @@ def _shows_swapped(found: list[Panel], kind: str, wanted: Any, comparison: Compa
         {source: [xy[:, ::-1] for xy in panel[source]] for source in ("joined", "marked")}
         for panel in found
     ]
-    return bool(_holding(mirrored, kind, wanted, comparison))
+    return bool(_showing(mirrored, kind, wanted, comparison))

@@ -1,4 +1,4 @@
-"""Checks get the student's own objects in a notebook, and stand-ins for them when grading."""
+"""Runs code on a student's object: the real one in a notebook, through a stand-in when grading."""
 
 from collections.abc import Callable
 from typing import Any, TypeVar

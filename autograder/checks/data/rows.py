@@ -28,7 +28,7 @@ def grid(thing: Any, name: str) -> Array:
 
 
 def column(thing: Any, name: str) -> Array:
-    """Labels or predictions: flat, unless there really are several for each row."""
+    """Labels or predictions as an array: flat, unless there really are several for each row."""
     table = grid(thing, name)
     if not is_numeric(table) and pd.api.types.infer_dtype(table.ravel(), skipna=False) != "string":
         raise Wrong(f"{name} should hold only numbers, or only text.", "wrong type")
@@ -110,7 +110,8 @@ def _number_codes(cells: Array, width: type[np.floating[Any]]) -> Codes:
 
 
 def _mixed_codes(cells: Array, width: type[np.floating[Any]]) -> Codes:
-    """Each cell is coded by what it is itself, since one part may lack a column's only text."""
+    """Codes for a column of numbers and text."""
+    # Each cell is coded by its own type, since one part may lack a column's only text.
     cells = pd.Series(cells).to_numpy(dtype=object)
     absent = pd.isna(cells)
     numbers = np.full(len(cells), np.nan)
@@ -125,7 +126,7 @@ def _mixed_codes(cells: Array, width: type[np.floating[Any]]) -> Codes:
 
 
 def mix(codes: Codes) -> Codes:
-    """SplitMix64's finaliser: sums of mixed codes are equal only for equal multisets."""
+    """Scramble codes with SplitMix64's finaliser, so that equal sums mean equal multisets."""
     codes = codes + np.uint64(0x9E3779B97F4A7C15)
     for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
         codes ^= codes >> np.uint64(shift)

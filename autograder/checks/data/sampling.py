@@ -1,4 +1,4 @@
-"""How the rows of a sound split were dealt out: sizes, strata, groups, time and chance."""
+"""Checks how the rows of a valid split were chosen: sizes, strata, groups, time and chance."""
 
 import itertools
 import math
@@ -13,7 +13,7 @@ from autograder.checks.data import rows
 from autograder.checks.data.rows import Array, Codes
 
 # A pattern is held against a student only if chance would give it less often than this.
-_NEVER = 1e-9
+_NEGLIGIBLE = 1e-9
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,7 @@ class Drawn:
 
     @property
     def cuts(self) -> int:
-        """Each cut may round its own way."""
+        """The number of boundaries between parts, each of which may round its own way."""
         return len(self.parts) - 1
 
     def ranks(self, values: Any) -> Array:
@@ -37,7 +37,7 @@ class Drawn:
         return np.asarray(pd.factorize(np.ravel(values), sort=True, use_na_sentinel=False)[0])
 
     def spans(self, ranks: Array) -> dict[str, tuple[Array, Array]]:
-        """The least and greatest rank that each part's rows may have: equal rows look alike."""
+        """The least and greatest rank that each part's rows may have, as equal rows share a key."""
         order = np.lexsort((ranks, self.data))
         keys, ranks = self.data[order], ranks[order]
         # Sorted, the look-ups walk through memory once.
@@ -60,7 +60,7 @@ def check_sizes(drawn: Drawn, shares: dict[str, float | None], groups: Any, time
         if asked is None:
             continue
         size, share = len(drawn.parts[role]), asked / total if asked >= 1 else asked
-        slack = drawn.cuts + _NEVER if asked < 1 else _NEVER
+        slack = drawn.cuts + _NEGLIGIBLE if asked < 1 else _NEGLIGIBLE
         if abs(size - share * total) <= slack or _rounded_in_blocks(
             drawn, role, share, groups, time
         ):
@@ -87,7 +87,7 @@ def _rounded_in_blocks(drawn: Drawn, role: str, share: float, groups: Any, time:
     ranks = drawn.ranks(blocks)
     sizes = np.bincount(ranks)
     taken = len(np.unique(drawn.spans(ranks)[role][0]))
-    by_blocks = abs(taken - share * len(sizes)) <= drawn.cuts + _NEVER
+    by_blocks = abs(taken - share * len(sizes)) <= drawn.cuts + _NEGLIGIBLE
     by_rows = abs(len(drawn.parts[role]) - share * len(ranks)) <= drawn.cuts * sizes.max()
     return bool(by_blocks or by_rows)
 
@@ -146,7 +146,7 @@ def _by_position(part: Codes, data: Codes) -> str:
     # Few distinct rows, or few rows, could fall into a pattern by chance.
     distinct = len(pd.unique(data))
     taken = min(size, total - size) * distinct // total
-    if math.comb(distinct, min(taken, 30)) * _NEVER < total:
+    if math.comb(distinct, min(taken, 30)) * _NEGLIGIBLE < total:
         return ""
     running = np.concatenate([np.zeros(1, np.uint64), data.cumsum()])
     if (running[size:] - running[:-size] == wanted).any():
@@ -164,6 +164,6 @@ def _by_value(part: Codes, drawn: Drawn) -> str:
             columns, picked = table.T.copy(), table[chosen].T.copy()
             low, high = picked.min(axis=1, keepdims=True), picked.max(axis=1, keepdims=True)
             share = 1 - ((columns < low) | (columns > high)).mean(axis=1)
-            if (share ** len(part) * len(part) < _NEVER).any():
+            if (share ** len(part) * len(part) < _NEGLIGIBLE).any():
                 return "a slice of the table sorted by one column"
     return ""

@@ -13,6 +13,8 @@ Formula = Callable[[Any, Any], Any]
 
 @dataclass(frozen=True)
 class Metric:
+    """A metric's formula and range, and the formulas that students use for it by mistake."""
+
     title: str
     formula: Formula
     low: float = 0
@@ -59,7 +61,7 @@ _REGRESSION: dict[str, tuple[str, Formula]] = {
     "mape": ("mean absolute percentage error", _library("mean_absolute_percentage_error")),
     "r2": ("R² score", _R2),
 }
-_REGRESSION_SLIPS: dict[str, dict[str, Formula]] = {
+_REGRESSION_MIX_UPS: dict[str, dict[str, Formula]] = {
     "mse": {
         "this is the sum of the squared errors, without the 1/N": lambda t, g: _mse(t, g) * t.size,
         "this is half the MSE": lambda t, g: _mse(t, g) / 2,
@@ -112,7 +114,7 @@ def _classification(positive: Any) -> dict[str, tuple[str, Formula]]:
 
 
 def _probabilistic(key: str) -> Metric:
-    """These take the index of each row's class, and a column of probabilities for each class."""
+    """ROC AUC or log loss. Each takes class indices, and a column of probabilities per class."""
 
     def auc(truth: Any, scores: Any) -> Any:
         if scores.ndim == 2 and scores.shape[1] > 2:
@@ -122,16 +124,16 @@ def _probabilistic(key: str) -> Metric:
     def loss(truth: Any, scores: Any) -> Any:
         return _library("log_loss", labels=range(scores.shape[1]))(truth, scores)
 
-    def hardened(formula: Formula) -> Formula:
+    def on_labels(formula: Formula) -> Formula:
         return lambda t, scores: formula(t, np.eye(scores.shape[1])[scores.argmax(axis=1)])
 
     from_labels = "this is computed from predicted labels, not from probabilities"
     if key == "roc_auc":
         other = "this uses the probability of the other class"
-        mix_ups = {from_labels: hardened(auc), other: lambda t, s: 1 - auc(t, s)}
+        mix_ups = {from_labels: on_labels(auc), other: lambda t, s: 1 - auc(t, s)}
         return Metric("ROC AUC", auc, needs="predict_proba", mix_ups=mix_ups)
     mix_ups = {
-        from_labels: hardened(loss),
+        from_labels: on_labels(loss),
         "the sum is not divided by N": lambda t, s: loss(t, s) * len(t),
         "the minus sign is missing": lambda t, s: -loss(t, s),
         "this uses logarithms to base 2": lambda t, s: loss(t, s) / np.log(2),
@@ -154,7 +156,7 @@ def lookup(kind: str | Formula, positive: Any = 1) -> Metric:
     others = {f"this is the {text}": other for key, (text, other) in family.items() if key != kind}
     if kind in _REGRESSION:
         low, high = (-np.inf, 1) if kind == "r2" else (0, np.inf)
-        return Metric(title, formula, low, high, mix_ups=others | _REGRESSION_SLIPS[kind])
+        return Metric(title, formula, low, high, mix_ups=others | _REGRESSION_MIX_UPS[kind])
     count = {
         "this is the number of right predictions, not their share": lambda t, g: np.sum(t == g)
     }

@@ -76,7 +76,7 @@ def _probabilities(model: Any, X: Any, label: Any) -> Any:
 
 
 def _in_order_of(actual: Any, X: Any) -> Any:
-    """A frame that keeps the rows' own index says which row is which, in any order."""
+    """`actual` with its rows in the order of `X`, if it keeps the index that they have there."""
     labelled_kinds = pd.DataFrame | pd.Series
     if not isinstance(actual, labelled_kinds) or not isinstance(X, labelled_kinds):
         return actual

@@ -58,8 +58,8 @@ def metric(
         except Wrong as own:
             if own.mistake in mistakes:
                 raise named(own.mistake, wrong) from None
-    for label, slip in _slips(measure, model, train, truth, guess):
-        if _agrees(number, slip, 3):
+    for label, mistaken in _mistaken_scores(measure, model, train, truth, guess):
+        if _agrees(number, mistaken, 3):
             raise named(label, wrong)
     raise wrong
 
@@ -118,7 +118,7 @@ def _agrees(number: float, expected: float, digits: int | None) -> bool:
     return False
 
 
-def _slips(
+def _mistaken_scores(
     measure: Metric, model: Any, train: Rows | None, truth: Any, guess: Any
 ) -> Iterator[tuple[str, float]]:
     """What each known mistake would give. One that can't be made on this data is passed over."""

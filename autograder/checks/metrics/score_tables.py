@@ -47,7 +47,7 @@ def _by_label(actual: Any, labels: set[str], name: str) -> dict[str, Any]:
 
 
 def _score_column(frame: Any, labels: set[str], name: str) -> Any:
-    """The models' names may be the index, the header or a column of their own."""
+    """The frame's scores by model. The names may be its index, its header or a column."""
     if labels & set(map(_plain, frame.columns)):
         frame = frame.T
     for title, cells in frame.items():

@@ -121,7 +121,7 @@ def labelled(pair: Rows, role: str) -> Rows:
 
 
 def check_rows(actual: Any, train: Rows, test: Rows | None, name: str) -> None:
-    """Follow the training rows through the steps, so as to say which step saw other rows."""
+    """Check that each step was fitted on the training rows, and name the one that was not."""
     X, y = labelled(train, "training")
     steps = introspection.stages(actual)
     features, shape = getattr(steps[0], "n_features_in_", None), np.shape(X)
@@ -131,19 +131,19 @@ def check_rows(actual: Any, train: Rows, test: Rows | None, name: str) -> None:
     for index, stage in enumerate(steps):
         if not fitted_on(stage, X, y):
             whole = getattr(actual, "best_estimator_", actual)
-            if _irregular(whole) and refit_agrees(whole, as_input(whole, train[0]), y):
+            if _differs_in_fit(whole) and refit_agrees(whole, as_input(whole, train[0]), y):
                 return
             part = introspection.title(introspection.lineages(stage)[0][0])
             who = name if len(steps) == 1 else f"{name}'s {part}"
             leak = None
-            with contextlib.suppress(Wrong):  # A broken test set is another check's business.
-                leak = test and _leak(stage, (X, y), _through(steps[:index], test), who)
+            with contextlib.suppress(Wrong):  # A broken test set is for another check to report.
+                leak = test and _leak(stage, (X, y), _transformed_by(steps[:index], test), who)
             raise leak or _other_rows(stage, rows.count(X, "X"), who)
         if index + 1 < len(steps):
             X = output(stage, X, "transform")
 
 
-def _irregular(pipeline: Any) -> bool:
+def _differs_in_fit(pipeline: Any) -> bool:
     """Whether a step hands on other rows while fitting than afterwards, as a resampler does."""
     bases = [
         base for _, members in introspection.lineages(pipeline) for each in members for base in each
@@ -151,7 +151,7 @@ def _irregular(pipeline: Any) -> bool:
     return any(base.endswith((".TargetEncoder", ".SamplerMixin")) for base in bases)
 
 
-def _through(steps: list[Any], test: Rows) -> Rows:
+def _transformed_by(steps: list[Any], test: Rows) -> Rows:
     X, y = labelled(test, "test")
     for stage in steps:
         X = output(stage, X, "transform")

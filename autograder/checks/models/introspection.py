@@ -21,7 +21,7 @@ def _stages(model: Any) -> list[Any]:
 
 
 def _members(stage: Any) -> list[Any]:
-    """What a ColumnTransformer applies to its columns. Any other stage stands for itself."""
+    """What a ColumnTransformer applies to its columns. Any other stage is its own only member."""
     if not hasattr(stage, "transformers_"):
         return [stage]
     parts = [part for _, part, columns in stage.transformers_ if np.size(columns)]
@@ -63,7 +63,7 @@ def _settings(model: Any, keys: list[str]) -> dict[str, Any]:
 
 
 def is_fitted(model: Any) -> bool | None:
-    """None if it is not a model at all."""
+    """Whether it is fitted; None if it is not a model at all."""
     return run_in_student_process(_is_fitted, model)
 
 

@@ -72,12 +72,12 @@ def call_each(function: Callable[..., Any], calls: list[Any]) -> list[Any]:
 
 
 def plain(label: Any) -> Any:
-    """Python's own numbers travel between processes much faster than NumPy's."""
+    """A NumPy scalar as Python's own, which is much faster to send between processes."""
     return label.item() if isinstance(label, np.generic) else label
 
 
 def caller(function: Callable[..., Any]) -> Callable[..., Any]:
-    """Pass options by name, by position if it has renamed them, and not at all if it takes none."""
+    """A wrapper that passes options by name, by position if renamed, or omits any not accepted."""
     try:
         parameters = dict(inspect.signature(function).parameters)
     except (TypeError, ValueError):
@@ -93,6 +93,7 @@ def caller(function: Callable[..., Any]) -> Callable[..., Any]:
 
 
 def one_label(returned: Any, name: str) -> Any:
+    """The single label in what a function returned. Fails if there is not exactly one."""
     if returned is None or returned is ...:
         raise Wrong(f"{name} returns {returned}: it should return a label.", "returns nothing")
     if isinstance(returned, str | int | np.generic):

@@ -121,7 +121,7 @@ def _scoring(actual: Any) -> str:
 
 
 def _check_fold_scores(actual: Any, train: Rows, name: str) -> None:
-    """With refit=False no model is kept, so the winner's folds are run again."""
+    """Check the rows by running the winner's folds again, since refit=False keeps no model."""
     X, y = labelled(train, "training")
     kept, first, second = run_in_student_process(_fold_scores, actual, as_input(actual, X), y)
     if np.allclose(first, second) and not np.allclose(kept, first):

@@ -12,7 +12,7 @@ from autograder.checks.data import rows
 from autograder.checks.data.rows import Array
 from autograder.checks.models.predictors import as_input
 
-# The most telling output first: probabilities saturate and labels are coarse.
+# The most informative output first: probabilities saturate and labels are coarse.
 _OUTPUTS = ("predict_joint_log_proba", "decision_function", "predict_proba", "transform", "predict")
 _STATE = ("n_features_in_", "classes_", "_fit_X", "_y", "theta_", "class_count_")
 _EXACT = 1e-5
@@ -56,13 +56,13 @@ def fitted_on(model: Any, X: Any, y: Any) -> bool:
         return False
     if y is not None:
         if "_fit_X" in state and "_y" in state:
-            return _stores(state, X, y)
+            return _stores_rows(state, X, y)
         bayes = "theta_" in state and "class_count_" in state
         if (bayes or state["trees"]) and y.ndim == 1:
             table = X.tocsr() if hasattr(X, "tocsr") else as_array(X)
             if table is None or table.ndim != 2 or not rows.is_numeric(table):
                 return False
-            return _class_means_agree(state, table, y) if bayes else _grown_on(model, table, y)
+            return _class_means_agree(state, table, y) if bayes else _trees_agree(model, table, y)
     return refit_agrees(model, X, y)
 
 
@@ -75,7 +75,7 @@ def _state(model: Any) -> dict[str, Any]:
     return state | {"rows": _row_count(model), "trees": trees}
 
 
-def _stores(neighbours: dict[str, Any], X: Any, y: Array) -> bool:
+def _stores_rows(neighbours: dict[str, Any], X: Any, y: Array) -> bool:
     labels, classes = neighbours["_y"], neighbours.get("classes_")
     if classes is not None and labels.ndim == 1:
         labels = classes[labels]
@@ -102,8 +102,8 @@ def _class_means_agree(bayes: dict[str, Any], X: Any, y: Array) -> bool:
     return bool((abs(bayes["theta_"] - members @ table / sizes[:, None]) <= noise).all())
 
 
-def _grown_on(model: Any, X: Any, y: Array) -> bool:
-    """Send the rows down the trees: each leaf must get back just the rows that made it."""
+def _trees_agree(model: Any, X: Any, y: Array) -> bool:
+    """Whether the trees were fitted on these rows: each leaf must get just those that made it."""
     if model.n_outputs_ != 1:
         return False
     classes = getattr(model, "classes_", None)

@@ -1,5 +1,6 @@
 """The README's test, and the figures and links of the pages that have no test of their own."""
 
+import pkgutil
 import re
 import tomllib
 from pathlib import Path
@@ -44,3 +45,32 @@ def test_the_stated_limits_are_the_defaults():
 def test_links_lead_somewhere(page):
     links = re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text())
     assert [link for link in links if not (page.parent / link).exists()] == []
+
+
+def test_every_name_of_ours_that_a_page_shows_exists():
+    text = "\n".join(page.read_text() for page in PAGES)
+    imports = re.findall(r"from (autograder[\w.]*) import ([\w, ]+)", text)
+    names = {f"{module}.{name}" for module, listed in imports for name in listed.split(", ")}
+    names |= set(re.findall(r"`(autograder(?:\.\w+)+)", text)) - {"autograder.zip"}
+    assert "autograder.build.build_assignment" in names
+    assert all(pkgutil.resolve_name(name) for name in names)
+
+
+def test_the_architecture_page_uses_the_codes_own_paths_and_names():
+    page = (ROOT / "docs" / "architecture.md").read_text()
+    package = ROOT / "autograder"
+    paths = set(re.findall(r"`([a-z]+/(?:[a-z_]+/)*(?:[a-z_]+\.py)?)`", page))
+    assert [p for p in paths if not (package / p).exists() and not (ROOT / p).exists()] == []
+
+    def defines(code, name):
+        return all(
+            re.search(rf"(?m)^ *((def|class) {p}\b|{p}( =|:) )", code) for p in name.split(".")
+        )
+
+    placed = re.findall(r"`([\w.]+)`\s+(?:in|from)\s+`([\w/]+\.py)`", page)
+    assert len(placed) > 20
+    assert [name for name, path in placed if not defines((package / path).read_text(), name)] == []
+    everything = "\n".join(path.read_text() for path in package.rglob("*.py"))
+    names = set(re.findall(r"`([A-Z][a-z][\w.]*|[a-z]+(?:_[a-z]+)+)`", page))
+    others = {"doejane_101", "pytest_plugin", "user_version"}
+    assert [name for name in names - others if not defines(everything, name)] == []

@@ -3,7 +3,7 @@
 import ast
 from collections.abc import Iterator
 
-from autograder.audit.mutation import PLOTS, Mutation, is_plumbing
+from autograder.audit.mutation import PLOTS, Mutation, is_technical
 from autograder.audit.solution_code import (
     Edits,
     Function,
@@ -13,8 +13,8 @@ from autograder.audit.solution_code import (
     call,
     callee,
     changed,
-    leading,
     parameters_used,
+    prepend_statement,
 )
 from autograder.source.names import local_names
 
@@ -170,7 +170,7 @@ def operator_changed(site: Site) -> Iterator[Mutation]:
 
 def keyword_dropped(site: Site) -> Iterator[Mutation]:
     node, parent = site.node, site.parents[-1]
-    if not isinstance(node, ast.keyword) or not isinstance(parent, ast.Call) or is_plumbing(node):
+    if not isinstance(node, ast.keyword) or not isinstance(parent, ast.Call) or is_technical(node):
         return
     # A model has defaults for everything, but `table.drop()` would only crash.
     if len(parent.args) + len(parent.keywords) > 1 or callee(parent)[:1].isupper():
@@ -190,7 +190,9 @@ def arguments_ignored(
         a.arg: value for a, value in defaults if value
     }
     return {
-        name: Mutation("an argument ignored", leading(function, assign(name, values[name])))
+        name: Mutation(
+            "an argument ignored", prepend_statement(function, assign(name, values[name]))
+        )
         for name in parameters_used(function)
         if name in values
     }
@@ -215,7 +217,7 @@ def _passed(function: Function, cell: int, solution_code: SolutionCode) -> dict[
     return passed
 
 
-SLIPS = (
+EXPRESSION_MISTAKES = (
     metric_swapped,
     plot_changed,
     function_swapped,

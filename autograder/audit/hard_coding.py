@@ -13,8 +13,8 @@ from autograder.audit.solution_code import (
     SolutionCode,
     assign,
     changed,
-    leading,
     parameters_used,
+    prepend_statement,
 )
 from autograder.model.assignment import Question
 from autograder.model.cell import Cell
@@ -71,7 +71,7 @@ def hard_coded_call(
         if not literal or name in skip:
             continue
         edits, shown = (
-            leading(function, assign(name, value) if name else ast.Return(value))
+            prepend_statement(function, assign(name, value) if name else ast.Return(value))
             for value in (ast.parse(literal, mode="eval").body, _SHOWN)
         )
         mistake = "an argument ignored" if name else MISTAKE

@@ -43,7 +43,7 @@ class Mutation:
     seed: int = 0
 
 
-def is_plumbing(keyword: ast.keyword) -> bool:
+def is_technical(keyword: ast.keyword) -> bool:
     """Whether this is a seed, `**kwargs` or a technical option, none of which is worth mutating."""
     return not keyword.arg or keyword.arg in _TECHNICAL or bool(SEED_NAME.fullmatch(keyword.arg))
 
@@ -66,7 +66,7 @@ def _is_display_or_option(site: Site) -> bool:
         if isinstance(node, ast.keyword):
             if callee(parent) in PLOTS and node.arg not in ("x", "y", "height"):
                 return True
-            if is_plumbing(node):
+            if is_technical(node):
                 return True
     return False
 

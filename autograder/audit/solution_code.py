@@ -170,7 +170,7 @@ def assign(name: str, value: ast.expr) -> ast.stmt:
     return ast.Assign([ast.Name(name, ast.Store())], value)
 
 
-def leading(function: Function, statement: ast.stmt) -> Edits:
+def prepend_statement(function: Function, statement: ast.stmt) -> Edits:
     """The edit that makes `statement` the first thing that `function` does."""
     first = next((s for s in function.body if not is_docstring(s)), function.body[0])
     return {first: [statement, first]}

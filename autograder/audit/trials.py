@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from autograder.audit import probe
-from autograder.audit.code_mistakes import SLIPS, arguments_ignored
+from autograder.audit.code_mistakes import EXPRESSION_MISTAKES, arguments_ignored
 from autograder.audit.data_mistakes import fitted_on_everything, parts_swapped
 from autograder.audit.earlier_answers import given_before
 from autograder.audit.findings import Mutant, MutantOutcome
@@ -18,7 +18,7 @@ from autograder.audit.probing import (
 )
 from autograder.audit.solution_code import Edits, SolutionCode
 from autograder.audit.time_limits import step_seconds, tight_settings
-from autograder.audit.verdicts import breakage, has_full_marks
+from autograder.audit.verdicts import broken_test, has_full_marks
 from autograder.engine import Engine
 from autograder.errors import EngineError
 from autograder.model.assignment import Assignment, Question
@@ -57,7 +57,9 @@ def mutations(baseline: Baseline, question: Question) -> Iterator[Mutation]:
     sites = mutable_sites(solution_code, question.name)
     yield from parts_swapped(sites, solution_code)
     yield from fitted_on_everything(sites, solution_code)
-    yield from (mutation for mutate in SLIPS for site in sites for mutation in mutate(site))
+    yield from (
+        mutation for mutate in EXPRESSION_MISTAKES for site in sites for mutation in mutate(site)
+    )
     for function, cell in written_functions(solution_code):
         if solution_code.cells[cell].question == question.name:
             ignored = arguments_ignored(function, cell, solution_code)
@@ -100,7 +102,7 @@ def try_mutants(engine: Engine, baseline: Baseline, question: Question) -> list[
             mutation.mistake,
             change,
             _outcome(result, control, mutation, baseline, question),
-            breakage(result.questions[0]) or mutation.note,
+            broken_test(result.questions[0]) or mutation.note,
         )
         for (change, mutation), result in zip(by_change.items(), results, strict=True)
     ]
@@ -123,7 +125,7 @@ def _outcome(
     result: Result, control: Result, mutation: Mutation, baseline: Baseline, question: Question
 ) -> MutantOutcome:
     graded = result.questions[0]
-    if breakage(graded):
+    if broken_test(graded):
         return "survived"
     if not has_full_marks(graded):
         return "crashed" if _errors(result) > _errors(control) else "caught"

@@ -17,7 +17,7 @@ def has_full_marks(question: QuestionResult) -> bool:
     return question.score >= question.possible - 1e-9
 
 
-def breakage(question: QuestionResult) -> str:
+def broken_test(question: QuestionResult) -> str:
     """A message about the first test that itself broke; "" if none did."""
     broken = (case for case in question.cases if case.outcome == "broken")
     return next((f"the test {c.name} itself broke: {c.detail or c.message}" for c in broken), "")
@@ -30,12 +30,12 @@ def _marks(question: QuestionResult) -> str:
 def _fault_unless_full_marks(question: QuestionResult) -> str:
     if has_full_marks(question):
         return ""
-    return breakage(question) or f"is right, but earns {_marks(question)}: {question.feedback}"
+    return broken_test(question) or f"is right, but earns {_marks(question)}: {question.feedback}"
 
 
 def on_handout(result: Result) -> Iterator[Verdict]:
     for question in tested(result):
-        fault = breakage(question)
+        fault = broken_test(question)
         if question.score:
             free = ", ".join(c.name for c in question.cases if c.outcome == "passed" and c.points)
             fault = f"earns {_marks(question)} untouched, from {free}"
@@ -51,7 +51,7 @@ def on_answer(name: str, answer: Answer, result: Result) -> Iterator[Verdict]:
     feedback = " ".join(q.feedback for q in result.questions if not loses or q.name in loses)
     unsaid = [text for text in each(answer.says) if _plain(text) not in _plain(feedback)]
     for question in tested(result):
-        fault = breakage(question)
+        fault = broken_test(question)
         if question.name in loses and has_full_marks(question):
             fault = "is wrong, but earns full marks"
         elif question.name not in (*loses, *each(answer.free)):

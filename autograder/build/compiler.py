@@ -17,8 +17,8 @@ from autograder.build.inputs.imports import (
     with_imports,
 )
 from autograder.build.inputs.source_notebook import (
-    blaming,
-    notes_unless_faulty,
+    errors_located_at,
+    notes_or_raise,
     read_notebook,
     text_of,
 )
@@ -28,6 +28,7 @@ from autograder.build.lint.markers import surviving_markers
 from autograder.build.lint.removals import incomplete_removals
 from autograder.build.lint.unsound_tests import unsound_tests
 from autograder.build.otter.settings import with_grading_settings
+from autograder.errors import BuildError
 from autograder.model.assignment import Assignment, Question
 from autograder.model.cell import Cell
 from autograder.model.settings import read_settings
@@ -64,7 +65,10 @@ def engine_for(sources: Sequence[Path]) -> Iterator["Engine"]:
 
     imports: set[str] = set()
     for source in sources:
-        cells = read_notebook(source)["cells"]
+        try:
+            cells = read_notebook(source)["cells"]
+        except BuildError:  # Compiling it says so, without stopping the others.
+            continue
         code = [text_of(cell) for cell in cells if cell.get("cell_type") == "code"]
         imports.update(installed_imports(code, (path.name for path in source.parent.iterdir())))
     with Engine(sorted(imports), jobs=1, sandbox="prefer") as engine:
@@ -77,13 +81,13 @@ def compile_source(path: Path, engine: "Engine | None" = None) -> Compiled:
             return compile_source(path, started)
     # Slow imports, which loading a bundle must not pay for.
     from autograder.build.lint.verify import verify
-    from autograder.build.otter.transform import take_apart
+    from autograder.build.otter.transform import split_source
 
-    draft = take_apart(path, read_notebook(path))
+    draft = split_source(path, read_notebook(path))
     config = draft.config
     support = (*config.files, *config.autograder_files, *config.student_files)
     inputs = (path.name, SETTINGS_FILE, *config.read_from, *support)
-    with blaming(path):
+    with errors_located_at(path):
         # Taken now, so that an edit saved while the solution runs makes this build stale.
         digest = digest_of(path, inputs)
         given = read_support(path.parent, config.files, "files")
@@ -94,12 +98,12 @@ def compile_source(path: Path, engine: "Engine | None" = None) -> Compiled:
 
     diagnostics = [*surviving_markers(draft.cells), *incomplete_removals(draft)]
     diagnostics += unsound_tests(draft, assignment)
-    notes = [*draft.notes, *notes_unless_faulty(path, diagnostics)]
-    notes += notes_unless_faulty(path, leaks(draft, notebook, given, private))
+    notes = [*draft.notes, *notes_or_raise(path, diagnostics)]
+    notes += notes_or_raise(path, leaks(draft, notebook, given, private))
     # While the engine is still warming up: this fills a cache that the requirements need.
     distributions(assignment.imports)
     assignment, diagnostics = verify(draft, assignment, engine)
-    notes += notes_unless_faulty(path, diagnostics)
+    notes += notes_or_raise(path, diagnostics)
     handout = handout_files(draft, assignment, notebook, given)
     return Compiled(assignment, handout, draft, tuple(notes), inputs, digest)
 
@@ -125,7 +129,7 @@ def _assembled(
         solution_files=own,
         settings=read_settings(draft.path.parent / SETTINGS_FILE),
     )
-    with blaming(draft.path, doing="`generate`"):
+    with errors_located_at(draft.path, doing="`generate`"):
         assignment = with_grading_settings(assignment, draft.config.grading)
     unseen = {path: data for path, data in private.items() if path not in given | own}
     return with_imports(place_private_files(assignment, unseen))

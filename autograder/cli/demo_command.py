@@ -18,8 +18,8 @@ def command(out: Path) -> None:
     The submissions are right, differently right, subtly wrong, broken or unreadable, and each is
     named for what it shows. No file of yours is overwritten.
     """
-    from autograder.cli.closing import print_closing
     from autograder.cli.progress import progress_bar
+    from autograder.cli.summary import print_summary
     from autograder.demo import run_demo
     from autograder.gradebook import Gradebook
 
@@ -27,4 +27,4 @@ def command(out: Path) -> None:
     with progress_bar() as advance:
         run = run_demo(out, progress=advance)
     with Gradebook(out) as book:
-        print_closing(book, run)
+        print_summary(book, run)

@@ -57,8 +57,8 @@ def command(
     Run it again with the same --out after a stop, a fixed test or late work: it redoes only what
     changed, keeps every mark, and remembers --roster, --extensions and --settings.
     """
-    from autograder.cli.closing import print_closing
     from autograder.cli.progress import progress_bar
+    from autograder.cli.summary import print_summary
     from autograder.gradebook import Gradebook
     from autograder.grading import grade
 
@@ -79,4 +79,4 @@ def command(
         click.echo("Stopped. What was graded is saved, and the same command goes on.", err=True)
         raise SystemExit(130) from None
     with Gradebook(out) as book:
-        print_closing(book, run)
+        print_summary(book, run)

@@ -23,7 +23,7 @@ from autograder.gradebook.records import (
     StoredMark,
 )
 from autograder.gradebook.scores import NOT_RUN, UNMARKED
-from autograder.gradebook.store import explained, write_atomically
+from autograder.gradebook.store import as_input_errors, write_atomically
 from autograder.gradebook.view import GradebookView
 from autograder.model.points import format_points
 from autograder.model.result import Result
@@ -182,7 +182,7 @@ class Gradebook(GradebookView):
             self._kept.pop(student, None)
             paths += [self.result_path(student), self.page_path(student)]
         for path in paths:
-            with explained(path):
+            with as_input_errors(path):
                 path.unlink(missing_ok=True)
 
 

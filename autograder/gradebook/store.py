@@ -31,7 +31,7 @@ class Store:
     def __init__(self, folder: Path) -> None:
         self.path = folder / DATABASE
         self.lock = threading.RLock()
-        with explained(self.path):
+        with as_input_errors(self.path):
             self._db = sqlite3.connect(
                 self.path, timeout=WAIT_SECONDS, isolation_level=None, check_same_thread=False
             )
@@ -52,7 +52,7 @@ class Store:
         self._db.close()
 
     def run(self, sql: str, *values: object) -> list[Any]:
-        with self.lock, explained(self.path):
+        with self.lock, as_input_errors(self.path):
             return self._db.execute(sql, values).fetchall()
 
     @property
@@ -83,11 +83,11 @@ def one_run_at_a_time(folder: Path, waiting: Callable[[], object]) -> Iterator[N
     An empty database serves as the lock: it works on every system and ends with its process.
     """
     path = folder / ".grading.lock"
-    with explained(path):
+    with as_input_errors(path):
         folder.mkdir(parents=True, exist_ok=True)
         lock = sqlite3.connect(path, timeout=0.2, isolation_level=None)
     with closing(lock):
-        with explained(path):
+        with as_input_errors(path):
             if not _acquire(lock):
                 waiting()
                 while not _acquire(lock):
@@ -107,7 +107,7 @@ def _acquire(lock: sqlite3.Connection) -> bool:
 
 
 @contextmanager
-def explained(path: Path) -> Iterator[None]:
+def as_input_errors(path: Path) -> Iterator[None]:
     """Turn a full disk, a read-only folder or a damaged file into a message."""
     try:
         yield
@@ -127,7 +127,7 @@ def explained(path: Path) -> Iterator[None]:
 def replacing(path: Path) -> Iterator[Path]:
     """Yield a scratch path, which replaces `path` if the block succeeds."""
     partial = path.with_name(f".{path.name}.partial")
-    with explained(path):
+    with as_input_errors(path):
         path.parent.mkdir(parents=True, exist_ok=True)
         try:
             yield partial

@@ -1,5 +1,5 @@
 """Marking in a browser: written answers, plots and overrides."""
 
-from autograder.web.server import Review, serve_review
+from autograder.web.server import ReviewAddresses, serve_review
 
-__all__ = ["Review", "serve_review"]
+__all__ = ["ReviewAddresses", "serve_review"]

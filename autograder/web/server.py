@@ -23,7 +23,7 @@ MAX_REQUEST_BYTES = 1_000_000
 
 
 @dataclass(frozen=True)
-class Review:
+class ReviewAddresses:
     """The addresses of a running marking server."""
 
     url: str
@@ -38,7 +38,7 @@ class _QuietHandler(WSGIRequestHandler):
 
 
 @contextmanager
-def serve_review(folder: Path | str, port: int = 0) -> Iterator[Review]:
+def serve_review(folder: Path | str, port: int = 0) -> Iterator[ReviewAddresses]:
     """Serve `folder` in the background until the block ends. Port 0 is any free one."""
     token, ticket = secrets.token_urlsafe(24), secrets.token_urlsafe(24)
     with (
@@ -60,7 +60,7 @@ def serve_review(folder: Path | str, port: int = 0) -> Iterator[Review]:
         thread.start()
         address = f"http://{LOOPBACK}:{listener.getsockname()[1]}/"
         try:
-            yield Review(f"{address}?token={token}", f"{address}?ticket={ticket}")
+            yield ReviewAddresses(f"{address}?token={token}", f"{address}?ticket={ticket}")
         finally:
             server.shutdown()
             thread.join()

@@ -243,7 +243,9 @@ def test_a_course_is_built_by_name_and_again_only_when_stale(tmp_path, monkeypat
     folder = tmp_path / "solutions" / "hw"
     write_source(folder, config="files: [data]", files={"data/a.csv": "1"})
     write_source(tmp_path / "solutions" / "bad", [code("x = 1 # SOLUTION")], name="bad")
+    write_source(tmp_path / "solutions" / "cut", name="cut").write_text('{"cells": [')
     result = CliRunner().invoke(main, ["build"])
+    assert "cut.ipynb is not a notebook" in result.output
     assert result.exit_code == 1
     assert "Built hw." in result.output and "bad.ipynb was not built" in result.output
     assert (tmp_path / "assignments" / "hw" / "hw.ipynb").exists()
@@ -253,7 +255,7 @@ def test_a_course_is_built_by_name_and_again_only_when_stale(tmp_path, monkeypat
         assert load_assignment("hw") == load_assignment(folder / "hw.ipynb")
     (folder / "data" / "b.csv").write_text("2")
     assert set(load_assignment("hw").files) == {"data/a.csv", "data/b.csv"}
-    with pytest.raises(InputError, match="bad, hw"):
+    with pytest.raises(InputError, match="bad, cut, hw"):
         load_assignment("hw2")
 
 

@@ -6,8 +6,8 @@ import pytest
 from sample_results import ASSIGNMENT, MISTAKE, graded, not_graded
 from stored_class import stored_class
 
-from autograder.cli.closing import print_closing
 from autograder.cli.progress import progress_bar
+from autograder.cli.summary import print_summary
 from autograder.gradebook import ScoreChange
 from autograder.grading import GradingSummary
 
@@ -19,7 +19,7 @@ def closing(tmp_path, capsys, monkeypatch):
 
     def closing(results, run=None):
         with stored_class(tmp_path, ASSIGNMENT, results) as book:
-            print_closing(book, run)
+            print_summary(book, run)
         return capsys.readouterr().out
 
     return closing

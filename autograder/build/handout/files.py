@@ -12,7 +12,7 @@ from autograder.build.bundle.archive import zip_bytes
 from autograder.build.handout.public_copy import PUBLIC_COPY, public_copy, public_part
 from autograder.build.inputs.draft import Draft
 from autograder.build.inputs.imports import distributions, helper_code, with_imports
-from autograder.build.inputs.source_notebook import Diagnostic, refusal
+from autograder.build.inputs.source_notebook import Diagnostic, build_error
 from autograder.build.otter.generated import REQUIREMENT, with_embedded_tests
 from autograder.build.otter.public_tests import CHECKS_ARCHIVE, public_test_file
 from autograder.build.otter.settings import requirement_lines
@@ -65,7 +65,7 @@ def handout_files(
         fix = (
             f"`files` includes {clashes[0]}, which would replace the students' version. Remove it."
         )
-        raise refusal(draft.path, Diagnostic(fix))
+        raise build_error(draft.path, Diagnostic(fix))
 
     own = requirement_lines(given.get("requirements.txt", b"").decode("utf-8-sig", "replace"))
     written["requirements.txt"] = _requirements(modules, own, draft.config.requirements).encode()

@@ -44,22 +44,24 @@ class Diagnostic:
         return f"{question}cell {self.cell.number}: {self.message}"
 
 
-def refusal(path: Path, *faults: Diagnostic) -> BuildError:
+def build_error(path: Path, *faults: Diagnostic) -> BuildError:
     """The error that lists why this source was not built."""
     lines = ["  " + str(fault).replace("\n", "\n    ") for fault in faults]
     return BuildError("\n".join([f"{path} was not built:", *lines]))
 
 
-def notes_unless_faulty(path: Path, diagnostics: Iterable[Diagnostic]) -> list[str]:
+def notes_or_raise(path: Path, diagnostics: Iterable[Diagnostic]) -> list[str]:
     """Raise with every fault at once; otherwise return the notes."""
     distinct = list(dict.fromkeys(diagnostics))
     if faults := [diagnostic for diagnostic in distinct if diagnostic.stops]:
-        raise refusal(path, *faults)
+        raise build_error(path, *faults)
     return [str(note) for note in distinct]
 
 
 @contextmanager
-def blaming(path: Path, cell: SourceCell | None = None, doing: str = "") -> Iterator[None]:
+def errors_located_at(
+    path: Path, cell: SourceCell | None = None, doing: str = ""
+) -> Iterator[None]:
     """Turn any error into a BuildError that names its place. Otter and YAML raise every type."""
     try:
         yield
@@ -67,7 +69,9 @@ def blaming(path: Path, cell: SourceCell | None = None, doing: str = "") -> Iter
         raise
     except Exception as error:
         cause = f"{error} ({error.__cause__})" if error.__cause__ else str(error)
-        raise refusal(path, Diagnostic(f"{doing}: {cause}" if doing else cause, cell)) from error
+        raise build_error(
+            path, Diagnostic(f"{doing}: {cause}" if doing else cause, cell)
+        ) from error
 
 
 def read_notebook(path: Path) -> dict[str, Any]:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from autograder.build.nbgrader.reading import Part
+from autograder.build.nbgrader.reading import NbgraderCell
 from autograder.errors import InputError
 from autograder.model.assignment import Assignment
 from autograder.model.cell import Cell
@@ -16,7 +16,9 @@ _DIRECTIVE = re.compile(r"(?m)^([ \t]*)#+[ \t]*(HASHED )?[ \t]*AUTOTEST (.*)$")
 _SHOWN = "autotest value:"
 
 
-def with_autotests(path: Path, parts: Sequence[Part], files: dict[str, bytes]) -> list[Part]:
+def with_autotests(
+    path: Path, parts: Sequence[NbgraderCell], files: dict[str, bytes]
+) -> list[NbgraderCell]:
     if not any(part.purpose == "test" and _DIRECTIVE.search(part.text) for part in parts):
         return list(parts)
     printed = _printed_values(parts, files)
@@ -46,7 +48,7 @@ def _expanded(text: str, statement: Callable[[str], str]) -> str:
     return _DIRECTIVE.sub(lines, text)
 
 
-def _printed_values(parts: Sequence[Part], files: dict[str, bytes]) -> dict[int, list[str]]:
+def _printed_values(parts: Sequence[NbgraderCell], files: dict[str, bytes]) -> dict[int, list[str]]:
     from autograder.engine import Engine
 
     def printing(expression: str) -> str:
@@ -69,7 +71,7 @@ def _printed_values(parts: Sequence[Part], files: dict[str, bytes]) -> dict[int,
     }
 
 
-def _asserting(part: Part, values: list[str]) -> Part:
+def _asserting(part: NbgraderCell, values: list[str]) -> NbgraderCell:
     def assertion(expression: str) -> str:
         value = ast.literal_eval(values.pop(0))
         if isinstance(value, float | list) and re.fullmatch(r"[][\d\s.,e+-]*\d\]*", repr(value)):

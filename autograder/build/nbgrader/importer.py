@@ -12,7 +12,7 @@ from autograder.build.inputs.imports import helper_code
 from autograder.build.inputs.support import read_support
 from autograder.build.nbgrader.autotests import with_autotests
 from autograder.build.nbgrader.questions import otter_cells, raw_cell
-from autograder.build.nbgrader.reading import Part, read_parts
+from autograder.build.nbgrader.reading import NbgraderCell, read_parts
 from autograder.build.publish import write_together
 from autograder.errors import InputError
 
@@ -68,7 +68,7 @@ def import_nbgrader(notebook: Path | str, out: Path | str | None = None) -> Impo
     return Imported(target, tuple(copied), left, points)
 
 
-def _named(folder: Path, entries: Sequence[str], parts: Sequence[Part]) -> list[str]:
+def _named(folder: Path, entries: Sequence[str], parts: Sequence[NbgraderCell]) -> list[str]:
     """The entries that the notebook mentions, or that a helper module of it does."""
     text, found = "\n".join(part.text for part in parts), list[str]()
     while new := [name for name in entries if name not in found and _mentions(text, folder / name)]:

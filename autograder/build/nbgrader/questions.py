@@ -8,7 +8,7 @@ from typing import Any
 import msgspec
 
 from autograder.build.nbgrader.functions import Namespace, as_function
-from autograder.build.nbgrader.reading import Part, has_region, regions_of, replace_regions
+from autograder.build.nbgrader.reading import NbgraderCell, has_region, regions_of, replace_regions
 from autograder.source.text import bare_lines
 
 Json = dict[str, Any]
@@ -17,7 +17,7 @@ _PLACE_FOR_ANSWER = "_Type your answer here, replacing this text._"
 _ONLY_AT_TOP = re.compile(r"(?m)^(?:[%!].*|from [\w.]+ import \*.*)\n?")
 
 
-def otter_cells(parts: Sequence[Part]) -> Iterator[Json]:
+def otter_cells(parts: Sequence[NbgraderCell]) -> Iterator[Json]:
     """The cells in Otter's format. Raises ValueError, naming the cell, for a non-Python test."""
     namespace, names = Namespace(), set[str]()
     for group in _groups(parts):
@@ -35,7 +35,7 @@ def raw_cell(marker: str, settings: Json | None = None) -> Json:
     return _new("raw", f"# {marker}\n{yaml}".rstrip())
 
 
-def _groups(parts: Sequence[Part]) -> Iterator[Sequence[Part]]:
+def _groups(parts: Sequence[NbgraderCell]) -> Iterator[Sequence[NbgraderCell]]:
     """Each question with the text just above it, and each other cell alone."""
     start = 0
     while start < len(parts):
@@ -47,7 +47,7 @@ def _groups(parts: Sequence[Part]) -> Iterator[Sequence[Part]]:
         start = end
 
 
-def _question_end(parts: Sequence[Part], first: int) -> int:
+def _question_end(parts: Sequence[NbgraderCell], first: int) -> int:
     """The index just past the question that starts at `first`."""
     # Answers belong to the tests that follow them, and tests run where they stood.
     end, tested = first + 1, parts[first].purpose == "test"
@@ -64,7 +64,7 @@ def _question_end(parts: Sequence[Part], first: int) -> int:
     return end
 
 
-def _question(name: str, group: Sequence[Part], namespace: Namespace) -> Iterator[Json]:
+def _question(name: str, group: Sequence[NbgraderCell], namespace: Namespace) -> Iterator[Json]:
     settings: Json = {"name": name}
     if group[-1].purpose == "written":
         settings |= {"manual": True, "points": _int_if_whole(group[-1].points)}
@@ -85,7 +85,7 @@ def _question(name: str, group: Sequence[Part], namespace: Namespace) -> Iterato
     yield raw_cell("END QUESTION")
 
 
-def _cells_of(part: Part, question: str, namespace: Namespace) -> Iterator[Json]:
+def _cells_of(part: NbgraderCell, question: str, namespace: Namespace) -> Iterator[Json]:
     if part.kind == "code":
         if borrowed := namespace.borrowed_by(part.text):
             namespace.add_cell(borrowed)
@@ -103,7 +103,7 @@ def _cells_of(part: Part, question: str, namespace: Namespace) -> Iterator[Json]
         yield from _written_answer(part, question)
 
 
-def _written_answer(part: Part, question: str) -> Iterator[Json]:
+def _written_answer(part: NbgraderCell, question: str) -> Iterator[Json]:
     shown = replace_regions(part.text, "MARK SCHEME", lambda _: [])
     model = replace_regions(part.text, "MARK SCHEME", lambda lines: ["", *lines, ""])
     if has_region(shown, "SOLUTION"):
@@ -136,12 +136,12 @@ def _marked_code(text: str) -> str:
     return "\n".join([*lines[:magic], *marked(lines[magic:])])
 
 
-def _public_text(part: Part) -> str:
+def _public_text(part: NbgraderCell) -> str:
     unmarked = replace_regions(part.text, "MARK SCHEME", lambda _: [])
     return replace_regions(unmarked, "HIDDEN TESTS", lambda _: [])
 
 
-def _test_cells(part: Part, namespace: Namespace) -> list[Json]:
+def _test_cells(part: NbgraderCell, namespace: Namespace) -> list[Json]:
     """One nbgrader test cell as Otter's: a public test, a hidden one, or both."""
     # nbgrader gives a cell's points only if all of it passes, hidden lines included.
     public = _ONLY_AT_TOP.sub("", _public_text(part))
@@ -182,7 +182,7 @@ def _block(name: str, cell: Json) -> list[Json]:
     return [raw_cell(f"BEGIN {name}"), cell, raw_cell(f"END {name}")]
 
 
-def _new(kind: str, text: str, like: Part | None = None, wanted_id: str = "") -> Json:
+def _new(kind: str, text: str, like: NbgraderCell | None = None, wanted_id: str = "") -> Json:
     # Otter drops any cell that begins with `# ignore`, as in `# ignore warnings`.
     text = f"\n{text}" if re.match(r"(?i)#+\s*ignore", text) else text
     saved = like.saved if like else {}

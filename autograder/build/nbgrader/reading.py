@@ -14,7 +14,7 @@ Purpose = Literal["given", "answer", "written", "test"]
 
 
 @dataclass(frozen=True)
-class Part:
+class NbgraderCell:
     """One cell of an nbgrader notebook."""
 
     # Position in the file, from 1.
@@ -28,7 +28,7 @@ class Part:
     saved: dict[str, Any]
 
 
-def read_parts(path: Path) -> tuple[list[Part], dict[str, Any]]:
+def read_parts(path: Path) -> tuple[list[NbgraderCell], dict[str, Any]]:
     """The cells, and the notebook's metadata."""
     notebook = read_notebook(path)
     metadata = dict(notebook.get("metadata") or {})
@@ -61,7 +61,7 @@ def _marks(cell: dict[str, Any]) -> dict[str, Any]:
     return dict(cell.get("metadata", {}).get("nbgrader") or {})
 
 
-def _part(number: int, cell: dict[str, Any]) -> Part:
+def _part(number: int, cell: dict[str, Any]) -> NbgraderCell:
     marks, text = _marks(cell), text_of(cell)
     purpose: Purpose = "given"
     if marks.get("task") or (marks.get("grade") and marks.get("solution")):
@@ -74,7 +74,7 @@ def _part(number: int, cell: dict[str, Any]) -> Part:
         regions_of(text, region)
     name = re.sub(r"\W", "_", str(marks.get("grade_id") or f"cell_{number}"), flags=re.ASCII)
     points = float(marks.get("points") or 0)
-    return Part(
+    return NbgraderCell(
         number, cell["cell_type"], text, purpose, name, points, bool(marks.get("task")), cell
     )
 

@@ -11,7 +11,7 @@ from typing import Any
 
 from autograder.build.inputs.imports import helper_code, with_imports
 from autograder.build.inputs.support import seal
-from autograder.build.otter.points import WrittenCase, priced_question
+from autograder.build.otter.points import WrittenCase, question_with_points
 from autograder.build.otter.settings import (
     pip_requirements,
     require_supported,
@@ -85,7 +85,7 @@ def _question(member: str, source: bytes) -> Question:
         body = [node for node in module.body if node is function or node in shared]
         text = ast.unparse(ast.Module(body, [])) + "\n"
         written.append(WrittenCase(text, function.name, **settings))
-    return priced_question(name, values.get("points"), written, values.get("all_or_nothing"))
+    return question_with_points(name, values.get("points"), written, values.get("all_or_nothing"))
 
 
 def _doctest_question(name: str, module: ast.Module, member: str) -> Question:
@@ -107,7 +107,9 @@ def _doctest_question(name: str, module: ast.Module, member: str) -> Question:
         )
         for case in suite["cases"]
     ]
-    return priced_question(name, test.get("points"), written, test.get("all_or_nothing", False))
+    return question_with_points(
+        name, test.get("points"), written, test.get("all_or_nothing", False)
+    )
 
 
 def _test_case_call(node: ast.stmt) -> ast.Call | None:

@@ -9,7 +9,7 @@ from otter.assign import Assignment as OtterAssignment
 from otter.run import AutograderConfig
 
 from autograder.build.inputs.draft import Config
-from autograder.build.inputs.source_notebook import SourceCell, blaming
+from autograder.build.inputs.source_notebook import SourceCell, errors_located_at
 from autograder.build.otter.settings import pip_requirements, require_supported, requirement_lines
 
 
@@ -19,17 +19,17 @@ def read_config(
     """The settings as Otter wants them and as we do, from each config cell and its YAML."""
     otter = OtterAssignment(require_valid_keys=True)
     otter.master, otter.lang = path, "python"
-    with blaming(path):
+    with errors_located_at(path):
         require_supported({"lang": language})
     last = None
     for last, values in cells:
-        with blaming(path, last, "ASSIGNMENT CONFIG"):
+        with errors_located_at(path, last, "ASSIGNMENT CONFIG"):
             if name := _as_settings(values, "this cell").get("config_file"):
-                with blaming(path, last, str(name)):
+                with errors_located_at(path, last, str(name)):
                     shared = msgspec.yaml.decode((path.parent / name).read_bytes())
                     otter.update(_as_settings(shared, "this file"))
             otter.update(values)
-    with blaming(path, last, "ASSIGNMENT CONFIG"):
+    with errors_located_at(path, last, "ASSIGNMENT CONFIG"):
         return otter, _plain(otter, path)
 
 

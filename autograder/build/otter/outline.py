@@ -24,8 +24,8 @@ from autograder.build.inputs.source_notebook import (
     Block,
     Diagnostic,
     SourceCell,
-    blaming,
-    refusal,
+    build_error,
+    errors_located_at,
     text_of,
 )
 
@@ -59,7 +59,7 @@ def outline(path: Path, notebook: dict[str, Any]) -> Outline:
 def config_cells(path: Path, cells: Outline) -> Iterator[tuple[SourceCell, Any]]:
     for cell, node in cells:
         if is_assignment_config_cell(node):
-            with blaming(path, cell, "ASSIGNMENT CONFIG is not valid YAML"):
+            with errors_located_at(path, cell, "ASSIGNMENT CONFIG is not valid YAML"):
                 values = get_cell_config(node)
             yield cell, values
 
@@ -83,7 +83,7 @@ def unpaired_markers(cells: Outline, strip_everywhere: bool) -> Iterator[Diagnos
 def _unfenced(path: Path, notebook: dict[str, Any]) -> Iterator[tuple[SourceCell, NotebookNode]]:
     for number, raw in enumerate(notebook["cells"], 1):
         cell = SourceCell(number, str(raw.get("cell_type")), "")
-        with blaming(path, cell, "it is malformed"):
+        with errors_located_at(path, cell, "it is malformed"):
             node = nbformat.from_dict(
                 {"metadata": {}, **copy.copy(raw), "source": text_of(raw)},
             )
@@ -91,7 +91,7 @@ def _unfenced(path: Path, notebook: dict[str, Any]) -> Iterator[tuple[SourceCell
                 parts = extract_all_fenced_otter_cells([node])
             except AssignNotebookFormatException as error:
                 fault = Diagnostic("an ```otter block is not closed. End it with ```.", cell)
-                raise refusal(path, fault) from error
+                raise build_error(path, fault) from error
             tags, saved = tuple(node.metadata.get("tags", ())), _saved_output(node)
         for part in parts:
             if part is not node:
@@ -118,10 +118,10 @@ def _boundary(node: NotebookNode, end: bool) -> Block | None:
 
 
 def _question_name(path: Path, cell: SourceCell, node: NotebookNode) -> str:
-    with blaming(path, cell, "BEGIN QUESTION is not followed by valid YAML"):
+    with errors_located_at(path, cell, "BEGIN QUESTION is not followed by valid YAML"):
         config = get_cell_config(node)
     name = config.get("name") if isinstance(config, dict) else None
     if name is None or not re.fullmatch(r'[^/\\"\n]+', str(name)):
         fix = "the question needs a name without slashes or quotes, on a line such as `name: q1`."
-        raise refusal(path, Diagnostic(fix, cell))
+        raise build_error(path, Diagnostic(fix, cell))
     return str(name)

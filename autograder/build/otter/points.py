@@ -21,7 +21,7 @@ class WrittenCase:
     failure_message: Any = None
 
 
-def priced_question(
+def question_with_points(
     name: str, total: Any, written: Sequence[WrittenCase], all_or_nothing: bool
 ) -> Question:
     """The question with `total` shared among its tests. Raises ValueError if the points clash."""

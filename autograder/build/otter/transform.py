@@ -19,36 +19,38 @@ from autograder.build.inputs.draft import ORIGIN, Draft
 from autograder.build.inputs.source_notebook import (
     Diagnostic,
     SourceCell,
-    blaming,
-    notes_unless_faulty,
-    refusal,
+    build_error,
+    errors_located_at,
+    notes_or_raise,
 )
 from autograder.build.lint.markers import misplaced_markers
 from autograder.build.otter.config import read_config
 from autograder.build.otter.outline import Outline, config_cells, outline, unpaired_markers
-from autograder.build.otter.points import WrittenCase, as_points, priced_question
+from autograder.build.otter.points import WrittenCase, as_points, question_with_points
 from autograder.model.assignment import Question
 from autograder.source.text import first_function
 
 
-def take_apart(path: Path, notebook: dict[str, Any]) -> Draft:
+def split_source(path: Path, notebook: dict[str, Any]) -> Draft:
     metadata = notebook.get("metadata") or {}
     language = (metadata.get("kernelspec") or {}).get("language", "python")
     outlined = outline(path, notebook)
     cells = [cell for cell, _ in outlined]
     otter, config = read_config(path, language, config_cells(path, outlined))
     unpaired = unpaired_markers(outlined, otter.strip_solutions_from_all_cells)
-    notes_unless_faulty(path, [*misplaced_markers(cells), *unpaired])
+    notes_or_raise(path, [*misplaced_markers(cells), *unpaired])
 
     if plugin := next((cell for cell in cells if "# BEGIN PLUGIN" in cell.text), None):
-        raise refusal(path, Diagnostic("`plugins` is not supported. Remove this block.", plugin))
+        raise build_error(
+            path, Diagnostic("`plugins` is not supported. Remove this block.", plugin)
+        )
 
     tests = _Tests(otter, cells)
     result = _transformed(path, tests, outlined, metadata)
     if otter.seed_required and not isinstance(config.grading.get("seed"), int):
         seeded = next(cell for cell in cells if "# SEED" in cell.text)
         fix = "a `# SEED` line needs the same seed in the config, as in `generate: {seed: 42}`."
-        raise refusal(path, Diagnostic(fix, seeded))
+        raise build_error(path, Diagnostic(fix, seeded))
 
     student, solved = result._get_sanitized_nb(), result.transformed_nb
     student.metadata["otter"] = result.nbmeta_config.get_user_config()
@@ -77,14 +79,16 @@ def _transformed(
     kept = [(cell, node) for cell, node in outlined if not is_assignment_config_cell(node)]
     notebook = nbformat.v4.new_notebook()
     notebook.update(cells=[node for _, node in kept], metadata=nbformat.from_dict(metadata))
-    with blaming(path):
+    with errors_located_at(path):
         try:
             return NotebookTransformer(tests.assignment, tests).transform_notebook(notebook)
         except AssignNotebookFormatException as error:
             problem = str(error).split(" (")[0]
             position = int(re.findall(r"\d+", str(error))[-1])
             fix = "Check the BEGIN and END cells above it: each is a raw cell, and they pair up."
-            raise refusal(path, Diagnostic(f"{problem}. {fix}", kept[position - 1][0])) from error
+            raise build_error(
+                path, Diagnostic(f"{problem}. {fix}", kept[position - 1][0])
+            ) from error
 
 
 def _same_name(other: SourceCell) -> str:
@@ -112,7 +116,7 @@ class _Tests(AssignmentTestsManager):  # type: ignore[misc]
     def read_test(self, cell: NotebookNode, question: QuestionConfig) -> None:
         origin = self._cells[cell.metadata[ORIGIN]]
         if not self._is_blank(origin):
-            with blaming(self.assignment.master, origin):
+            with errors_located_at(self.assignment.master, origin):
                 super().read_test(NotebookNode(cell, outputs=[]), question)
 
     def _is_blank(self, cell: SourceCell) -> bool:
@@ -157,8 +161,12 @@ class _Tests(AssignmentTestsManager):  # type: ignore[misc]
         cases = zip(self._tests_by_question[config.name], self.cells_of(config.name), strict=False)
         written = [self._written(case, cell) for case, cell in cases]
         opening, *others = self._openings(config.name)
-        with blaming(self.assignment.master, opening, _same_name(others[0]) if others else ""):
-            question = priced_question(config.name, config.points, written, config.all_or_nothing)
+        with errors_located_at(
+            self.assignment.master, opening, _same_name(others[0]) if others else ""
+        ):
+            question = question_with_points(
+                config.name, config.points, written, config.all_or_nothing
+            )
             if config.manual and not question.points:
                 return replace(question, manual=True, points=as_points(config.points or 0))
         return question if written else None

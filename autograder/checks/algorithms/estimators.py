@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 
 from autograder.checks.core.bans import Names
-from autograder.checks.core.calls import Call, Inputs, apply, generate, keep, run
+from autograder.checks.core.calls import Call, Inputs, apply, copy_result, generate, run
 from autograder.checks.core.comparison import ATOL, Comparison
 from autograder.checks.core.differences import options, show
 from autograder.checks.core.failure import Wrong
-from autograder.checks.core.functions import verdict
+from autograder.checks.core.functions import raise_if_wrong
 
 
 def estimator(
@@ -68,7 +68,7 @@ def estimator(
         fitted = "fitted" if index < len(problems) else "fitted a second time"
         return f"{done.name} {fitted} on ({', '.join(data)}) and used on {new}"
 
-    verdict(done, reference, mistakes, judge, describe, use)
+    raise_if_wrong(done, reference, mistakes, judge, describe, use)
 
 
 def _fit_and_use(
@@ -78,7 +78,9 @@ def _fit_and_use(
     for problem in problems:
         model.fit(*problem[:-1])
     found = [getattr(model, member) for member in members]
-    return [keep(item(problems[-1][-1].copy()) if callable(item) else item) for item in found]
+    return [
+        copy_result(item(problems[-1][-1].copy()) if callable(item) else item) for item in found
+    ]
 
 
 def _problems_for(reference: Any, params: dict[str, Any]) -> Inputs:

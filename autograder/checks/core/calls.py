@@ -105,15 +105,15 @@ def _gather(
 
 def _result(function: Any, args: Any, keywords: Any) -> Any:
     # A frame of its own, so that the watch sees a banned function handed in as the answer itself.
-    return keep(function(*args, **keywords))
+    return copy_result(function(*args, **keywords))
 
 
-def keep(result: Any) -> Any:
+def copy_result(result: Any) -> Any:
     """A copy of the result, since a later call may fill the same array or list again."""
     if isinstance(result, np.ndarray | list | dict):
         return copy.copy(result)
     if type(result) is tuple:
-        return tuple(map(keep, result))
+        return tuple(map(copy_result, result))
     return list(result) if inspect.isgenerator(result) else result
 
 

@@ -49,7 +49,7 @@ def function(
             return Wrong("nothing came back. Is a `return` missing?", "returns nothing")
         return wrong
 
-    verdict(done, reference, mistakes, judge, done.describe)
+    raise_if_wrong(done, reference, mistakes, judge, done.describe)
 
 
 def earlier(actual: Any, name: str, returns: Any = ()) -> Callable[..., Any]:
@@ -83,7 +83,7 @@ def earlier(actual: Any, name: str, returns: Any = ()) -> Callable[..., Any]:
     return call
 
 
-def verdict(
+def raise_if_wrong(
     done: CallResults,
     reference: Any,
     mistakes: Mapping[str, Any] | None,

@@ -17,7 +17,7 @@ _NEGLIGIBLE = 1e-9
 
 
 @dataclass(frozen=True)
-class Drawn:
+class SplitRows:
     """The key of each row in each part, and in the data `X, y`, which holds the same keys."""
 
     parts: dict[str, Codes]
@@ -54,7 +54,7 @@ class Drawn:
         return {role: np.bincount(spans[role][0], minlength=len(totals)) for role in spans}, totals
 
 
-def check_sizes(drawn: Drawn, shares: dict[str, float | None], groups: Any, time: Any) -> None:
+def check_sizes(drawn: SplitRows, shares: dict[str, float | None], groups: Any, time: Any) -> None:
     total = len(drawn.data)
     for role, asked in shares.items():
         if asked is None:
@@ -77,7 +77,7 @@ def check_sizes(drawn: Drawn, shares: dict[str, float | None], groups: Any, time
         raise Wrong(message, f"wrong {role} share")
 
 
-def _rounded_in_blocks(drawn: Drawn, role: str, share: float, groups: Any, time: Any) -> bool:
+def _rounded_in_blocks(drawn: SplitRows, role: str, share: float, groups: Any, time: Any) -> bool:
     """Whether the share is right once whole groups, moments or classes are rounded."""
     blocks = time if groups is None else groups
     if blocks is None:
@@ -92,7 +92,7 @@ def _rounded_in_blocks(drawn: Drawn, role: str, share: float, groups: Any, time:
     return bool(by_blocks or by_rows)
 
 
-def check_strata(drawn: Drawn, groups: Any) -> None:
+def check_strata(drawn: SplitRows, groups: Any) -> None:
     block = 1 if groups is None else np.bincount(drawn.ranks(groups)).max()
     parts, totals = drawn.class_counts()
     for role, counts in reversed(parts.items()):
@@ -109,7 +109,7 @@ def check_strata(drawn: Drawn, groups: Any) -> None:
             )
 
 
-def check_groups(drawn: Drawn, groups: Any) -> None:
+def check_groups(drawn: SplitRows, groups: Any) -> None:
     spans = drawn.spans(drawn.ranks(groups))
     members = {role: low[low == high] for role, (low, high) in spans.items()}
     for first, second in itertools.combinations(members, 2):
@@ -121,7 +121,7 @@ def check_groups(drawn: Drawn, groups: Any) -> None:
             )
 
 
-def check_time(drawn: Drawn, time: Any) -> None:
+def check_time(drawn: SplitRows, time: Any) -> None:
     spans = drawn.spans(drawn.ranks(time))
     for earlier, later in itertools.pairwise(spans):
         if ahead := np.count_nonzero(spans[earlier][0] > spans[later][1].min()):
@@ -132,7 +132,7 @@ def check_time(drawn: Drawn, time: Any) -> None:
             )
 
 
-def check_random(drawn: Drawn) -> None:
+def check_random(drawn: SplitRows) -> None:
     for role, part in list(drawn.parts.items())[:0:-1]:
         if pattern := _by_position(part, drawn.data) or _by_value(part, drawn):
             raise Wrong(
@@ -157,7 +157,7 @@ def _by_position(part: Codes, data: Codes) -> str:
     return ""
 
 
-def _by_value(part: Codes, drawn: Drawn) -> str:
+def _by_value(part: Codes, drawn: SplitRows) -> str:
     chosen = pd.Index(drawn.data).isin(part)
     for table in (drawn.X, drawn.y):
         if rows.is_numeric(table):

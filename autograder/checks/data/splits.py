@@ -38,7 +38,7 @@ def split(
         return
     X, y = _reference(of)
     keys, data_keys = _match(Xs, ys, X, y)
-    drawn = sampling.Drawn(dict(zip(roles, keys, strict=True)), data_keys, X, y)
+    drawn = sampling.SplitRows(dict(zip(roles, keys, strict=True)), data_keys, X, y)
     sampling.check_sizes(drawn, {"test": test, "validation": validation}, groups, time)
     if groups is not None:
         sampling.check_groups(drawn, groups)

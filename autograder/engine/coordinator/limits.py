@@ -107,11 +107,11 @@ class LimitMonitor:
         self.slack, self.weight = (3, 0.25) if repeat else (1, 1.0)
         # The process that we are waiting for, and one outside the fork server's tree that helps it.
         self.awaited = awaited
-        self.helper = 0
+        self.judge = 0
         # Set when messages are flowing: if nobody is running then, they are waiting for us.
         self.exchanging = False
         self.spent = 0.0
-        self.spent_by_helper = 0.0
+        self.spent_by_judge = 0.0
         self._began = self._last_checked = time.monotonic()
         self._cpu: dict[int, float] = {}
 
@@ -122,7 +122,7 @@ class LimitMonitor:
             return
         self._last_checked = now
         processes = self.budget.check_processes()
-        for pid in {self.awaited, self.helper} - {0, *(process.pid for process in processes)}:
+        for pid in {self.awaited, self.judge} - {0, *(process.pid for process in processes)}:
             processes.append(_require_alive(pid))
         self._charge(processes, elapsed)
         if (
@@ -146,8 +146,8 @@ class LimitMonitor:
         charge = min(max(used.values(), default=0), elapsed) if runnable else asleep
         self.spent += charge
         self.budget.spent += charge * self.weight
-        if self.awaited == self.helper:
-            self.spent_by_helper += charge
+        if self.awaited == self.judge:
+            self.spent_by_judge += charge
         self.exchanging = False
 
 

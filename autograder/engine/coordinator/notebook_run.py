@@ -36,12 +36,12 @@ class NotebookRun:
         self.withheld_from = len(self.requests)
         self._replay_is_free = False
         # Whether a test has called student code since the runner started.
-        self.tested = False
+        self.student_code_was_tested = False
 
     def close(self) -> int:
         """End the runner, and return its exit status."""
         running, self._runner, self._position = self._runner, None, 0
-        self.tested = self._replay_is_free = False
+        self.student_code_was_tested = self._replay_is_free = False
         return self.job.end_runner(*running) if running else 0
 
     def runner_after(self, count: int) -> Process:
@@ -77,7 +77,7 @@ class NotebookRun:
         """Hide the output from this cell on, since it could be a copy of a hidden test."""
         self.withheld_from = min(self.withheld_from, ordinal)
 
-    def require_room(self, needed: int = _FULL) -> None:
+    def require_disk_space(self, needed: int = _FULL) -> None:
         """Raise if the machine's disk is full, which may be the real cause of a failure."""
         if shutil.disk_usage(self.job.folder).free < needed:
             self.budget.check_disk()
@@ -112,7 +112,7 @@ class NotebookRun:
         ran = runner.channel.ask(request, m.Ran, monitor)
         limits = self.budget.limits
         if ran.error:
-            self.require_room(_NEARLY_FULL if ran.exhausted == "machine" else _FULL)
+            self.require_disk_space(_NEARLY_FULL if ran.exhausted == "machine" else _FULL)
         # The memory or disk space is still in use, and must not count against the next cell.
         if ran.exhausted == "memory":
             raise Exceeded("memory_mb", limits.memory_mb)
@@ -127,8 +127,8 @@ class NotebookRun:
 
     def _cut_short(self, request: m.RunCell, error: Exceeded | Disconnected) -> None:
         """End the runner, and have a replay stop this cell before the statement that failed."""
-        tested, status = self.tested, self.close()
-        if tested and isinstance(error, Exceeded) and not error.is_time:
+        was_tested, status = self.student_code_was_tested, self.close()
+        if was_tested and isinstance(error, Exceeded) and not error.is_time:
             return  # The files or processes may be a test's, and a replay runs no tests.
         kept = self.job.statements_finished()
         # Some limits are noticed only after later statements, so this can take several tries.

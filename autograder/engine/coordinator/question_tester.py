@@ -55,7 +55,7 @@ class QuestionTester:
 
     def run_cases(self) -> QuestionVerdicts:
         for case in self.question.cases:
-            tested_before = self.notebook.tested
+            tested_before = self.notebook.student_code_was_tested
             verdict = self._run_case(case)
             if isinstance(verdict, CellError) and self._may_need_threads(verdict):
                 self.in_place = True
@@ -87,11 +87,11 @@ class QuestionTester:
             if limit := verdict.exhausted:
                 raise Exceeded(limit, getattr(self.notebook.budget.limits, limit))
             if verdict.outcome != "passed":
-                self.notebook.require_room()
+                self.notebook.require_disk_space()
             return verdict
         except (Exceeded, Disconnected) as error:
             with contextlib.suppress(Exceeded):
-                self.notebook.require_room()
+                self.notebook.require_disk_space()
             self._abandon()
             return accident(error)
 
@@ -115,7 +115,7 @@ class QuestionTester:
 
     def _run_sealed(self, case: Case, monitor: LimitMonitor) -> m.Verdict:
         judge = self.notebook.job.judge()
-        monitor.helper = judge.pid
+        monitor.judge = judge.pid
         message: m.Message = m.RunSealed(case, self.values, self.plan.imports, self.observe)
         self.values = None
         try:
@@ -136,7 +136,7 @@ class QuestionTester:
             if isinstance(error, Disconnected) and monitor.awaited == judge.pid:
                 return self._judge_failed("The judge's process ended while it ran this test.")
             slow_test = isinstance(error, Exceeded) and error.setting == "test_seconds"
-            if slow_test and monitor.spent_by_helper > 0.8 * monitor.spent:
+            if slow_test and monitor.spent_by_judge > 0.8 * monitor.spent:
                 return self._judge_failed(f"The test's own code {error}.")
             raise
 
@@ -148,7 +148,7 @@ class QuestionTester:
         if self.student is None:
             assert self.runner
             monitor.awaited = self.runner.pid
-            self.notebook.tested = True
+            self.notebook.student_code_was_tested = True
             self.student = self.runner if self.in_place else self.runner.start("snapshot", monitor)
             if any(not case.sealed for case in self.question.cases):
                 self.files = self.plan.assignment.test_files

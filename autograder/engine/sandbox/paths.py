@@ -49,7 +49,7 @@ def readable_roots(imports: Iterable[str]) -> list[Path]:
     return sorted(path for path in paths if paths.isdisjoint(path.parents))
 
 
-def without(roots: Iterable[Path], secrets: Iterable[str]) -> list[Rule]:
+def read_rules(roots: Iterable[Path], secrets: Iterable[str]) -> list[Rule]:
     """Rules that allow reading `roots`, except for `secrets` and this package's solutions."""
     hidden = {Path(secret).resolve() for secret in (*secrets, *_OUR_SOLUTIONS)}
     # A course's folder may hold the virtual environment, which student code needs.
@@ -70,7 +70,7 @@ def without(roots: Iterable[Path], secrets: Iterable[str]) -> list[Rule]:
     return [rule for root in roots for rule in pieces(root)]
 
 
-def extras(folder: str, *, network: bool, every_process: bool) -> list[Rule]:
+def own_rules(folder: str, *, network: bool, every_process: bool) -> list[Rule]:
     """The rules for a worker's own folder, /dev/null, /proc and the network's settings."""
     return [
         (folder, WRITE),

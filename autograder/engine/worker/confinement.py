@@ -62,11 +62,11 @@ class Confiner:
             rules = [(str(root), landlock.READ) for root in self.roots]
             refusals = []
         else:
-            rules = paths.without(self.roots, self.secrets)
+            rules = paths.read_rules(self.roots, self.secrets)
             refusals = seccomp.machine_refusals(network, abi)
             syscalls.forbid_new_privileges()
             syscalls.drop_capabilities()
-        rules += paths.extras(request.folder, network=network, every_process=fork_server)
+        rules += paths.own_rules(request.folder, network=network, every_process=fork_server)
         landlock.restrict(rules, abi)
         seccomp.install(refusals if fork_server else refusals + seccomp.group_refusals(abi))
 

@@ -22,7 +22,7 @@ from source_kit import code, markdown, question, raw, with_config, write_source
 
 from autograder.build.inputs.source_notebook import read_notebook
 from autograder.build.otter import bundle, generated
-from autograder.build.otter.transform import take_apart
+from autograder.build.otter.transform import split_source
 from autograder.errors import BuildError
 from autograder.intake.reading.notebooks import PASSED
 
@@ -49,7 +49,7 @@ def parameters(function):
 
 def draft_of(folder, cells, config=""):
     path = write_source(folder, cells, config)
-    return take_apart(path, read_notebook(path))
+    return split_source(path, read_notebook(path))
 
 
 def test_the_package_and_the_handouts_ask_for_the_versions_tested_here():

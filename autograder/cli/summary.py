@@ -20,7 +20,7 @@ NAMES_SHOWN = 3
 COLOURS = {"full": "green", "partial": "yellow", "none": "red", "waiting": "blue"}
 
 
-def print_closing(gradebook: Gradebook, run: GradingSummary | None = None) -> None:
+def print_summary(gradebook: Gradebook, run: GradingSummary | None = None) -> None:
     """Print whose score `run` changed, the class's figures, and what needs a person."""
     # Students' text is printed, so Rich must not interpret anything in a string.
     console = Console(markup=False, emoji=False, highlight=False)

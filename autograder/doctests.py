@@ -134,6 +134,7 @@ def _matches(expected: str, got: str, flags: int) -> bool:
     check = doctest.OutputChecker().check_output
     if check(expected, got, flags):
         return True
+    got = got.expandtabs()  # The parser has done so to what is expected.
     for pattern, plain in _NUMPY_REPRS:
         expected, got = pattern.sub(plain, expected), pattern.sub(plain, got)
     return check(expected, got, flags)

@@ -76,7 +76,7 @@ def export(
 
 
 def _check_destination(out: Path, sheet: ClassTable, book: Gradebook) -> None:
-    kept = (sheet.table.path, book.grades_path, book.report_path, book.store.path)
+    kept = (sheet.table.path, *book.class_files, book.store.path)
     if out.is_dir() or any(out.exists() and path.exists() and out.samefile(path) for path in kept):
         raise InputError(f"{out} would be overwritten. Give --out the name of a new file.")
 
@@ -143,7 +143,7 @@ def _pack_pages(book: Gradebook, returned: list[Standing], path: Path) -> Path |
     # Not compressed: pages are mostly images, and compressing would take most of the time.
     with replacing(path) as partial, zipfile.ZipFile(partial, "w") as archive:
         for standing in returned:
-            page = book.page_path(standing.student)
+            page = book.feedback_path(standing.student)
             prefix = standing.upload.feedback_prefix
             archive.write(page, f"{prefix}feedback.html" if prefix else page.name)
     return path

@@ -92,8 +92,8 @@ class Gradebook(GradebookView):
         """Block other writers. Hold it from a read until any file made from it is written."""
         return self.store.transaction()
 
-    def students_without_page(self) -> list[str]:
-        return self._students_without(self.page_path(""))
+    def students_without_feedback(self) -> list[str]:
+        return self._students_without(self.feedback_path(""))
 
     def write_result_file(self, student: str, result: Result | None = None) -> None:
         with self.locked():
@@ -177,10 +177,10 @@ class Gradebook(GradebookView):
         return [student for student in self.students() if student + nameless.name not in present]
 
     def _delete_outputs(self, students: Iterable[str]) -> None:
-        paths = [self.grades_path, self.report_path]
+        paths = list(self.class_files)
         for student in students:
             self._kept.pop(student, None)
-            paths += [self.result_path(student), self.page_path(student)]
+            paths += [self.result_path(student), self.feedback_path(student)]
         for path in paths:
             with as_input_errors(path):
                 path.unlink(missing_ok=True)

@@ -6,9 +6,9 @@ from pathlib import Path
 
 from autograder.errors import InputError
 from autograder.gradebook.book import Gradebook
-from autograder.gradebook.store import DATABASE, one_run_at_a_time
+from autograder.gradebook.store import CLASS_FILES, DATABASE, one_run_at_a_time
 
-FOLDER_CONTENTS = (DATABASE, "grades.csv", "report.html", "results", "feedback")
+FOLDER_CONTENTS = (DATABASE, *CLASS_FILES, "results", "feedback")
 
 
 @contextmanager
@@ -18,7 +18,7 @@ def open_for_grading(
     """Open or create the gradebook in `folder`. Marking may go on, but a second run waits."""
     if folder.exists() and not folder.is_dir():
         raise InputError(f"{folder} is a file. Name a folder with --out.")
-    ours = ("grades.csv", "report.html", "results/*.json", "feedback/*.html")
+    ours = (*CLASS_FILES, "results/*.json", "feedback/*.html")
     foreign = next((path for pattern in ours for path in folder.glob(pattern)), None)
     if foreign and not (folder / DATABASE).exists():
         raise InputError(

@@ -94,7 +94,7 @@ def _causes(old: _Before, new: _Before, retested: list[str]) -> list[str]:
     if retested:
         causes.append(f"the tests of {', '.join(retested)} changed")
     elif old.inputs.assignment != new.inputs.assignment:
-        causes.append("the assignment changed")
+        causes.append("the assignment or the version of autograder changed")
     if old.inputs.limits != new.inputs.limits:
         causes.append("the limits changed")
     if old.inputs.environment != new.inputs.environment:

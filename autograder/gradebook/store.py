@@ -12,6 +12,8 @@ from autograder.errors import InputError
 
 FORMAT = 1
 DATABASE = "gradebook.sqlite"
+# The files that are made from the whole class's scores, and that any change makes out of date.
+CLASS_FILES = ("grades.csv", "report.html")
 WAIT_SECONDS = 120
 
 TABLES = (

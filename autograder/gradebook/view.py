@@ -17,7 +17,7 @@ from autograder.gradebook.records import (
     StoredMark,
 )
 from autograder.gradebook.scores import standing_of
-from autograder.gradebook.store import DATABASE, Store
+from autograder.gradebook.store import CLASS_FILES, DATABASE, Store
 from autograder.model.assignment import Assignment, Question
 from autograder.model.cell import Cell
 from autograder.model.result import Result
@@ -35,6 +35,7 @@ class GradebookView:
             )
         self.grades_path = self.folder / "grades.csv"
         self.report_path = self.folder / "report.html"
+        self.class_files = [self.folder / name for name in CLASS_FILES]
         self.store = Store(self.folder)
         # The class list, and SQLite's count of others' changes when it was read.
         self._cached: tuple[int, ClassList] | None = None
@@ -120,7 +121,7 @@ class GradebookView:
     def result_path(self, student: str) -> Path:
         return self.folder / "results" / f"{student}.json"
 
-    def page_path(self, student: str) -> Path:
+    def feedback_path(self, student: str) -> Path:
         return self.folder / "feedback" / f"{student}.html"
 
     def stored_config(self) -> GradingConfig | None:

@@ -14,7 +14,7 @@ Peek = Callable[[str], bytes]
 
 
 @dataclass(frozen=True)
-class FileName:
+class DownloadedFile:
     """What the name of one file in a download says."""
 
     # The folder that the download was unpacked to.
@@ -24,9 +24,10 @@ class FileName:
     name: str
     # The file's name as the student gave it.
     file: str
-    # The rest are as in `Upload`.
-    order: int = 0
+    # When it was handed in. Where the names don't say, a later file has a greater `order`.
     time: datetime | None = None
+    order: int = 0
+    # These two are `Upload.marked_late` and `Upload.feedback_prefix`.
     late: bool = False
     feedback_prefix: str = ""
 
@@ -58,22 +59,25 @@ class Lms:
 
     # Downloads
 
-    def read_file_names(self, paths: Sequence[str], assignment: str) -> dict[str, FileName]:
+    # The files that the system itself adds to a download, which are nobody's work.
+    own_files: tuple[str, ...] = ()
+
+    def read_file_names(self, paths: Sequence[str], assignment: str) -> dict[str, DownloadedFile]:
         """What each path says, for those of `paths` that this system named."""
         return {}
 
-    def attempts(self, names: Mapping[str, FileName], peek: Peek) -> list[Attempt]:
+    def attempts(self, names: Mapping[str, DownloadedFile], peek: Peek) -> list[Attempt]:
         """Group the files that `read_file_names` recognised, by student and time."""
-        groups: dict[tuple[object, ...], dict[str, FileName]] = defaultdict(dict)
+        groups: dict[tuple[object, ...], dict[str, DownloadedFile]] = defaultdict(dict)
         for path, name in names.items():
             groups[name.folder, name.id, name.time][path] = name
         return [self._attempt(files) for files in groups.values()]
 
-    def original_names(self, files: Mapping[str, FileName]) -> dict[str, str]:
+    def original_names(self, files: Mapping[str, DownloadedFile]) -> dict[str, str]:
         """The paths of one attempt's files, by the names that the student's code expects."""
         return {name.file: path for path, name in files.items()}
 
-    def _attempt(self, files: Mapping[str, FileName]) -> Attempt:
+    def _attempt(self, files: Mapping[str, DownloadedFile]) -> Attempt:
         path, last = max(files.items(), key=lambda item: (item[1].order, bool(item[1].file)))
         upload = Upload(
             path=path,
@@ -82,7 +86,7 @@ class Lms:
             lms_id=last.id,
             time=last.time,
             marked_late=last.late,
-            order=last.order,
+            order=int(f"{last.time:%Y%m%d%H%M%S}") if last.time else last.order,
             feedback_prefix=last.feedback_prefix,
         )
         student = "_".join(filter(None, (last.name, last.id)))
@@ -98,6 +102,9 @@ class Lms:
         return upload.marked_late
 
     # Rosters
+
+    # Whether its table has the ids that are in its files' names. If not, `owners_among` decides.
+    table_has_download_ids = True
 
     def read_table(self, table: Table) -> ClassTable | None:
         """The people in a table that this system exported; None for any other table."""
@@ -125,5 +132,8 @@ class Lms:
     late_penalty_notice = ""
 
     def split_heading(self, heading: str) -> tuple[str, str] | None:
-        """The title and the points (or "") in a heading; None if not in this system's form."""
+        """The title and the points (or "") in a heading; None if not in this system's form.
+
+        It is tried on the headings of every table, whichever system that came from.
+        """
         return None

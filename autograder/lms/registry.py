@@ -9,7 +9,7 @@ from pathlib import Path
 from autograder.errors import InputError
 from autograder.lms import systems
 from autograder.lms.class_table import PERSON_HEADINGS, ClassTable, class_table
-from autograder.lms.interface import FileName, Lms
+from autograder.lms.interface import DownloadedFile, Lms
 from autograder.lms.tables import read_table
 
 
@@ -26,7 +26,9 @@ def system_named(name: str | None) -> Lms:
     return next((lms for lms in all_systems() if lms.name == name), Lms())
 
 
-def read_file_names(paths: Sequence[str], assignment: str = "") -> dict[Lms, dict[str, FileName]]:
+def read_file_names(
+    paths: Sequence[str], assignment: str = ""
+) -> dict[Lms, dict[str, DownloadedFile]]:
     """By system, the paths that it named and what they say. No path is in two systems.
 
     A student chooses the end of a name, and could make it look like another system's. So where

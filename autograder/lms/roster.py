@@ -37,7 +37,7 @@ class Roster:
 
     def _candidates(self, upload: Upload) -> list[Person]:
         lms = system_named(upload.lms)
-        if upload.lms and upload.lms in self._kinds:
+        if upload.lms and upload.lms in self._kinds and lms.table_has_download_ids:
             # The LMS's own id settles it: a namesake with another id is somebody else.
             person = self._by_lms_id.get((upload.lms, id_key(upload.lms_id)))
             return [person] if person and lms.is_own_upload(upload, person) else []

@@ -45,7 +45,7 @@ class Table:
         return [i for i, cell in enumerate(self.header.cells) if heading(cell) in headings]
 
     def column(self, *headings: str) -> int | None:
-        """The column with the first of these headings that there is."""
+        """The column with the first of these headings, which are spelt as `heading` gives them."""
         return next((i for name in headings for i in self.columns([name])), None)
 
     def error(self, row: Row, problem: object) -> InputError:

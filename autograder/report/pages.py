@@ -17,7 +17,7 @@ def write_feedback_page(gradebook: Gradebook, student: str, result: Result | Non
         standing = gradebook.standing(student)
         result = result or gradebook.result(student)
         return _write(
-            gradebook.page_path(student),
+            gradebook.feedback_path(student),
             "feedback",
             assignment=gradebook.assignment,
             standing=standing,
@@ -27,7 +27,7 @@ def write_feedback_page(gradebook: Gradebook, student: str, result: Result | Non
 
 
 def write_class_report(gradebook: Gradebook) -> Path:
-    pages = gradebook.page_path("").parent.relative_to(gradebook.folder).as_posix()
+    pages = gradebook.feedback_path("").parent.relative_to(gradebook.folder).as_posix()
     with gradebook.locked():
         return _write(
             gradebook.report_path,
@@ -40,7 +40,7 @@ def write_class_report(gradebook: Gradebook) -> Path:
 
 def write_missing_pages(gradebook: Gradebook) -> None:
     """Write the pages that a change has removed, or that a stopped run never came to."""
-    for student in gradebook.students_without_page():
+    for student in gradebook.students_without_feedback():
         write_feedback_page(gradebook, student)
     if not gradebook.report_path.exists():
         write_class_report(gradebook)

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import Literal
 
-from autograder.source.parsing import parse
+from autograder.source.parsing import parse, parse_or_empty
 from autograder.source.statements import statements
 from autograder.source.text import words
 
@@ -35,10 +35,23 @@ def defined_names(code: str | ast.AST, *, imports: bool = True) -> tuple[str, ..
 def assigned_names(source: str, *, placeholders: bool = False) -> frozenset[str]:
     """The defined names that a cell sets on purpose: by `=`, `def`, `class` or `import`.
 
-    `x = ...` counts only with `placeholders`.
+    `x = ...` and a function with no real body count only with `placeholders`.
     """
     left_out = ("incidental",) if placeholders else ("incidental", "placeholder")
     return frozenset(name for name, how in _bindings_in_cell(source) if how not in left_out)
+
+
+def may_set_indirectly(source: str, name: str) -> bool:
+    """Whether a cell could set `name` by `global`, `import *` or `%run`."""
+    for node in ast.walk(parse_or_empty(source)):
+        match node:
+            case ast.Global(names=names) if name in names:
+                return True
+            case ast.alias(name="*"):
+                return True
+            case ast.Call(func=ast.Attribute(attr="run_line_magic"), args=[ast.Constant("run"), _]):
+                return True
+    return False
 
 
 @lru_cache(maxsize=512)
@@ -100,12 +113,26 @@ def _bindings(scope: ast.AST) -> Iterator[tuple[str, _Binding]]:
                     targets |= dict.fromkeys(ast.walk(target), _binding_to(node.value))
             case ast.Name(id=name, ctx=ast.Store()) if how := targets.get(node, "incidental"):
                 yield name, how
+            case ast.FunctionDef() | ast.AsyncFunctionDef() if all(map(_is_filler, node.body)):
+                yield node.name, "placeholder"
             case ast.FunctionDef() | ast.AsyncFunctionDef() | ast.ClassDef():
                 yield node.name, "assigned"
             case ast.alias(name=module, asname=alias) if module != "*":
                 yield (alias or module).partition(".")[0], "imported"
             case ast.MatchAs(name=str(name)) | ast.MatchStar(name=str(name)):
                 yield name, "incidental"
+
+
+def _is_filler(statement: ast.stmt) -> bool:
+    """Whether it only stands in for a function's body, as `...` or a docstring does."""
+    match statement:
+        case ast.Pass() | ast.Expr(value=ast.Constant()):
+            return True
+        case ast.Return(value=value):
+            return _binding_to(value) == "placeholder"
+        case ast.Raise(exc=ast.Name(id=name) | ast.Call(func=ast.Name(id=name))):
+            return name == "NotImplementedError"
+    return False
 
 
 def _binding_to(value: ast.expr | None) -> _Binding | None:

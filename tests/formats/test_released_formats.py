@@ -33,7 +33,7 @@ def test_a_bundle_and_its_gradebook_open(stored, tmp_path):
         book.write_missing_files()
         write_missing_pages(book)
         assert "x + x" in book.result("student-02").cells[2].cell.source
-        assert "Clear." in book.page_path("student-01").read_text()
+        assert "Clear." in book.feedback_path("student-01").read_text()
         result = json.loads(book.result_path("student-02").read_text())
     assert result["questions"][1]["comments"] == ["Say why."]
 

@@ -113,8 +113,8 @@ def test_old_marks_give_an_unreadable_file_no_score_but_new_ones_do(book):
 
 
 def test_a_stop_between_two_writes_leaves_files_missing_but_not_wrong(book, monkeypatch):
-    stale = [book.grades_path, book.result_path("a"), book.page_path("a"), book.report_path]
-    book.page_path("a").parent.mkdir()
+    stale = [book.grades_path, book.result_path("a"), book.feedback_path("a"), book.report_path]
+    book.feedback_path("a").parent.mkdir()
     for path in stale:
         path.touch()
     monkeypatch.setattr(book, "write_missing_files", lambda: None)

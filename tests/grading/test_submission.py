@@ -35,7 +35,7 @@ def test_threads_may_hand_in_at_once_to_fewer_jobs(hand_in):
     work |= {"blank": notebook(blank()), "unreadable": b"<html>"}
     with ThreadPoolExecutor(len(work)) as threads:
         assert [result.student for result in threads.map(hand_in, work, work.values())] == [*work]
-    assert all(book.page_path(s).exists() and book.result_path(s).exists() for s in work)
+    assert all(book.feedback_path(s).exists() and book.result_path(s).exists() for s in work)
     book.write_missing_files()
     rows = csv.reader(book.grades_path.read_text().splitlines()[1:])
     totals = {student: total for student, _, total, *_ in rows}

@@ -168,7 +168,7 @@ def test_students_markup_neither_runs_nor_loads_nor_widens_a_page(store, page):
         uploads = {name: Upload("", markup, "moodle", warnings=(markup,))}
         book = store(result, not_graded("student-02", markup), uploads=uploads, strays=(markup,))
         write_missing_pages(book)
-        for path in (book.page_path(name), book.page_path("student-02"), book.report_path):
+        for path in (book.feedback_path(name), book.feedback_path("student-02"), book.report_path):
             page.goto(path.as_uri())
             assert_inert(page)
             assert page.evaluate("document.documentElement.scrollWidth") <= 375

@@ -81,7 +81,7 @@ def test_a_class_is_marked_from_the_keyboard_and_every_file_follows(open_tab, bo
     scores = {row["student"]: row["why"] for row in rows}
     assert scores == {first: "3", second: "1.5", third: "0", "student-04": ""}
     assert json.loads(book.result_path(second).read_text())["questions"][1]["score"] == 1.5
-    assert "Say more, just a bit" in book.page_path(second).read_text()
+    assert "Say more, just a bit" in book.feedback_path(second).read_text()
     assert "To mark" not in book.report_path.read_text()
     go(page, "k")
     expect(page.locator("#points")).to_have_value("1.5")
@@ -113,7 +113,7 @@ def test_a_reusable_comment_carries_points_and_an_edit_reaches_everyone(open_tab
     page.keyboard.press("Enter")
     expect(page.locator("#score")).to_have_text("1")
     assert [written(book, student).score for student in (first, second)] == [1, 1]
-    assert "No mention of overfitting <b>(-2)</b>" in book.page_path(first).read_text()
+    assert "No mention of overfitting <b>(-2)</b>" in book.feedback_path(first).read_text()
 
 
 @pytest.mark.parametrize(

@@ -124,7 +124,7 @@ def test_a_large_class_has_its_report_by_the_time_review_ends(book, monkeypatch)
     with serve_review(book.folder) as review:
         mark, _, revision = panel(review.url)
         ask(review.url, mark, {"mark": {"points": 2.75}, "revision": revision})
-        assert "4.75" in book.page_path("student-01").read_text()
+        assert "4.75" in book.feedback_path("student-01").read_text()
         assert not book.report_path.exists()
     assert "4.75" in book.report_path.read_text()
 

@@ -1,13 +1,13 @@
 """Where in a notebook each question is tested."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from itertools import accumulate
 
 from autograder.engine.coordinator.plan import Plan, runs
 from autograder.model.assignment import Question
 from autograder.model.cell import Cell
-from autograder.source.names import assigned_names
+from autograder.source.names import assigned_names, may_set_indirectly
 
 
 @dataclass(frozen=True)
@@ -42,29 +42,32 @@ def answered_further_down(
 ) -> Checkpoint | None:
     """A later checkpoint, if the student gave an answer that is missing here further down.
 
-    An answer is missing if it is `without_value` (undefined or `...`), or if only an untouched
-    cell of the handout has set it. A cell of a question that uses the same name doesn't give it.
+    An answer is missing if it is `without_value` (undefined or `...`), or if only a blank has set
+    it. A given cell doesn't give it, and nor does a cell of a question that uses the same name.
     """
     running = list(filter(runs, cells))
     above = running[: checkpoint.position]
-    blank = _assigned_in(cell for cell in above if plan.is_untouched(cell))
-    if blank:
-        blank -= _assigned_in(cell for cell in above if not plan.is_untouched(cell))
-    missing = plan.asked_for[checkpoint.question.name] & {*without_value, *blank}
+    blank = {name for cell in above for name in assigned_names(cell.source, placeholders=True)}
+    blank -= {name for c in above if not plan.is_untouched(c) for name in assigned_names(c.source)}
+    missing = set(plan.asked_for[checkpoint.question.name] & {*without_value, *blank})
     last = None
+    set_by_others: set[str] = set()
     for at in range(checkpoint.position, len(running) if missing else 0):
         cell = running[at]
-        if cell.role == "answer" and not plan.is_untouched(cell):
-            owner = plan.questions.get(cell.question)
-            if found := (missing & _assigned_in([cell])).difference(owner.defines if owner else ()):
-                missing, last = missing - found, at
+        found = missing & assigned_names(cell.source)
+        if cell.role != "answer" or plan.is_untouched(cell):
+            set_by_others |= found
+            continue
+        owner = plan.questions.get(cell.question)
+        set_by_others |= found.intersection(owner.defines if owner else ())
+        found |= {name for name in missing - set_by_others if may_set_indirectly(cell.source, name)}
+        if found := found.difference(owner.defines if owner else ()):
+            missing, last = missing - found, at
     if last is None:
         return None
-    # The cells that follow under the same question may still be building that answer.
-    while last + 1 < len(running) and running[last + 1].question == running[last].question:
+    # The student's next cells under the same question may still be building that answer.
+    for cell in running[last + 1 :]:
+        if (cell.question, cell.role) != (running[last].question, "answer"):
+            break
         last += 1
     return replace(checkpoint, position=last + 1)
-
-
-def _assigned_in(cells: Iterable[Cell]) -> set[str]:
-    return {name for cell in cells for name in assigned_names(cell.source)}

@@ -47,6 +47,8 @@ class Plan:
         defined = {name for question in assignment.questions for name in question.defines}
         self.answers = tuple(sorted(defined)) if assignment.solution else None
         self._blanks = {cell.source.strip() for cell in assignment.handout if cell.role == "answer"}
+        # An audit uses the solution as the handout.
+        self._blanks -= {cell.source.strip() for cell in assignment.solution}
         # By question: the names that its solution defines and its tests mention.
         self.asked_for = {
             question.name: words(" ".join(case.source for case in question.cases))

@@ -1,5 +1,6 @@
 """Works out who submitted what in an LMS's bulk download, and which attempt counts."""
 
+import posixpath
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
@@ -14,10 +15,11 @@ from autograder.model.submission import WORK_SUFFIXES
 def lms_attempts(
     listing: Listing, paths: Sequence[str], assignment: str
 ) -> tuple[list[SubmissionFiles], set[str]]:
-    """Every attempt among these paths, and the paths that some LMS named."""
+    """Every attempt among these paths, and the paths that some LMS named or added."""
     found, named = [], set[str]()
     for lms, names in read_file_names(paths, assignment).items():
-        named.update(names)
+        own = {posixpath.join(n.folder, file) for n in names.values() for file in lms.own_files}
+        named.update(names, own.intersection(paths))
         for attempt in lms.attempts(names, listing.peek):
             upload = structs.replace(
                 attempt.upload,

@@ -9,7 +9,7 @@ from msgspec import structs
 
 from autograder.dates import zone_named
 from autograder.lms.class_table import ClassTable, class_table
-from autograder.lms.interface import Attempt, FileName, Lms, Peek
+from autograder.lms.interface import Attempt, DownloadedFile, Lms, Peek
 from autograder.lms.tables import Table
 from autograder.model.people import Person
 
@@ -28,11 +28,11 @@ class Blackboard(Lms):
     name = "blackboard"
     calculated_points = ("up to",)
 
-    def read_file_names(self, paths: Sequence[str], assignment: str) -> dict[str, FileName]:
+    def read_file_names(self, paths: Sequence[str], assignment: str) -> dict[str, DownloadedFile]:
         """Parse the names, leaving each `id` as "<title>_<username>". A receipt's `file` is ""."""
         return {path: name for path in paths if (name := _file_name(path))}
 
-    def attempts(self, names: Mapping[str, FileName], peek: Peek) -> list[Attempt]:
+    def attempts(self, names: Mapping[str, DownloadedFile], peek: Peek) -> list[Attempt]:
         found = super().attempts(names, peek)
         receipts = [peek(each.paths[""])[:1000] if "" in each.paths else b"" for each in found]
         return _with_usernames(found, [receipt.decode(errors="replace") for receipt in receipts])
@@ -57,7 +57,7 @@ class Blackboard(Lms):
         return (match["title"], match["points"].rpartition(":")[2].strip()) if match else None
 
 
-def _file_name(path: str) -> FileName | None:
+def _file_name(path: str) -> DownloadedFile | None:
     folder, _, base = path.rpartition("/")
     if not (match := FILE_NAME.fullmatch(base)):
         return None
@@ -66,8 +66,7 @@ def _file_name(path: str) -> FileName | None:
         time = datetime(year, month, day, hour, minute, second)
     except ValueError:
         return None
-    order = int(match["time"].replace("-", ""))
-    return FileName(folder, match["head"], "", match["file"] or "", order, time)
+    return DownloadedFile(folder, match["head"], "", match["file"] or "", time)
 
 
 def _with_usernames(attempts: list[Attempt], receipts: list[str]) -> list[Attempt]:

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 
 from autograder.lms.class_table import ClassTable, class_table
-from autograder.lms.interface import FileName, Lms
+from autograder.lms.interface import DownloadedFile, Lms
 from autograder.lms.tables import Table, heading
 from autograder.model.people import Person
 from autograder.model.submission import WORK_SUFFIXES
@@ -31,12 +31,12 @@ class Canvas(Lms):
         "deduct again."
     )
 
-    def read_file_names(self, paths: Sequence[str], assignment: str) -> dict[str, FileName]:
+    def read_file_names(self, paths: Sequence[str], assignment: str) -> dict[str, DownloadedFile]:
         # The handout's own name may hold numbers that look like Canvas's.
         renamed = (path for path in paths if not f"/{path}".endswith(f"/{assignment}.ipynb"))
         return _without_lookalikes({p: name for p in renamed if (name := _file_name(p))})
 
-    def original_names(self, files: Mapping[str, FileName]) -> dict[str, str]:
+    def original_names(self, files: Mapping[str, DownloadedFile]) -> dict[str, str]:
         """The paths by file name without Canvas's copy number. Of two uploads, the later counts."""
         paths = {}
         for path, name in sorted(files.items(), key=lambda item: item[1].order):
@@ -64,14 +64,14 @@ class Canvas(Lms):
         return (COLUMN_ID.sub("", heading), "") if COLUMN_ID.search(heading) else None
 
 
-def _file_name(path: str) -> FileName | None:
+def _file_name(path: str) -> DownloadedFile | None:
     folder, _, base = path.rpartition("/")
     if not (match := FILE_NAME.fullmatch(base)):
         return None
     id, attachment = match["id"], int(match["attachment"] or 0)
     if not id.startswith("anon") and (match["name"] is None or _are_not_ids(int(id), attachment)):
         return None
-    return FileName(
+    return DownloadedFile(
         folder,
         id,
         match["name"] or "",
@@ -92,7 +92,7 @@ def _are_not_ids(first: int, second: int) -> bool:
     )
 
 
-def _without_lookalikes(names: dict[str, FileName]) -> dict[str, FileName]:
+def _without_lookalikes(names: dict[str, DownloadedFile]) -> dict[str, DownloadedFile]:
     """Drop names that only look like Canvas's, such as cs_229_1_ann.ipynb or cs_229_20481.ipynb."""
     notebooks = [name for name in names.values() if name.file.endswith((".ipynb", ".zip"))]
     if len(notebooks) > 3 and len({name.id for name in notebooks}) == 1:

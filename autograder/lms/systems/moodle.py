@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from autograder.lms.class_table import IDS, ClassTable, class_table, name_columns
-from autograder.lms.interface import FileName, Lms
+from autograder.lms.interface import DownloadedFile, Lms
 from autograder.lms.tables import Table, heading
 from autograder.model.people import Person, Upload, name_keys, words_of
 
@@ -23,7 +23,7 @@ class Moodle(Lms):
     table_priority = -1
     source_of_times = "the grading worksheet as --roster"
 
-    def read_file_names(self, paths: Sequence[str], assignment: str) -> dict[str, FileName]:
+    def read_file_names(self, paths: Sequence[str], assignment: str) -> dict[str, DownloadedFile]:
         return {path: name for path in paths if (name := _file_name(path))}
 
     def may_be_late(self, upload: Upload) -> bool:
@@ -77,10 +77,10 @@ class Moodle(Lms):
         )
 
 
-def _file_name(path: str) -> FileName | None:
+def _file_name(path: str) -> DownloadedFile | None:
     if not (match := FILE_NAME.fullmatch(path)):
         return None
     prefix = f"{match['prefix']}_assignsubmission_file{match['joint']}"
-    return FileName(
+    return DownloadedFile(
         match["folder"], match["id"], match["name"], match["file"], feedback_prefix=prefix
     )

@@ -39,6 +39,7 @@ QUESTIONS = {
     ),
     "silent": ("pass", "f()", {"print('debug')": True, "return 1": False}),
     "spaces": ("print('  a')", "f()", {"print(' ', 'a')": True, "print('a')": False}),
+    "tab": ("print('a', 1, sep=chr(9))", "f()", {"print('a 1')": False}),
     "loop": (
         "return 2",
         "for n in range(2):\n    print(n * f())",

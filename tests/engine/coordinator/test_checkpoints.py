@@ -8,6 +8,7 @@ from handed_in import ANSWERS, ASSIGNMENT, cell, position, read, solved, without
 
 from autograder.model.assignment import Question
 
+MODULE = "open('mine.py', 'w').write('position = 2')"
 BLANK_FUNCTION = "def scaled(x):\n    ..."
 
 
@@ -52,6 +53,27 @@ CASES = {
         ),
         set(),
     ),
+    **{
+        f"below {stub!r}": (notebook({"why-answer": [ANSWERS["scaled"]]}, scaled=stub), set())
+        for stub in (
+            "def scaled(x):\n    # See below.\n    ...\nscaled(1)",
+            "def scaled(x):\n    pass",
+            "def scaled(x):\n    'Scales x.'\n    return ...",
+            "def scaled(x):\n    raise NotImplementedError()",
+        )
+    },
+    **{
+        f"by {code!r}": (notebook({"why-answer": [MODULE, code]}, largest="result = 5"), set())
+        for code in (
+            "from mine import *",
+            "%run mine.py",
+            "def find():\n    global position\n    position = 2\nfind()",
+        )
+    },
+    "an import that doesn't give it": (
+        notebook({"offset": ["from math import *"]}, total="", largest="result = 12"),
+        {"total", "largest"},
+    ),
     "no second guess": (
         notebook({"why-answer": ["position = 2"]}, largest="result, position = 5, 0"),
         {"largest"},
@@ -77,6 +99,20 @@ def test_it_counts_only_where_none_was_given_above(engine, name, saved):
 def test_the_feedback_is_about_the_answer_and_not_the_blank(engine):
     cells = notebook({"why-answer": ["position = 7"]}, largest="result = 5\nposition = ...")
     assert "but gave (5, 7)" in feedback(graded(engine, cells), "largest")
+
+
+def test_a_given_cell_is_not_the_students_answer(engine):
+    given = replace(ASSIGNMENT.handout[2], id="later", source="position = 2", number=16)
+    task = replace(ASSIGNMENT, handout=(*ASSIGNMENT.handout, given))
+    for below in ([], ["position = 7"]):
+        cells = [*notebook({"why-answer": below}, largest="result = 5"), cell(given.source)]
+        assert "largest" in lost(graded(engine, cells, task))
+
+
+def test_a_cell_that_is_the_solutions_own_is_no_blank(engine):
+    cells = read(solved()).cells
+    task = replace(ASSIGNMENT, handout=cells, solution=cells)
+    assert lost(graded(engine, notebook({"why-answer": ["position = 0"]}), task)) == {"why"}
 
 
 def with_largest(*cases):

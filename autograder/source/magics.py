@@ -3,7 +3,7 @@
 from IPython.core.inputtransformer2 import TransformerManager
 
 # IPython reads the whole cell again after each magic. This bounds the characters that it reads.
-_MOST_READ = 1_000_000
+_MOST_READ = 300_000
 
 
 class _LineKeepingTransformer(TransformerManager):

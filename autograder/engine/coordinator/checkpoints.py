@@ -46,10 +46,11 @@ def answered_further_down(
     it. A given cell doesn't give it, and nor does a cell of a question that uses the same name.
     """
     running = list(filter(runs, cells))
-    above = running[: checkpoint.position]
+    asked = plan.asked_for[checkpoint.question.name]
+    above = [c for c in running[: checkpoint.position] if any(name in c.source for name in asked)]
     blank = {name for cell in above for name in assigned_names(cell.source, placeholders=True)}
     blank -= {name for c in above if not plan.is_untouched(c) for name in assigned_names(c.source)}
-    missing = set(plan.asked_for[checkpoint.question.name] & {*without_value, *blank})
+    missing = set(asked & {*without_value, *blank})
     last = None
     set_by_others: set[str] = set()
     for at in range(checkpoint.position, len(running) if missing else 0):

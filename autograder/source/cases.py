@@ -5,10 +5,16 @@ import contextlib
 import re
 from functools import lru_cache
 
-from autograder.model.assignment import Case
+from autograder.model.assignment import Case, Question
 from autograder.source.names import read_names
+from autograder.source.text import words
 
 _PROMPTED = re.compile(r"^[ \t]*(?:>>>|\.\.\.) ?(.*)$", re.MULTILINE)
+
+
+def words_in_tests(question: Question) -> frozenset[str]:
+    """Every word of the question's tests, which includes each name that they could look at."""
+    return words(" ".join(case.source for case in question.cases))
 
 
 def parse_case(case: Case) -> ast.Module:

@@ -41,17 +41,19 @@ def assigned_names(source: str, *, placeholders: bool = False) -> frozenset[str]
     return frozenset(name for name, how in _bindings_in_cell(source) if how not in left_out)
 
 
-def may_set_indirectly(source: str, name: str) -> bool:
-    """Whether a cell could set `name` by `global`, `import *` or `%run`."""
+@lru_cache(maxsize=512)
+def indirectly_set_names(source: str) -> frozenset[str]:
+    """The names that a cell declares `global`, and "*" if `import *` or `%run` could set any."""
+    names = set()
     for node in ast.walk(parse_or_empty(source)):
         match node:
-            case ast.Global(names=names) if name in names:
-                return True
+            case ast.Global():
+                names.update(node.names)
             case ast.alias(name="*"):
-                return True
+                names.add("*")
             case ast.Call(func=ast.Attribute(attr="run_line_magic"), args=[ast.Constant("run"), _]):
-                return True
-    return False
+                names.add("*")
+    return frozenset(names)
 
 
 @lru_cache(maxsize=512)

@@ -7,7 +7,7 @@ from itertools import accumulate
 from autograder.engine.coordinator.plan import Plan, runs
 from autograder.model.assignment import Question
 from autograder.model.cell import Cell
-from autograder.source.names import assigned_names, may_set_indirectly
+from autograder.source.names import assigned_names, indirectly_set_names
 
 
 @dataclass(frozen=True)
@@ -60,9 +60,11 @@ def answered_further_down(
             set_by_others |= found
             continue
         owner = plan.questions.get(cell.question)
-        set_by_others |= found.intersection(owner.defines if owner else ())
-        found |= {name for name in missing - set_by_others if may_set_indirectly(cell.source, name)}
-        if found := found.difference(owner.defines if owner else ()):
+        reused = set(owner.defines if owner else ())
+        set_by_others |= found & reused
+        indirect = indirectly_set_names(cell.source)
+        found |= (missing if "*" in indirect else missing & indirect) - set_by_others
+        if found := found - reused:
             missing, last = missing - found, at
     if last is None:
         return None

@@ -6,10 +6,9 @@ from itertools import pairwise
 from autograder.engine.protocol import messages as m
 from autograder.model.assignment import Assignment, Question
 from autograder.model.cell import Cell
-from autograder.source.cases import names_used
+from autograder.source.cases import names_used, words_in_tests
 from autograder.source.imports import imported_names
 from autograder.source.names import defined_names
-from autograder.source.text import words
 
 
 def runs(cell: Cell) -> bool:
@@ -51,8 +50,7 @@ class Plan:
         self._blanks -= {cell.source.strip() for cell in assignment.solution}
         # By question: the names that its solution defines and its tests mention.
         self.asked_for = {
-            question.name: words(" ".join(case.source for case in question.cases))
-            & frozenset(question.defines)
+            question.name: words_in_tests(question).intersection(question.defines)
             for question in assignment.questions
         }
         given = [cell.source for cell in assignment.handout if runs(cell) and cell.role == "given"]

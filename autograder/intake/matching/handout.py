@@ -7,8 +7,8 @@ from functools import lru_cache
 
 from autograder.model.assignment import Assignment, Question
 from autograder.model.cell import Cell
+from autograder.source.cases import words_in_tests
 from autograder.source.names import assigned_names
-from autograder.source.text import words
 
 
 @dataclass(frozen=True)
@@ -76,8 +76,7 @@ def _index(cells: tuple[Cell, ...], questions: tuple[Question, ...]) -> Handout:
         rechecks={q: cell.id for cell in cells for q in cell.tests_after if q != cell.question},
         defines={name: frozenset(names) for name, names in defines.items()},
         tested={
-            question.name: words(" ".join(case.source for case in question.cases))
-            & defines[question.name]
+            question.name: words_in_tests(question) & defines[question.name]
             for question in questions
         },
         labels={name: frozenset(found - {""}) for name, found in labels.items()},

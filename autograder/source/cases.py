@@ -41,3 +41,13 @@ def names_used(case: Case) -> tuple[str, ...]:
         for parameter in (*node.args.args, *node.args.kwonlyargs)
         if parameter.arg != "env"
     )
+
+
+@lru_cache(maxsize=4096)
+def env_keys(case: Case) -> frozenset[str]:
+    """The strings in a test function that takes `env`, any of which may be a name to look up."""
+    nodes = list(ast.walk(parse_case(case)))
+    if not any(isinstance(node, ast.arg) and node.arg == "env" for node in nodes):
+        return frozenset()
+    constants = (node.value for node in nodes if isinstance(node, ast.Constant))
+    return frozenset(value for value in constants if isinstance(value, str))

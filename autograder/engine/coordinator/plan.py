@@ -6,7 +6,7 @@ from itertools import pairwise
 from autograder.engine.protocol import messages as m
 from autograder.model.assignment import Assignment, Question
 from autograder.model.cell import Cell
-from autograder.source.cases import names_used, words_in_tests
+from autograder.source.cases import env_keys, names_used, words_in_tests
 from autograder.source.imports import imported_names
 from autograder.source.names import defined_names
 
@@ -76,6 +76,11 @@ class Plan:
         cases = (case for case in question.cases if case.sealed or not sealed_only)
         names = (name for case in cases for name in names_used(case) if name not in self.imports)
         return tuple(dict.fromkeys(names))
+
+    def looked_up(self, question: Question) -> tuple[str, ...]:
+        """The question's own names that its tests read from `env`, and don't otherwise take."""
+        keys = {key for case in question.cases for key in env_keys(case)} - {*self.needs(question)}
+        return tuple(name for name in question.defines if name in keys)
 
     def is_untouched(self, cell: Cell) -> bool:
         """Whether the cell is a place for an answer, still as it was handed out."""

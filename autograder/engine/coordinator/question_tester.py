@@ -97,7 +97,8 @@ class QuestionTester:
 
     def _fetch(self, runner: Process, monitor: LimitMonitor) -> None:
         needs = self.plan.needs
-        request = m.Fetch(needs(self.question), needs(self.question, sealed_only=True))
+        names = (*needs(self.question), *self.plan.looked_up(self.question))
+        request = m.Fetch(names, needs(self.question, sealed_only=True))
         found = runner.channel.ask(request, m.Values, monitor)
         self.runner, self.values = runner, found.values
         self.tested.undefined, self.tested.placeholders = found.undefined, found.placeholders

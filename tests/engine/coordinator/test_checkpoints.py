@@ -140,3 +140,10 @@ def test_what_was_written_under_either_test_run_is_withheld(engine):
     result = graded(engine, cells, task)
     assert result.questions[1].score == 1
     assert "of the test" not in printed(result)
+
+
+@pytest.mark.parametrize("sealed", [False, True])
+def test_a_name_that_a_test_reads_from_env_may_be_given_further_down(engine, sealed):
+    task = with_largest(function_case("env", "assert env['position'] == 2", sealed=sealed))
+    cells = notebook({"why-answer": ["position = 2"]}, largest="result = 5")
+    assert graded(engine, cells, task).questions[1].score == 1

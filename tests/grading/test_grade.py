@@ -22,7 +22,10 @@ from autograder.gradebook import Gradebook, Mark
 from autograder.grading import grade
 from autograder.lms import read_extensions, read_roster
 
-DOCS = (Path(__file__).parents[2] / "docs/grading-a-class.md").read_text(encoding="utf-8")
+DOCS = "".join(
+    (Path(__file__).parents[2] / "docs" / page).read_text(encoding="utf-8")
+    for page in ("grading-a-class.md", "lms.md")
+)
 COMMAND = [sys.executable, "-m", "autograder", "grade", "autograder.zip", "in", "--out", "out"]
 
 

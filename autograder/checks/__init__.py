@@ -3,9 +3,11 @@
 from autograder.checks.algorithms.estimators import estimator
 from autograder.checks.algorithms.gradients import gradient
 from autograder.checks.algorithms.neighbors import knn
-from autograder.checks.core.failure import Wrong
+from autograder.checks.core.choices import choice
+from autograder.checks.core.failure import Wrong, part_credit
 from autograder.checks.core.functions import earlier, function
 from autograder.checks.core.plots import plot
+from autograder.checks.core.scores import record_score
 from autograder.checks.core.student_process import run_in_student_process
 from autograder.checks.core.values import any_of, shape, value
 from autograder.checks.data.datasets import dataset
@@ -24,6 +26,7 @@ __all__ = [
     "Wrong",
     "any_of",
     "best",
+    "choice",
     "confusion",
     "dataset",
     "earlier",
@@ -34,10 +37,12 @@ __all__ = [
     "knn",
     "metric",
     "model",
+    "part_credit",
     "plot",
     "predictions",
     "predictor",
     "preprocessing",
+    "record_score",
     "run_in_student_process",
     "scores",
     "search",

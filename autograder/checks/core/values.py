@@ -84,7 +84,7 @@ def require(actual: Any, name: str) -> None:
 
 def named(label: str, wrong: Wrong) -> Wrong:
     """The same failure, with the mistake behind it."""
-    return Wrong(f"{wrong} Likely mistake: {label.rstrip('.')}.", label)
+    return Wrong(f"{wrong} Likely mistake: {label.rstrip('.')}.", label, wrong.credit)
 
 
 def _shows(actual: Any, sign: Any, comparison: Comparison) -> bool:

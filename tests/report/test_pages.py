@@ -4,7 +4,7 @@ from dataclasses import replace
 from datetime import UTC, datetime
 
 import pytest
-from browser import assert_inert, chromium, listener
+from browser import BROWSERS, assert_inert, launch, listener
 from sample_results import (
     ASSIGNMENT,
     CODE,
@@ -42,9 +42,9 @@ def store(tmp_path):
         book.close()
 
 
-@pytest.fixture(scope="module")
-def page():
-    with chromium() as browser:
+@pytest.fixture(scope="module", params=BROWSERS)
+def page(request):
+    with launch(request.param) as browser:
         yield browser.new_page(viewport={"width": 375, "height": 700})
 
 
@@ -176,6 +176,9 @@ def test_students_markup_neither_runs_nor_loads_nor_widens_a_page(store, page):
         page.locator("#students a").first.click()
         assert page.locator("#total").is_visible()
         # The policy stands behind the sanitiser.
-        with page.expect_console_message(lambda message: "Content Security Policy" in message.text):
-            page.evaluate("address => { new Image().src = address }", address)
+        blocked = """address => new Promise(resolve => {
+            addEventListener("securitypolicyviolation", event => resolve(event.effectiveDirective));
+            new Image().src = address;
+        })"""
+        assert page.evaluate(blocked, address) == "img-src"
     assert asked == []

@@ -1,4 +1,4 @@
-"""Real Chromium, and a loopback listener that notes whatever a page tries to fetch."""
+"""Real browsers, and a loopback listener that notes whatever a page tries to fetch."""
 
 import shutil
 import threading
@@ -7,17 +7,39 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
+# A fixture that has `params=BROWSERS` and calls `launch(request.param)` runs its tests in each.
+BROWSERS = ("chromium", "firefox")
+_PROGRAMS = {
+    "chromium": ("chromium", "chromium-browser", "google-chrome"),
+    "firefox": ("firefox-esr", "firefox"),
+}
+# This channel drives a stock Firefox, over WebDriver BiDi. Its own request for an icon, which our
+# policy blocks, would count as an error of the page.
+_FOR_FIREFOX = {
+    "channel": "moz-firefox",
+    "firefox_user_prefs": {"browser.chrome.site_icons": False},
+}
+
 
 @contextmanager
-def chromium():
+def launch(name):
+    """The system's own browser, under Playwright. Only Chromium emulates print and makes PDFs."""
     sync_api = pytest.importorskip("playwright.sync_api")
-    names = ("chromium", "chromium-browser", "google-chrome")
-    program = next(filter(None, map(shutil.which, names)), None)
+    program = next(filter(None, map(shutil.which, _PROGRAMS[name])), None)
     if program is None:
-        pytest.skip("the pages are tested in Chromium, which is not on the PATH")
+        pytest.skip(f"the pages are tested in {name}, which is not on the PATH")
     sync_api.expect.set_options(timeout=30_000)
+    options = _FOR_FIREFOX if name == "firefox" else {}
     with sync_api.sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program)
+        browser = getattr(playwright, name).launch(executable_path=program, **options)
+        try:
+            yield browser
+        finally:
+            browser.close()
+
+
+def chromium():
+    return launch("chromium")
 
 
 @contextmanager

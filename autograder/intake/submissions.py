@@ -6,6 +6,7 @@ from autograder.errors import InputError
 from autograder.intake.matching.cells import match_cells
 from autograder.intake.matching.handout import index_handout, text_key
 from autograder.intake.matching.otter_calls import only_otter
+from autograder.intake.matching.restoring import rewritten_as
 from autograder.intake.reading.choosing import choose
 from autograder.intake.reading.side_files import files_beside, unpack
 from autograder.model.assignment import Assignment
@@ -39,11 +40,15 @@ def read_submission(student: str, files: Mapping[str, bytes], assignment: Assign
 
 def _cell_notes(cells: Sequence[Cell], assignment: Assignment) -> Iterator[str]:
     handout = index_handout(assignment)
-    for cell in cells:
+    for at, cell in enumerate(cells):
         original = handout.cells[handout.by_id[cell.id]] if cell.id in handout.by_id else None
         if cell.number == 0:
             opening = (code_lines(cell.source) or ("",))[0][:60]
-            yield f"The given code that begins `{opening}` was missing, so it was put back."
+            given = f"given code that begins `{opening}`"
+            if own := rewritten_as(at, cells, handout):
+                yield f"Cell {own.number} has your own code in place of the {given}. Both were run."
+            else:
+                yield f"The {given} was missing, so it was put back."
         elif cell.role == "check":
             if text_key(cell) not in handout.by_text and not only_otter(cell.source):
                 yield f"Cell {cell.number} is tagged to be skipped, so it was not run."

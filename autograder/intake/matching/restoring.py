@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import takewhile
 from textwrap import indent
 
 from autograder.intake.matching.alignment import Origins, gaps
@@ -38,6 +39,33 @@ def restore(cells: Sequence[Cell], handout: Handout, origins: Origins) -> list[C
     for at in sorted(inserts, reverse=True):
         restored[at:at] = inserts[at]
     return restored
+
+
+def rewritten_as(at: int, cells: Sequence[Cell], handout: Handout) -> Cell | None:
+    """The student's version of the given cell restored at `at`; None if they only removed it."""
+    restored = cells[at]
+    same = next((c for c in cells if c.number and c.id and c.id == restored.id), None)
+    if same:
+        return same if _is_own_code(same) and code_lines(same.source) else None
+    # Without the id to go by, it takes a cell too many at that place, with some of its words.
+    own = [cell for cell in _code_around(at, cells) if cell.id not in handout.by_id]
+    ids = {cell.id for cell in cells}
+    origin = handout.by_id.get(restored.id)
+    around = [] if origin is None else _code_around(origin, handout.cells)
+    if len(own) <= sum(cell.id not in ids for cell in around):
+        return None
+    given_words = words(restored.source)
+    shared = {cell: len(words("\n".join(code_lines(cell.source))) & given_words) for cell in own}
+    return max(own, key=shared.__getitem__) if any(shared.values()) else None
+
+
+def _code_around(at: int, cells: Sequence[Cell]) -> list[Cell]:
+    """The answer cells on both sides of `at`, as far as the next cell of the instructor's."""
+    before, after = (
+        takewhile(lambda cell: cell.role == "answer" or not cell.number, side)
+        for side in (reversed(cells[:at]), cells[at + 1 :])
+    )
+    return [cell for cell in (*before, *after) if cell.number and _is_own_code(cell)]
 
 
 def without_answered_blanks(cells: Sequence[Cell], handout: Handout) -> list[Cell]:

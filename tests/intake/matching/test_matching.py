@@ -166,7 +166,6 @@ def test_an_answer_typed_into_the_prompt_is_the_students():
         lambda c: without(c, "setup"),
         lambda c: edited(c, "setup", source=""),
         lambda c: edited(c, "setup", source="# values = [3, 4, 5]"),
-        lambda c: edited(c, "setup", source="name = 'typed over'"),
         lambda c: edited(c, "setup", cell_type="markdown"),
     ],
 )
@@ -175,6 +174,24 @@ def test_a_lost_set_up_cell_is_put_back_with_a_note(change, saved):
     assert passing(submission) == ALL
     assert [(c.source, c.role) for c in submission.cells if not c.number] == [(SETUP, "given")]
     assert any("`import math` was missing" in note for note in submission.notes)
+
+
+@with_and_without_ids
+@pytest.mark.parametrize("own", ["numbers = [3, 4, 5]", "import math as m\nfactor = 2"])
+def test_a_rewritten_given_cell_is_not_called_missing(own, saved):
+    submission = read(saved(edited(solved(), "setup", source=own)))
+    assert passing(submission) == ALL
+    assert submission.notes == (
+        "Cell 3 has your own code in place of the given code that begins `import math`. "
+        "Both were run.",
+    )
+
+
+@with_and_without_ids
+def test_an_answer_next_to_a_deleted_cell_is_not_taken_for_its_new_version(saved):
+    assert read(saved(without(solved(), "offset"))).notes == (
+        "The given code that begins `offset = 10` was missing, so it was put back.",
+    )
 
 
 @with_and_without_ids

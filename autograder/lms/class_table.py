@@ -1,7 +1,7 @@
 """Class lists: an LMS's gradebook, or any table of names and ids."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
@@ -15,9 +15,18 @@ FIRST_NAMES = ("firstname", "givenname", "first", "vorname", "prenom")
 LAST_NAMES = ("lastname", "surname", "familyname", "last", "nachname", "nom")
 IDS = (
     "username", "login", "loginid", "sisloginid", "netid", "sisuserid", "studentid", "idnumber",
-    "studentnumber", "sid", "userid", "id", "identifier", "email", "emailaddress", "mail",
+    "studentnumber", "orgdefinedid", "sid", "userid", "id", "identifier", "rosteridentifier",
+    "email", "emailaddress", "mail", "githubusername", "githublogin", "github",
 )  # fmt: skip
 PERSON_HEADINGS = frozenset((*NAMES, *FIRST_NAMES, *LAST_NAMES, *IDS))
+# Sum and Mean are people's names too, so those count only when they stand alone.
+SUMMARY_LABEL = re.compile(
+    r"(.* )?((sub)?totals?|averages?|median|gesamt|summe|totale|totaal|durchschnitt|mittelwert"
+    r"|moyenne|promedio)([ :(].*)?"
+    r"|(class )?(sum|mean|avg|count|maximum|minimum|highest|lowest|points possible|somme)\W*\d*"
+    r"|\d+ (students|participants|rows)|(number of )?students\W*\d*",
+    re.IGNORECASE,
+)
 
 
 @dataclass(frozen=True)
@@ -55,14 +64,16 @@ def class_table(
     ids = [i for name in IDS for i in table.columns([name]) if i != key]
     if table.column("student") not in (None, *names):
         ids += table.columns(["student"])
+    identity = frozenset(i for i in (key, *names, *ids) if i is not None)
     people = []
     for row in table.rows:
+        if row is points_row or is_summary(row, identity):
+            continue
         lms_id = read_id(row.cell(key))
-        name = " ".join(filter(None, (_plain(row.cell(i)) for i in names)))
-        own_ids = tuple(filter(None, (_plain(row.cell(i)) for i in ids)))
-        if row is not points_row and (lms_id or own_ids or (heading(name) and not lms)):
-            people.append((row, Person(name, lms, lms_id, own_ids, _time(row.cell(time)))))
-    identity = frozenset(i for i in (key, *names, *ids) if i is not None)
+        name = " ".join(filter(None, (plain(row.cell(i)) for i in names)))
+        own_ids = tuple(filter(None, (plain(row.cell(i)) for i in ids)))
+        if lms_id or own_ids or (heading(name) and not lms):
+            people.append((row, Person(name, lms, lms_id, own_ids, time_in(row.cell(time)))))
     return ClassTable(table, lms, tuple(people), identity, points_row)
 
 
@@ -72,12 +83,18 @@ def name_columns(table: Table) -> list[int]:
     return parts if len(parts) == 2 or whole is None else [whole]
 
 
-def _plain(cell: str) -> str:
-    """The cell without the wrapping that an LMS puts on text that looks like a formula."""
-    return re.sub(r"^=\"(.*)\"$|^'(?=[=+@-])", lambda match: match[1] or "", cell)
+def is_summary(row: Row, identity: Iterable[int]) -> bool:
+    """Whether a row holds totals or averages: such a label is its only word on who it is about."""
+    labels = [cell for cell in map(row.cell, identity) if re.search(r"[^\W\d]", cell)]
+    return bool(labels) and all(map(SUMMARY_LABEL.fullmatch, labels))
 
 
-def _time(text: str) -> datetime | None:
+def plain(cell: str) -> str:
+    """The cell without the wrapping by which an LMS keeps a spreadsheet from interpreting it."""
+    return re.sub(r"^=\"(.*)\"$|^'(?=[=+@-])|^#", lambda match: match[1] or "", cell)
+
+
+def time_in(text: str) -> datetime | None:
     # None leaves the student's lateness unknown, which is listed and holds their grade back.
     with suppress(ValueError):
         return parse_time(text) if re.search(r"\d", text) else None

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from autograder.dates import parse_time
 from autograder.errors import InputError
-from autograder.lms.class_table import IDS, PERSON_HEADINGS, name_columns
+from autograder.lms.class_table import IDS, PERSON_HEADINGS, is_summary, name_columns, plain
 from autograder.lms.tables import Row, Table, read_table
 from autograder.model.people import Extension, id_key
 
@@ -33,8 +33,11 @@ def read_extensions(path: Path) -> tuple[Extension, ...]:
         )
     extensions: dict[str, Extension] = {}
     for row in table.rows:
+        if is_summary(row, (*ids, *names)):
+            continue
+        who = next(filter(None, map(row.cell, ids)), " ".join(map(row.cell, names)).strip())
         extension = Extension(
-            who=next(filter(None, map(row.cell, ids)), " ".join(map(row.cell, names)).strip()),
+            who=plain(who),
             due=_time(table, row, due),
             days=_amount(table, row, days, "days") + _amount(table, row, hours, "hours") / 24,
             submitted=_time(table, row, submitted),

@@ -1,6 +1,5 @@
-"""Spreadsheets saved as text, read so that a cell can be changed and every other byte kept."""
+"""Tables in CSV or Excel files, read so that a cell can be changed and all the rest kept."""
 
-import codecs
 import csv
 import io
 import re
@@ -9,13 +8,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from autograder.errors import InputError
+from autograder.lms.workbooks import filled_workbook, read_sheets
 from autograder.model.people import words_of
 
 LIMIT_MB = 50
 SEPARATORS = ",;\t|"
-# Blackboard's "tab" download is UTF-16.
-UTF16 = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
-BOM = "\ufeff"
+HEADER_WITHIN = 30
+FORMULA_START = re.compile(r"^(?=[=@]|[+-].*[^\d.])")
 WORD = re.compile(r"\w")
 
 
@@ -36,10 +35,12 @@ class Table:
     header: Row
     # Those below the header that hold a letter or a digit.
     rows: tuple[Row, ...]
-    separator: str
-    encoding: str
-    bom: str
     all_rows: tuple[Row, ...]
+    separator: str = ","
+    encoding: str = "utf-8"
+    bom: bytes = b""
+    # The title of its sheet, if it is in a workbook.
+    sheet: str | None = None
 
     def columns(self, headings: Container[str]) -> list[int]:
         return [i for i, cell in enumerate(self.header.cells) if heading(cell) in headings]
@@ -49,15 +50,17 @@ class Table:
         return next((i for name in headings for i in self.columns([name])), None)
 
     def error(self, row: Row, problem: object) -> InputError:
-        return InputError(f"{self.path}, line {row.line}: {problem}")
+        return InputError(f"{self.path}, {'row' if self.sheet else 'line'} {row.line}: {problem}")
 
-    def filled(self, column: int, values: Mapping[int, str]) -> bytes:
-        """The file with one column's cells replaced, by line."""
+    def filled(self, column: int, values: Mapping[int, str], *, workbook: bool = False) -> bytes:
+        """The table as text, or its `workbook`, with one column's cells replaced, by line."""
+        if workbook and self.sheet:
+            return filled_workbook(self.path, self.sheet, column, values)
         texts = (
             self._with_cell(row, column, values[row.line]) if row.line in values else row.text
             for row in self.all_rows
         )
-        return (self.bom + "".join(texts)).encode(self.encoding)
+        return self.bom + "".join(texts).encode(self.encoding)
 
     def _with_cell(self, row: Row, column: int, value: str) -> str:
         body = row.text.rstrip("\r\n")
@@ -77,25 +80,52 @@ def heading(cell: str) -> str:
 
 def read_table(path: Path, headings: Container[str]) -> Table:
     """Read a table. Its header is the row with most of `headings`, or else the first full row."""
-    text, encoding = _read_text(path)
-    bom = BOM if text.startswith(BOM) else ""
-    text = text.removeprefix(BOM)
-    start = "".join(io.StringIO(text, newline="").readlines(20_000)[:30])
-
-    def fit(row: Row) -> tuple[int, int]:
-        known = sum(heading(cell) in headings for cell in row.cells)
-        return known, sum(map(bool, row.cells))
-
-    candidates = [(sep, row) for sep in SEPARATORS for row in _rows(path, start, sep, strict=False)]
-    if not any(any(row.cells) for _, row in candidates):
+    try:
+        if path.stat().st_size > LIMIT_MB * 1024 * 1024:
+            raise InputError(f"{path} is over the limit of {LIMIT_MB} MB for a class list.")
+        data = path.read_bytes()
+    except OSError as error:
+        raise InputError(f"{path} can't be read: {error.strerror}.") from error
+    if not data:
         raise InputError(f"{path} is empty.")
-    separator, header = max(candidates, key=lambda candidate: fit(candidate[1]))
-    rows = _rows(path, text, separator, strict=True)
-    body = [
-        r for r in rows if r.line > header.line and WORD.search(r.text) and r.cells != header.cells
+    read = _read_workbook if data.startswith(b"PK\3\4") else _read_text
+    return read(path, data, headings)
+
+
+def _read_workbook(path: Path, data: bytes, headings: Container[str]) -> Table:
+    sheets = {title: _sheet_rows(rows) for title, rows in read_sheets(path, data).items()}
+    title, header = _header(path, sheets, headings)
+    known = _fit(header, headings)[0]
+    alike = [
+        other
+        for other, rows in sheets.items()
+        if any(_fit(row, headings)[0] == known for row in rows[:HEADER_WITHIN])
     ]
-    table = Table(path, header, tuple(body), separator, encoding, bom, tuple(rows))
-    for row in body:
+    if known and len(alike) > 1:
+        raise InputError(
+            f"{path} has several sheets that list people ({', '.join(alike)}). "
+            "Put everyone on one sheet, and hide or delete the others."
+        )
+    rows = sheets[title]
+    return Table(path, header, _body(rows, header), tuple(rows), sheet=title)
+
+
+def _read_text(path: Path, data: bytes, headings: Container[str]) -> Table:
+    from bs4 import UnicodeDammit
+
+    decoded = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"])
+    text, encoding = decoded.unicode_markup or "", decoded.original_encoding or "utf-8"
+    if "\0" in text or decoded.contains_replacement_characters:
+        raise InputError(
+            f'{path} is not a table that we can read. Save it as .xlsx or "CSV UTF-8".'
+        )
+    start = "".join(io.StringIO(text, newline="").readlines(20_000)[:HEADER_WITHIN])
+    readings = {sep: _rows(path, start, sep, strict=False) for sep in SEPARATORS}
+    separator, header = _header(path, readings, headings)
+    rows = _rows(path, text, separator, strict=True)
+    bom = data.removesuffix(decoded.markup)
+    table = Table(path, header, _body(rows, header), tuple(rows), separator, encoding, bom)
+    for row in table.rows:
         if any(row.cells[len(header.cells) :]):
             raise table.error(
                 row, f"there are more cells than headings. Put quotes around any with a {separator}"
@@ -103,17 +133,43 @@ def read_table(path: Path, headings: Container[str]) -> Table:
     return table
 
 
-def _read_text(path: Path) -> tuple[str, str]:
-    try:
-        if path.stat().st_size > LIMIT_MB * 1024 * 1024:
-            raise InputError(f"{path} is over the limit of {LIMIT_MB} MB for a class list.")
-        data = path.read_bytes()
-        encoding = UTF16.get(data[:2], "utf-8")
-        return data.decode(encoding), encoding
-    except OSError as error:
-        raise InputError(f"{path} can't be read: {error.strerror}.") from error
-    except UnicodeError as error:
-        raise InputError(f'{path} is not UTF-8 text. Save it as "CSV UTF-8".') from error
+def _header(
+    path: Path, readings: Mapping[str, list[Row]], headings: Container[str]
+) -> tuple[str, Row]:
+    """The likeliest header in any of a file's sheets or readings, and which one it is in."""
+    candidates = [
+        (key, row)
+        for key, rows in readings.items()
+        for row in rows[:HEADER_WITHIN]
+        if any(row.cells)
+    ]
+    if not candidates:
+        raise InputError(f"{path} is empty.")
+    return max(candidates, key=lambda candidate: _fit(candidate[1], headings))
+
+
+def _fit(row: Row, headings: Container[str]) -> tuple[int, int]:
+    return sum(heading(cell) in headings for cell in row.cells), sum(map(bool, row.cells))
+
+
+def _body(rows: list[Row], header: Row) -> tuple[Row, ...]:
+    return tuple(
+        r for r in rows if r.line > header.line and WORD.search(r.text) and r.cells != header.cells
+    )
+
+
+def _sheet_rows(rows: list[tuple[str, ...]]) -> list[Row]:
+    """The rows that hold anything, all of one width."""
+    used = {line: cells for line, cells in enumerate(rows, 1) if any(cells)}
+    width = max((i + 1 for cells in used.values() for i, c in enumerate(cells) if c), default=0)
+    even = {line: (cells + ("",) * width)[:width] for line, cells in used.items()}
+    return [Row(line, cells, _as_csv(cells)) for line, cells in even.items()]
+
+
+def _as_csv(cells: tuple[str, ...]) -> str:
+    line = io.StringIO()
+    csv.writer(line).writerow(FORMULA_START.sub("'", cell) for cell in cells)
+    return line.getvalue()
 
 
 def _rows(path: Path, text: str, separator: str, *, strict: bool) -> list[Row]:

@@ -3,6 +3,8 @@
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 
+from msgspec import structs
+
 from autograder.errors import InputError
 from autograder.gradebook.lateness import lateness_of
 from autograder.gradebook.records import GradebookEntry, GradingConfig, Lateness
@@ -16,6 +18,7 @@ class ClassList:
     def __init__(self, config: GradingConfig) -> None:
         self.config = config
         self.roster = Roster(config.roster)
+        self._has_warnings = any(person.warnings for person in config.roster)
         self._extensions: Directory[Extension] = Directory()
         for extension in config.extensions:
             self._extensions.add(extension, [extension.who], [extension.who])
@@ -29,9 +32,17 @@ class ClassList:
             system_named(upload.lms).may_be_late(upload),
             self.config.assignment.settings.late,
             next(iter(self._extensions_of(entry.student, upload, person)), None),
+            person.due if person else None,
         )
         name = (person and person.name) or (upload.name if upload.lms else entry.student)
         return name, lateness
+
+    def with_warnings(self, entry: GradebookEntry) -> GradebookEntry:
+        """The entry with what the roster says about the work, such as that it is a draft."""
+        if not (self._has_warnings and (person := self.roster.match(entry.upload))):
+            return entry
+        upload = structs.replace(entry.upload, warnings=entry.upload.warnings + person.warnings)
+        return structs.replace(entry, upload=upload)
 
     def missing(self, entries: Iterable[GradebookEntry]) -> list[str]:
         if not self.roster.people:
@@ -72,7 +83,12 @@ class ClassList:
     ) -> list[Extension]:
         if not self.config.extensions:
             return []
-        ids = [student, upload.lms_id, *((person.lms_id, *person.ids) if person else ())]
+        ids = [
+            student,
+            upload.lms_id,
+            *upload.ids,
+            *((person.lms_id, *person.ids) if person else ()),
+        ]
         names = [upload.name, person.name if person else ""]
         found = [extension for id in ids for extension in self._extensions.with_id(id)]
         found += [extension for name in names for extension in self._extensions.with_name(name)]

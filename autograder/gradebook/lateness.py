@@ -15,12 +15,16 @@ def lateness_of(
     may_be_late: bool,
     policy: LatePolicy | None,
     extension: Extension | None = None,
+    granted: datetime | None = None,
 ) -> Lateness:
+    """`granted` is a due date that the LMS gave the student. It counts if it is the later."""
     extension = extension or Extension("")
     submitted = extension.submitted or submitted
     if policy is None:
         return Lateness(submitted)
     due = _local(extension.due or policy.due, policy) + extension.days * DAY
+    if granted:
+        due = max(due, _local(granted, policy))
     if submitted is None:
         return Lateness(None, due, days=None if may_be_late and policy.penalty_per_day else 0)
     submitted = _local(submitted, policy)

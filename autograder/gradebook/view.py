@@ -166,7 +166,7 @@ class GradebookView:
         marks: dict[str, dict[str, StoredMark]] = defaultdict(dict)
         for student, question, mark in mark_rows:
             marks[student][question] = json.decode(mark, type=StoredMark)
-        for entry in entries:
+        for entry in map(class_list.with_warnings, entries):
             name, lateness = class_list.describe(entry)
             own = marks.get(entry.student, {})
             yield standing_of(entry, name, class_list.config, own, comments, lateness)

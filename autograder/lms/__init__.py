@@ -5,12 +5,14 @@ All that we know about one system is in its module under `systems`, behind `inte
 
 from autograder.lms.class_table import ClassTable
 from autograder.lms.extensions import read_extensions
+from autograder.lms.interface import Download
 from autograder.lms.registry import all_systems, read_class_table, read_file_names, system_named
 from autograder.lms.roster import Roster, read_roster
 from autograder.lms.tables import Row
 
 __all__ = [
     "ClassTable",
+    "Download",
     "Roster",
     "Row",
     "all_systems",

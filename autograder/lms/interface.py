@@ -7,10 +7,22 @@ from datetime import datetime
 
 from autograder.lms.class_table import ClassTable
 from autograder.lms.tables import Table
-from autograder.model.people import Person, Upload
+from autograder.model.people import Directory, Person, Upload
 
 # Gives the contents of a file of the download, by its path; empty if it can't be read.
 Peek = Callable[[str], bytes]
+
+
+@dataclass(frozen=True)
+class Download:
+    """What is known of a folder or zip, besides the paths in it."""
+
+    # The name of the assignment that is being graded.
+    assignment: str = ""
+    # Its own POSIX path.
+    root: str = ""
+    # Whether the folder at a path within it is a git repository.
+    is_repository: Callable[[str], bool] = lambda folder: False
 
 
 @dataclass(frozen=True)
@@ -62,16 +74,22 @@ class Lms:
     # The files that the system itself adds to a download, which are nobody's work.
     own_files: tuple[str, ...] = ()
 
-    def read_file_names(self, paths: Sequence[str], assignment: str) -> dict[str, DownloadedFile]:
+    def read_file_names(
+        self, paths: Sequence[str], download: Download
+    ) -> dict[str, DownloadedFile]:
         """What each path says, for those of `paths` that this system named."""
         return {}
 
     def attempts(self, names: Mapping[str, DownloadedFile], peek: Peek) -> list[Attempt]:
         """Group the files that `read_file_names` recognised, by student and time."""
-        groups: dict[tuple[object, ...], dict[str, DownloadedFile]] = defaultdict(dict)
+        groups: dict[object, dict[str, DownloadedFile]] = defaultdict(dict)
         for path, name in names.items():
-            groups[name.folder, name.id, name.time][path] = name
+            groups[self.attempt_of(name)][path] = name
         return [self._attempt(files) for files in groups.values()]
+
+    def attempt_of(self, name: DownloadedFile) -> object:
+        """A key that is equal for the files of one attempt."""
+        return name.folder, name.id, name.time
 
     def original_names(self, files: Mapping[str, DownloadedFile]) -> dict[str, str]:
         """The paths of one attempt's files, by the names that the student's code expects."""
@@ -103,7 +121,7 @@ class Lms:
 
     # Rosters
 
-    # Whether its table has the ids that are in its files' names. If not, `owners_among` decides.
+    # Whether its table has the ids that are in its files' names. If not, `owners` decides.
     table_has_download_ids = True
 
     def read_table(self, table: Table) -> ClassTable | None:
@@ -118,9 +136,10 @@ class Lms:
         """Whether the upload is this person's, given that this system has one id for both."""
         return True
 
-    def owners_among(self, by_id: list[Person], by_name: list[Person]) -> list[Person]:
-        """The upload's possible owners on a roster from elsewhere, given id and name matches."""
-        return by_name
+    def owners(self, upload: Upload, people: Directory[Person]) -> list[Person]:
+        """The upload's possible owners on a roster that lacks this system's own ids."""
+        by_id = (people.find(id) for id in upload.ids)
+        return people.find(upload.name) or next(filter(None, by_id), [])
 
     # Export
 
@@ -130,6 +149,10 @@ class Lms:
     reserved_cells: Mapping[str, str] = {}
     # Said when the exported grades include late penalties.
     late_penalty_notice = ""
+
+    def feedback_name(self, upload: Upload) -> str:
+        """What follows `feedback_prefix` in a feedback file's name. Its suffix sets its format."""
+        return "feedback.html"
 
     def split_heading(self, heading: str) -> tuple[str, str] | None:
         """The title and the points (or "") in a heading; None if not in this system's form.

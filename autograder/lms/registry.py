@@ -9,7 +9,7 @@ from pathlib import Path
 from autograder.errors import InputError
 from autograder.lms import systems
 from autograder.lms.class_table import PERSON_HEADINGS, ClassTable, class_table
-from autograder.lms.interface import DownloadedFile, Lms
+from autograder.lms.interface import Download, DownloadedFile, Lms
 from autograder.lms.tables import read_table
 
 
@@ -27,14 +27,14 @@ def system_named(name: str | None) -> Lms:
 
 
 def read_file_names(
-    paths: Sequence[str], assignment: str = ""
+    paths: Sequence[str], download: Download | None = None
 ) -> dict[Lms, dict[str, DownloadedFile]]:
     """By system, the paths that it named and what they say. No path is in two systems.
 
     A student chooses the end of a name, and could make it look like another system's. So where
     two systems fit, the one that fits most of the paths wins.
     """
-    found = [(lms, lms.read_file_names(paths, assignment)) for lms in all_systems()]
+    found = [(lms, lms.read_file_names(paths, download or Download())) for lms in all_systems()]
     found.sort(key=lambda pair: (len(pair[1]), pair[0].names_priority), reverse=True)
     taken: set[str] = set()
     by_system = {}

@@ -35,10 +35,15 @@ class Roster:
         found = self._candidates(upload) if self.people else []
         return found[0] if len(found) == 1 else None
 
+    def has_ids_of(self, upload: Upload) -> bool:
+        """Whether these rows come from the upload's own system, with the ids of its downloads."""
+        is_same_system = upload.lms is not None and upload.lms in self._kinds
+        return is_same_system and system_named(upload.lms).table_has_download_ids
+
     def _candidates(self, upload: Upload) -> list[Person]:
         lms = system_named(upload.lms)
-        if upload.lms and upload.lms in self._kinds and lms.table_has_download_ids:
+        if self.has_ids_of(upload):
             # The LMS's own id settles it: a namesake with another id is somebody else.
             person = self._by_lms_id.get((upload.lms, id_key(upload.lms_id)))
             return [person] if person and lms.is_own_upload(upload, person) else []
-        return lms.owners_among(self.with_id(upload.lms_id), self.find(upload.name))
+        return lms.owners(upload, self._directory)

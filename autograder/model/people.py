@@ -33,6 +33,10 @@ class Upload(Struct, frozen=True):
     warnings: tuple[str, ...] = ()
     # Why its files could not be read; "" when they could.
     problem: str = ""
+    # Logins, student numbers and email addresses that any roster may have.
+    ids: tuple[str, ...] = ()
+    # The name under which the LMS will show a feedback file, if it does not keep ours.
+    feedback_shown_as: str = ""
 
 
 class Person(Struct, frozen=True):
@@ -46,6 +50,10 @@ class Person(Struct, frozen=True):
     ids: tuple[str, ...] = ()
     # When they handed in, for an LMS that says so in its table and not in its download.
     submitted: datetime | None = None
+    # A due date of their own that the LMS has granted.
+    due: datetime | None = None
+    # What the LMS's table says about their work that the instructor should know.
+    warnings: tuple[str, ...] = ()
 
     @property
     def label(self) -> str:

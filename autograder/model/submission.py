@@ -6,6 +6,8 @@ from autograder.model.cell import Cell
 
 # The kinds of file that can hold a student's notebook or script.
 WORK_SUFFIXES = (".ipynb", ".py", ".zip")
+# Among a student's files, the folder of those that they have since uploaded again.
+EARLIER_UPLOADS = "earlier uploads"
 
 
 @dataclass(frozen=True)

@@ -282,9 +282,9 @@ def test_a_file_sent_by_mail_replaces_an_upload_to_the_lms(tmp_path):
         assert book.standing("onestudent_101").upload.lms_id == "101"
 
 
-def test_a_zipped_folder_of_a_class_gets_advice(tmp_path):
+def test_a_zipped_folder_of_a_class_is_graded_as_a_class(tmp_path):
     with zipfile.ZipFile(tmp_path / "class.zip", "w") as archive:
         archive.writestr("one.ipynb", notebook("x = 1; y = 2"))
         archive.writestr("two.ipynb", notebook("x = 0; y = 2"))
-    [advice] = grade(bundle(tmp_path), tmp_path / "class.zip", tmp_path / "out").notices
-    assert "unpack it" in advice
+    assert not grade(bundle(tmp_path), tmp_path / "class.zip", tmp_path / "out").notices
+    assert totals(tmp_path / "out") == {"one": "2", "two": "1"}

@@ -7,8 +7,10 @@ from dataclasses import replace
 
 from msgspec import structs
 
+from autograder.errors import InputError
+from autograder.intake.finding.helper_modules import used_by
 from autograder.intake.finding.submission_files import Listing, SubmissionFiles, storable
-from autograder.lms import read_file_names
+from autograder.lms import Download, read_file_names
 from autograder.model.submission import WORK_SUFFIXES
 
 
@@ -17,16 +19,22 @@ def lms_attempts(
 ) -> tuple[list[SubmissionFiles], set[str]]:
     """Every attempt among these paths, and the paths that some LMS named or added."""
     found, named = [], set[str]()
-    for lms, names in read_file_names(paths, assignment).items():
+    download = Download(assignment, listing.root, listing.is_repository)
+    for lms, names in read_file_names(paths, download).items():
         own = {posixpath.join(n.folder, file) for n in names.values() for file in lms.own_files}
         named.update(names, own.intersection(paths))
-        for attempt in lms.attempts(names, listing.peek):
+        try:
+            attempts = lms.attempts(names, listing.peek)
+        except InputError as error:
+            raise InputError(listing.where(str(error))) from error
+        for attempt in attempts:
             upload = structs.replace(
                 attempt.upload,
                 path=listing.where(attempt.upload.path),
                 name=storable(attempt.upload.name),
                 lms_id=storable(attempt.upload.lms_id),
                 feedback_prefix=storable(attempt.upload.feedback_prefix),
+                feedback_shown_as=storable(attempt.upload.feedback_shown_as),
             )
             found.append(SubmissionFiles(attempt.student, upload, listing, attempt.paths))
     return found, named
@@ -42,16 +50,45 @@ def latest_attempts(handed_in: list[SubmissionFiles]) -> list[SubmissionFiles]:
 
 def _latest(attempts: list[SubmissionFiles]) -> SubmissionFiles:
     chosen = max(reversed(attempts), key=_holds_work)
-    warnings = []
+    warnings = list(chosen.upload.warnings)
     if chosen is not attempts[-1]:
         warnings.append("their last attempt holds no notebook, so an earlier one was graded")
     tied = [a for a in attempts if a is not chosen and a.upload.order == chosen.upload.order]
     if any(_holds_work(other) and other.read() != chosen.read() for other in tied):
         warnings.append(f"two downloads hold different work; {chosen.upload.path} was graded")
+    earlier = [a for a in attempts if a.listing is chosen.listing and _is_before(a, chosen)]
+    if added := _sent_earlier(chosen, earlier):
+        warnings.append(f"{', '.join(map(storable, added))} came from an earlier attempt")
     count = len({attempt.upload.order for attempt in attempts})
-    return replace(
-        chosen, upload=structs.replace(chosen.upload, attempts=count, warnings=tuple(warnings))
-    )
+    upload = structs.replace(chosen.upload, attempts=count, warnings=tuple(warnings))
+    return replace(chosen, upload=upload, paths=chosen.paths | added)
+
+
+def _sent_earlier(last: SubmissionFiles, earlier: list[SubmissionFiles]) -> dict[str, str]:
+    """The files that complete `last`, where a notebook and its modules were sent one at a time."""
+    with_notebooks = [work for work in (*earlier, last) if _notebooks(work)]
+    if not (earlier and with_notebooks):
+        return {}
+    paths = {name: path for work in (*earlier, last) for name, path in work.paths.items()}
+    others = [name for name in paths if not name.lower().endswith((".ipynb", ".zip"))]
+    needed = notebooks = _notebooks(with_notebooks[-1])
+    for name in notebooks:
+        needed = needed + used_by(lambda file: last.listing.peek(paths[file]), name, others)
+    # A script or zip that the notebook does not use is the student's new work.
+    if not _notebooks(last) and any(
+        n.endswith(WORK_SUFFIXES) and n not in needed for n in last.paths
+    ):
+        return {}
+    return {name: paths[name] for name in needed if name not in last.paths}
+
+
+def _is_before(one: SubmissionFiles, other: SubmissionFiles) -> bool:
+    # Only a download with times keeps every attempt. Any other has all the files that count.
+    return one.upload.time is not None and one.upload.order < other.upload.order
+
+
+def _notebooks(work: SubmissionFiles) -> list[str]:
+    return [name for name in work.paths if name.lower().endswith(".ipynb")]
 
 
 def _holds_work(work: SubmissionFiles) -> bool:

@@ -1,15 +1,22 @@
 """One student's files, located but not yet read, so that a class never has to fit in memory."""
 
+import io
 import os
 import stat
 import zipfile
 from collections.abc import Callable, Container, Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from autograder.errors import InputError
-from autograder.intake.reading.archives import check_size, is_junk, read_member, zip_members
+from autograder.intake.reading.archives import (
+    check_size,
+    is_junk,
+    open_zip,
+    read_member,
+    zip_members,
+)
 from autograder.model.people import Upload
 
 DOWNLOAD_LIMIT_MB = 100_000
@@ -23,6 +30,10 @@ class Listing:
     root: str
     sizes: dict[str, int]
     read: Callable[[str], bytes]
+    # Whether the folder at a path is a git repository.
+    is_repository: Callable[[str], bool]
+    # Where the files are, unless they are in a zip.
+    folder: Path | None = None
 
     def where(self, path: str) -> str:
         """The full path of a file, in a form that can be stored and shown."""
@@ -68,7 +79,10 @@ def list_folder(folder: Path, skipped: Container[Path], *, deep: bool = True) ->
         except OSError as error:
             raise InputError(f"{path} can't be read: {error.strerror}.") from error
 
-    return Listing(folder.as_posix(), dict(_walk(folder, "", skipped, deep)), read)
+    sizes = dict(_walk(folder, "", skipped, deep))
+    return Listing(
+        folder.as_posix(), sizes, read, lambda path: os.path.exists(folder / path / ".git"), folder
+    )
 
 
 def _walk(
@@ -91,11 +105,21 @@ def _walk(
             yield from _walk(path, f"{prefix}{name}/", skipped, deep)
 
 
-def list_zip(path: Path, archive: zipfile.ZipFile) -> Listing:
-    found = zip_members(path.name, archive, DOWNLOAD_LIMIT_MB, DOWNLOAD_LIMIT_FILES)
-    members = {_as_written(name, info): info for name, info in found.items()}
-    sizes = {name: info.file_size for name, info in members.items()}
-    return Listing(path.as_posix(), sizes, lambda name: read_member(name, archive, members[name]))
+@contextmanager
+def list_zip(within: Listing, path: str) -> Iterator[Listing]:
+    """List the zip at `path` of another listing. Its files can be read until the block ends."""
+    name = path.rpartition("/")[2]
+    source = within.folder / path if within.folder else io.BytesIO(within.peek(path))
+    with open_zip(name, source) as archive:
+        found = zip_members(name, archive, DOWNLOAD_LIMIT_MB, DOWNLOAD_LIMIT_FILES)
+        members = {_as_written(member, info): info for member, info in found.items()}
+        repositories = {n.partition("/.git/")[0] for n in archive.namelist() if "/.git/" in n}
+        yield Listing(
+            f"{within.root.rstrip('/')}/{path}",
+            {member: info.file_size for member, info in members.items()},
+            lambda member: read_member(member, archive, members[member]),
+            repositories.__contains__,
+        )
 
 
 def _as_written(name: str, info: zipfile.ZipInfo) -> str:

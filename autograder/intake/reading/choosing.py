@@ -6,18 +6,24 @@ from dataclasses import dataclass
 from pathlib import PurePosixPath
 
 from autograder.errors import InputError
+from autograder.intake.matching.cells import match_cells
 from autograder.intake.matching.handout import index_handout, text_key
 from autograder.intake.reading.notebooks import Document, read_notebook
 from autograder.intake.reading.recognition import recognise
 from autograder.intake.reading.scripts import read_script
 from autograder.model.assignment import Assignment
+from autograder.model.submission import EARLIER_UPLOADS
+from autograder.source.cases import words_in_tests
 from autograder.source.imports import imported_modules
+from autograder.source.names import assigned_names
 from autograder.source.parsing import parse
 from autograder.source.text import code_lines
 
 # Browsers and mail programs add these to a notebook's name.
 RENAMED_NOTEBOOK = ("", ".json", ".txt")
 NOTEBOOK_START = re.compile(rb'[^\w]{0,20}\{\s*"(?:cells|metadata|nbformat\w*|worksheets)"\s*:')
+# An LMS numbers the files that a student uploads again.
+NUMBERED_UPLOAD = re.compile(r"(?P<stem>[^/]+)-(?P<number>\d\d?)\.\w+")
 # A handout's own Python files.
 HANDOUT_FOLDERS = {"autograder", "tests"}
 
@@ -133,6 +139,7 @@ def _best(candidates: list[Candidate], assignment: Assignment) -> Candidate:
     def rank(candidate: Candidate) -> tuple[bool, bool, int]:
         # A zip beside the notebook is an earlier export of it.
         depth = candidate.path.lower().count(".zip/")
+        depth += 2 * candidate.path.startswith(f"{EARLIER_UPLOADS}/")
         return bool(work[candidate.path]), candidate.from_handout, -depth
 
     top = max(map(rank, candidates))
@@ -140,10 +147,34 @@ def _best(candidates: list[Candidate], assignment: Assignment) -> Candidate:
     for candidate in tied:
         if all(work[candidate.path] >= work[other.path] for other in tied):
             return candidate
+    if last := _last_copy(tied, assignment):
+        return last
     raise InputError(
         f"There is more than one version of the work ({_listed([r.path for r in tied])}), "
         "and nothing shows which is meant. Hand in only one."
     )
+
+
+def _last_copy(versions: list[Candidate], assignment: Assignment) -> Candidate | None:
+    """Of hw-1.ipynb and hw-2.ipynb the second, unless they are parts with different answers."""
+    matches = [match for each in versions if (match := NUMBERED_UPLOAD.fullmatch(each.path))]
+    if len(matches) < len(versions) or len({match["stem"] for match in matches}) > 1:
+        return None
+    numbers = [int(match["number"]) for match in matches]
+    last = versions[numbers.index(max(numbers))]
+    answered = _answered(last, assignment)
+    return last if all(_answered(other, assignment) <= answered for other in versions) else None
+
+
+def _answered(candidate: Candidate, assignment: Assignment) -> set[str]:
+    """The questions that the student wrote an answer to, or set a name that their tests mention."""
+    by_text = index_handout(assignment).by_text
+    cells = match_cells(candidate.document.cells, assignment)
+    own = [c for c in cells if c.role == "answer" and c.number and text_key(c) not in by_text]
+    if assignment.handout:
+        return {cell.question for cell in own if cell.source.strip()} - {""}
+    names = {name for cell in own if cell.kind == "code" for name in assigned_names(cell.source)}
+    return {question.name for question in assignment.questions if names & words_in_tests(question)}
 
 
 def _nothing_to_grade(files: Mapping[str, bytes]) -> str:

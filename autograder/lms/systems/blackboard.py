@@ -9,9 +9,9 @@ from msgspec import structs
 
 from autograder.dates import zone_named
 from autograder.lms.class_table import ClassTable, class_table
-from autograder.lms.interface import Attempt, DownloadedFile, Lms, Peek
+from autograder.lms.interface import Attempt, Download, DownloadedFile, Lms, Peek
 from autograder.lms.tables import Table
-from autograder.model.people import Person
+from autograder.model.people import Directory, Person, Upload
 
 # The word "attempt" is in the site's language.
 FILE_NAME = re.compile(
@@ -28,7 +28,9 @@ class Blackboard(Lms):
     name = "blackboard"
     calculated_points = ("up to",)
 
-    def read_file_names(self, paths: Sequence[str], assignment: str) -> dict[str, DownloadedFile]:
+    def read_file_names(
+        self, paths: Sequence[str], download: Download
+    ) -> dict[str, DownloadedFile]:
         """Parse the names, leaving each `id` as "<title>_<username>". A receipt's `file` is ""."""
         return {path: name for path in paths if (name := _file_name(path))}
 
@@ -48,9 +50,9 @@ class Blackboard(Lms):
         # In any language it starts with last name, first name, user name and student id.
         return class_table(table, self.name, 2, names=[1, 0])
 
-    def owners_among(self, by_id: list[Person], by_name: list[Person]) -> list[Person]:
+    def owners(self, upload: Upload, people: Directory[Person]) -> list[Person]:
         # Its id is the user name, which means the same on any roster.
-        return by_id or by_name
+        return people.with_id(upload.lms_id) or people.find(upload.name)
 
     def split_heading(self, heading: str) -> tuple[str, str] | None:
         match = COLUMN.fullmatch(heading)

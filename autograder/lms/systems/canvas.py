@@ -1,21 +1,28 @@
 """Canvas: its bulk download and its gradebook."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
+from pathlib import PurePosixPath
+
+from msgspec import structs
 
 from autograder.lms.class_table import ClassTable, class_table
-from autograder.lms.interface import DownloadedFile, Lms
+from autograder.lms.interface import Attempt, Download, DownloadedFile, Lms, Peek
 from autograder.lms.tables import Table, heading
-from autograder.model.people import Person
-from autograder.model.submission import WORK_SUFFIXES
+from autograder.model.people import Directory, Person, Upload
+from autograder.model.submission import EARLIER_UPLOADS, WORK_SUFFIXES
 
 FILE_NAME = re.compile(
     r"(?P<prefix>(?:(?P<name>\S*?)_)??(?P<late>(?:LATE|late)_)?(?P<id>anon_[A-Za-z0-9]+|[1-9]\d*)"
     r"_(?:(?P<attachment>[1-9]\d*)_|(?=(?:text|link)\.html$)))(?P<file>.+)"
 )
-# Canvas renames a file that the student has uploaded before: helpers.py becomes helpers-1.py.
-COPY_NUMBER = re.compile(r"(-\d{1,2})+(?=\.\w+$)")
+# Canvas renames a file that the student has uploaded before: helpers.py becomes helpers-1.py, and
+# after the seventh time gets a UUID.
+UUID = r"-[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
+COPY_MARK = re.compile(rf"(?:{UUID}|-[1-9]\d?)(?=(?:\.[A-Za-z]\w*)*\.\w+$)")
+# Feedback goes back in place of one of the student's files: best, one of these.
+BEST_FOR_FEEDBACK = (".ipynb", ".html", ".zip", ".py", ".txt", ".pdf", ".docx")
 COLUMN_ID = re.compile(r" \(\d+\)$")
 
 
@@ -31,16 +38,25 @@ class Canvas(Lms):
         "deduct again."
     )
 
-    def read_file_names(self, paths: Sequence[str], assignment: str) -> dict[str, DownloadedFile]:
+    def read_file_names(
+        self, paths: Sequence[str], download: Download
+    ) -> dict[str, DownloadedFile]:
         # The handout's own name may hold numbers that look like Canvas's.
-        renamed = (path for path in paths if not f"/{path}".endswith(f"/{assignment}.ipynb"))
+        handout = f"/{download.assignment}.ipynb"
+        renamed = (path for path in paths if not f"/{path}".endswith(handout))
         return _without_lookalikes({p: name for p in renamed if (name := _file_name(p))})
 
+    def attempts(self, names: Mapping[str, DownloadedFile], peek: Peek) -> list[Attempt]:
+        return [_with_feedback_file(each, names) for each in super().attempts(names, peek)]
+
     def original_names(self, files: Mapping[str, DownloadedFile]) -> dict[str, str]:
-        """The paths by file name without Canvas's copy number. Of two uploads, the later counts."""
-        paths = {}
+        """The paths by file name without Canvas's copy mark. No file is left out."""
+        alike: dict[str, dict[str, str]] = defaultdict(dict)
         for path, name in sorted(files.items(), key=lambda item: item[1].order):
-            paths[COPY_NUMBER.sub("", name.file)] = path
+            alike[_unmarked(name.file)][path] = name.file
+        paths: dict[str, str] = {}
+        for original, uploads in alike.items():
+            paths |= _named(original, uploads)
         # A data file may really be called week-1.csv.
         return paths | {n.file: p for p, n in files.items() if not n.file.endswith(WORK_SUFFIXES)}
 
@@ -56,12 +72,53 @@ class Canvas(Lms):
         # Canvas lists its "Student View" account with the class.
         return person.name != "Student, Test"
 
-    def owners_among(self, by_id: list[Person], by_name: list[Person]) -> list[Person]:
+    def owners(self, upload: Upload, people: Directory[Person]) -> list[Person]:
+        by_id, by_name = people.with_id(upload.lms_id), people.find(upload.name)
         # Its user id may be somebody else's student number, so it never overrules a name.
         return [person for person in by_id if person in by_name or not person.name] or by_name
 
+    def feedback_name(self, upload: Upload) -> str:
+        # Canvas shows the file under the name of the student's own. Format 1 has only its path.
+        shown_as = upload.feedback_shown_as or upload.path or "feedback.html"
+        return "feedback" + PurePosixPath(shown_as).suffix.lower()
+
     def split_heading(self, heading: str) -> tuple[str, str] | None:
         return (COLUMN_ID.sub("", heading), "") if COLUMN_ID.search(heading) else None
+
+
+def _unmarked(file: str) -> str:
+    """A file's name without the copy mark. A module loses them all, or it can't be imported."""
+    shorter = COPY_MARK.sub("", file)
+    return _unmarked(shorter) if shorter != file and file.endswith(".py") else shorter
+
+
+def _named(original: str, uploads: dict[str, str]) -> dict[str, str]:
+    """Name the files that may all be copies of `original`. `uploads` is by path, oldest first."""
+    *earlier, last = uploads
+    files = list(uploads.values())
+    are_copies = (
+        original in files or len(set(files)) < len(files) or any(re.search(UUID, f) for f in files)
+    )
+    if are_copies or not earlier:
+        work = (path for path in earlier if original.endswith(WORK_SUFFIXES))
+        return {f"{EARLIER_UPLOADS}/{uploads[path]}": path for path in work} | {original: last}
+    # They may as well be part-1.ipynb and part-2.ipynb, so what is in them has to decide.
+    own_names = {file: path for path, file in uploads.items()}
+    return own_names if original.endswith((".ipynb", ".zip")) else own_names | {original: last}
+
+
+def _with_feedback_file(attempt: Attempt, names: Mapping[str, DownloadedFile]) -> Attempt:
+    """Choose which of the student's files the feedback will answer."""
+
+    def rank(name: DownloadedFile) -> tuple[int, int]:
+        suffix = PurePosixPath(name.file).suffix.lower()
+        return (*BEST_FOR_FEEDBACK, suffix).index(suffix), -name.order
+
+    best = min((names[path] for path in attempt.paths.values()), key=rank)
+    upload = structs.replace(
+        attempt.upload, feedback_prefix=best.feedback_prefix, feedback_shown_as=best.file
+    )
+    return Attempt(attempt.student, upload, attempt.paths)
 
 
 def _file_name(path: str) -> DownloadedFile | None:

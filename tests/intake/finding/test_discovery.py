@@ -62,7 +62,10 @@ def test_canvas(download):
         "twostudent_102": {"hw_3_4_final.ipynb": "two"},
         "thréestudent_103": {"text.html": "typed in"},
         "anon_x7Kq2": {"trees.ipynb": "anonymous"},
-        "fourstudent_104": {"trees.ipynb": "second upload"},
+        "fourstudent_104": {
+            "trees.ipynb": "second upload",
+            "earlier uploads/trees.ipynb": "first upload",
+        },
     }
     assert {s for s, a in uploads.items() if a.marked_late} == {"twostudent_102", "anon_x7Kq2"}
     assert uploads["twostudent_102"].feedback_prefix == "twostudent_LATE_102_5003_"

@@ -2,11 +2,14 @@ import csv
 import io
 import zipfile
 
+import openpyxl
 import pytest
+from click.testing import CliRunner
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from stored_class import stored_class
 
+from autograder.cli.export_command import command
 from autograder.errors import InputError
 from autograder.exporting import export
 from autograder.gradebook import Mark
@@ -128,6 +131,65 @@ def test_the_instructors_own_file_is_never_overwritten(tmp_path):
     exported(tmp_path, "canvas", CANVAS)
     with pytest.raises(InputError, match="overwritten"):
         export(tmp_path / "out", tmp_path / "lms.csv", "HW 1", tmp_path / "lms.csv")
+
+
+@pytest.mark.parametrize("own", ["filled.csv", "filled-feedback.zip"])
+@pytest.mark.parametrize("text", [CANVAS, CANVAS.replace("101", "777")], ids=["pages", "no pages"])
+def test_no_file_of_the_instructors_is_replaced_or_deleted(tmp_path, own, text):
+    (tmp_path / own).write_text("mine")
+    with pytest.raises(InputError, match=f"{own} would be overwritten"):
+        exported(tmp_path, "canvas", text)
+    assert [path.read_text() for path in tmp_path.glob("filled*")] == ["mine"]
+
+
+def test_an_earlier_export_is_replaced_until_somebody_edits_it(tmp_path):
+    out = exported(tmp_path, "canvas", CANVAS).path
+    export(tmp_path / "out", tmp_path / "lms.csv", "HW 1", out, points=80)
+    assert ",70," in out.read_text()
+    out.write_text(out.read_text().replace(",70,", ",71,"))
+    with pytest.raises(InputError, match="not an unchanged export"):
+        export(tmp_path / "out", tmp_path / "lms.csv", "HW 1", out)
+    assert ",71," in out.read_text()
+
+
+@pytest.mark.parametrize("name", ["grades.csv", "gradebook.sqlite", "feedback/101.html", ""])
+def test_the_graded_folder_is_not_written_over(tmp_path, name):
+    exported(tmp_path, "canvas", CANVAS)
+    with pytest.raises(InputError, match="overwritten"):
+        export(tmp_path / "out", tmp_path / "lms.csv", "HW 1", tmp_path / "out" / name)
+
+
+def test_a_windows_csv_keeps_its_bytes(tmp_path):
+    text = CANVAS.replace("Two,", "Müller–Šimek,")  # noqa: RUF001
+    done = exported(tmp_path, "canvas", text.format(""), encoding="cp1252")
+    assert done.path.read_bytes() == text.format("43.75").encode("cp1252")
+
+
+def test_a_workbook_is_filled_as_a_workbook_or_as_csv(tmp_path):
+    book = openpyxl.Workbook()
+    for row in [["Marks"], [], ["username", "note", "HW 1"], [101, "=1+1"], ["Total", "", "=C4"]]:
+        book.active.append(row)
+    book.active["B4"].data_type = "s"
+    book.save(tmp_path / "lms.xlsx")
+    folder = graded_class(tmp_path / "out", "blackboard")
+    for name in ("a.xlsx", "b.csv"):
+        done = export(folder, tmp_path / "lms.xlsx", "HW 1", tmp_path / name, points=100)
+        assert (done.filled, done.skipped) == (1, ())
+    sheet = openpyxl.load_workbook(tmp_path / "a.xlsx").active
+    assert (sheet["C4"].value, sheet["C5"].value, sheet["B4"].data_type) == (87.5, "=C4", "s")
+    assert "101,'=1+1,87.5" in (tmp_path / "b.csv").read_text().splitlines()
+
+
+def test_a_long_list_of_missing_students_is_summed_up(tmp_path):
+    absent = "".join(f"Absent {n},{n},,,A,{n % 50},,\n" for n in range(1000, 5000))
+    exported(tmp_path, "canvas", CANVAS + absent)
+    arguments = [tmp_path / "out", "--gradebook", tmp_path / "lms.csv", "--column", "HW 1"]
+    arguments = [*map(str, arguments), "--out", str(tmp_path / "filled.csv")]
+    said = CliRunner().invoke(command, arguments).output
+    assert len(said.splitlines()) < 25
+    assert "and 3,991 more: missing" in said
+    assert "Three, Student (103): not graded" in said
+    assert "Absent 4999" in CliRunner().invoke(command, [*arguments, "--list-all"]).output
 
 
 def test_the_roster_says_who_is_missing_and_what_matched_nobody(tmp_path):

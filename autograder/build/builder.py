@@ -7,13 +7,20 @@ from typing import TYPE_CHECKING
 
 from autograder.build.bundle.archive import zip_bytes
 from autograder.build.bundle.gradescope import gradescope_files
-from autograder.build.bundle.stored import bundle_members
+from autograder.build.bundle.stored import MANIFEST, bundle_members
 from autograder.build.compiler import Compiled, compile_source, engine_for
 from autograder.build.course import Layout, course_sources, layout_of
 from autograder.build.freshness import stamp, stamp_path
 from autograder.build.handout.pdfs import make_pdfs
+from autograder.build.handout.public_copy import PUBLIC_COPY
 from autograder.build.inputs.support import files_under
-from autograder.build.publish import remove, write_together, written_before
+from autograder.build.publish import (
+    is_our_zip,
+    remove,
+    would_be_lost,
+    write_together,
+    written_before,
+)
 from autograder.errors import BuildError
 from autograder.model.assignment import Assignment
 
@@ -47,7 +54,7 @@ def build_assignment(
     Raises BuildError, with earlier output left as it was.
     """
     layout = layout_of(Path(source), None if out is None else Path(out))
-    return _publish(compile_source(Path(source), engine), layout, pdfs)
+    return _publish(compile_source(Path(source), engine), layout, pdfs, in_course=out is None)
 
 
 def build_course(root: Path | str = ".") -> list[Built]:
@@ -77,7 +84,7 @@ def build_each(sources: Sequence[Path] = (), out: Path | None = None) -> Iterato
         raise BuildError("\n".join(errors))
 
 
-def _publish(compiled: Compiled, layout: Layout, with_pdfs: bool) -> Built:
+def _publish(compiled: Compiled, layout: Layout, with_pdfs: bool, *, in_course: bool) -> Built:
     assignment, draft = compiled.assignment, compiled.draft
     pdfs, pdf_notes = make_pdfs(draft) if with_pdfs else ({}, [])
     for_gradescope = gradescope_files(assignment, draft.config.requirements)
@@ -88,8 +95,10 @@ def _publish(compiled: Compiled, layout: Layout, with_pdfs: bool) -> Built:
     files[layout.bundle] = bundle
     files[stamp_path(layout.bundle)] = stamp(compiled.inputs, compiled.digest, bundle)
     _refuse_overlap(compiled, layout, files)
+    unchanged = set(written_before(layout.student, layout.handout))
+    _refuse_overwriting(compiled, layout, files, unchanged, in_course)
 
-    outdated = set(written_before(layout.student, layout.handout)) - files.keys()
+    outdated = unchanged - files.keys()
     write_together(files)
     remove(outdated, layout.student)
     others = [path for path in files_under(layout.student) if path not in files]
@@ -107,4 +116,30 @@ def _refuse_overlap(compiled: Compiled, layout: Layout, files: dict[Path, bytes]
         raise BuildError(
             f"{source} was not built: its output in {layout.student} would overwrite its own "
             "files, or mix with them. Choose another folder with --out."
+        )
+
+
+def _refuse_overwriting(
+    compiled: Compiled,
+    layout: Layout,
+    files: dict[Path, bytes],
+    unchanged: set[Path],
+    in_course: bool,
+) -> None:
+    """Stop if the build would replace a file that no earlier build wrote, or that was edited."""
+    handout = {layout.student / name for name in compiled.handout}
+    ours = {*unchanged, stamp_path(layout.bundle)}
+    if is_our_zip(layout.handout, PUBLIC_COPY):
+        ours.add(layout.handout)
+    if is_our_zip(layout.bundle, MANIFEST):
+        ours |= files.keys() - handout - {layout.handout}
+    # A course commits its handouts but not their zips, so there is no record of each file.
+    if in_course and (layout.student / PUBLIC_COPY).is_file():
+        ours |= handout
+    if lost := would_be_lost(files, ours):
+        more = f" and {len(lost) - 5} more" if lost[5:] else ""
+        raise BuildError(
+            f"{compiled.draft.path} was not built: it would overwrite "
+            f"{', '.join(map(str, lost[:5]))}{more}, which no build wrote or which you have "
+            "changed since. Move or delete those files, or choose another folder with --out."
         )

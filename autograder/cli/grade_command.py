@@ -6,6 +6,13 @@ import click
 FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 
 
+def _pairs(_context: object, _option: object, given: tuple[str, ...]) -> dict[str, str]:
+    pairs = [text.partition("=") for text in given]
+    if not all(old.strip() and sign for old, sign, _ in pairs):
+        raise click.BadParameter("write the question's old name, =, and its new name.")
+    return {old.strip(): new.strip() for old, _, new in pairs}
+
+
 @click.command("grade", short_help="Grade a class's submissions.")
 @click.argument("assignment")
 @click.argument("submissions", nargs=-1, required=True, type=click.Path(path_type=Path))
@@ -33,6 +40,16 @@ FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 @click.option(
     "--settings", type=FILE, help="A TOML file of limits or a late policy, over the assignment's."
 )
+@click.option(
+    "--reset-settings", is_flag=True, help="Forget what --settings and --cell-timeout gave earlier."
+)
+@click.option(
+    "--rename",
+    multiple=True,
+    metavar="OLD=NEW",
+    callback=_pairs,
+    help="Say which question a marked one has become, when grade asks.",
+)
 @click.option("--regrade", is_flag=True, help="Run every submission again, changed or not.")
 @click.option(
     "--replace",
@@ -55,7 +72,8 @@ def command(
     Blackboard download as it comes.
 
     Run it again with the same --out after a stop, a fixed test or late work: it redoes only what
-    changed, keeps every mark, and remembers --roster, --extensions and --settings.
+    changed, keeps every mark, and remembers --roster and --extensions. Each setting keeps the value
+    that it was last given, by the assignment, --settings or --cell-timeout.
     """
     from autograder.cli.progress import progress_bar
     from autograder.cli.summary import print_summary

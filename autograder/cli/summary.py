@@ -1,5 +1,6 @@
 """What `grade` prints at the end. For any size of class it ends with what to do next."""
 
+import json
 from collections.abc import Iterator, Sequence
 
 from rich import box
@@ -8,7 +9,7 @@ from rich.table import Table
 from rich.text import Text
 
 from autograder.gradebook import Gradebook, ScoreChange, Standing
-from autograder.grading import GradingSummary
+from autograder.grading import GradingSummary, settings_by_source
 from autograder.report.needs_attention import AttentionGroup, AttentionItem
 from autograder.report.summary import ClassSummary, losses_of, summarise
 from autograder.report.text import counted, one_line, percent, points
@@ -26,6 +27,8 @@ def print_summary(gradebook: Gradebook, run: GradingSummary | None = None) -> No
     console = Console(markup=False, emoji=False, highlight=False)
     summary = summarise(gradebook)
     with console.capture() as captured:
+        if run:
+            console.print(_settings(gradebook), soft_wrap=True)
         if run and run.score_changes:
             console.print(_score_changes(run.score_changes), soft_wrap=True)
         console.print(Group(*_overview(gradebook.assignment.name, summary, run)))
@@ -33,6 +36,21 @@ def print_summary(gradebook: Gradebook, run: GradingSummary | None = None) -> No
         console.print(_ending(gradebook, run), soft_wrap=True)
     text = "".join(f"{line.rstrip()}\n" for line in captured.get().splitlines())
     console.file.write(text.encode(console.encoding, "replace").decode(console.encoding))
+
+
+def _settings(gradebook: Gradebook) -> Text:
+    lines = [
+        f"  From {one_line(source)}: "
+        + ", ".join(f"{key} = {_as_in_toml(value)}" for key, value in values.items())
+        for source, values in settings_by_source(gradebook.config).items()
+    ]
+    if not gradebook.assignment.settings.late:
+        lines.append("  There is no due date.")
+    return Text.assemble(("Settings in force\n", "bold"), "".join(f"{line}\n" for line in lines))
+
+
+def _as_in_toml(value: object) -> str:
+    return json.dumps(value).removesuffix(".0")
 
 
 def _score_changes(score_changes: Sequence[ScoreChange]) -> Text:

@@ -6,9 +6,11 @@ from pathlib import Path
 
 from autograder.errors import InputError
 from autograder.gradebook.book import Gradebook
+from autograder.gradebook.made_files import SET_ASIDE
+from autograder.gradebook.migration import BACKUP
 from autograder.gradebook.store import CLASS_FILES, DATABASE, one_run_at_a_time
 
-FOLDER_CONTENTS = (DATABASE, *CLASS_FILES, "results", "feedback")
+FOLDER_CONTENTS = (DATABASE, BACKUP, *CLASS_FILES, "results", "feedback", SET_ASIDE)
 
 
 @contextmanager
@@ -23,7 +25,7 @@ def open_for_grading(
     if foreign and not (folder / DATABASE).exists():
         raise InputError(
             f"{folder} has {foreign.relative_to(folder)} but no {DATABASE}, so grading there "
-            "could overwrite other work. Name a new folder with --out."
+            "could overwrite other work. Restore that file, or name a new folder with --out."
         )
     with one_run_at_a_time(folder, waiting), Gradebook(folder, create=True) as book:
         yield book

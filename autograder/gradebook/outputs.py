@@ -7,12 +7,13 @@ from collections.abc import Iterable
 import msgspec
 
 from autograder.gradebook.records import QuestionStanding, Standing
-from autograder.gradebook.store import FORMAT
 from autograder.model.assignment import Assignment
 from autograder.model.points import format_points
 from autograder.model.result import QuestionResult, Result
 from autograder.version import __version__
 
+RESULT_FORMAT = 1
+FIRST_COLUMNS = ("student", "status", "total", "possible")
 LATE_COLUMNS = ("raw_total", "days_late", "late_penalty_percent")
 
 
@@ -25,8 +26,7 @@ def grades_csv(assignment: Assignment, standings: Iterable[Standing]) -> str:
     has_due_date = assignment.settings.late is not None
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
-    header = ["student", "status", "total", "possible"]
-    header += [as_text(question.name) for question in assignment.questions]
+    header = [*FIRST_COLUMNS, *_question_columns(assignment)]
     writer.writerow([*header, *(LATE_COLUMNS if has_due_date else ())])
     for standing in standings:
         numbers = [standing.total, standing.possible, *(q.score for q in standing.questions)]
@@ -38,10 +38,26 @@ def grades_csv(assignment: Assignment, standings: Iterable[Standing]) -> str:
     return text.getvalue()
 
 
+def _question_columns(assignment: Assignment) -> list[str]:
+    """A title for each question that no other column has."""
+    names = [question.name for question in assignment.questions]
+    titles: list[str] = []
+    for name in names:
+        title = as_text(name)
+        while (
+            title.strip().casefold() in (*FIRST_COLUMNS, *LATE_COLUMNS)
+            or title in titles
+            or (title != name and title in names)
+        ):
+            title += " (question)"
+        titles.append(title)
+    return titles
+
+
 def result_json(standing: Standing, result: Result) -> bytes:
     runs = {question.name: question for question in result.questions}
     document = {
-        "format": FORMAT,
+        "format": RESULT_FORMAT,
         "autograder": __version__,
         "student": standing.student,
         "name": standing.name,

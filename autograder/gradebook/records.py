@@ -9,7 +9,7 @@ from autograder.lms import system_named
 from autograder.model.assignment import Assignment
 from autograder.model.people import Extension, Person, Upload
 from autograder.model.result import Flag
-from autograder.model.settings import Limits, Settings
+from autograder.model.settings import GivenSetting, Limits, Settings
 
 
 class Comment(Struct, frozen=True):
@@ -35,7 +35,7 @@ class Mark(Struct, frozen=True):
 class StoredMark(Struct, frozen=True):
     """A mark as the database holds it, with what it was given for."""
 
-    # None once cleared: the row stays, so that `saves` never starts again.
+    # None once cleared. `saves` goes on counting.
     mark: Mark | None = None
     saves: int = 0
     # The answer's digest and the question's points when it was marked.
@@ -77,15 +77,55 @@ class GradebookEntry(Struct, frozen=True):
     needs_library: bool
 
 
+class Change(Struct, frozen=True):
+    """One action by one person. Several marks may be saved in one."""
+
+    id: int
+    # For what was stored in format 1, these are "" and None.
+    author: str
+    time: datetime | None
+    note: str = ""
+
+
+class MarkRecord(Struct, frozen=True):
+    """A mark as it stood after one change. None is a cleared mark."""
+
+    change: Change
+    student: str
+    question: str
+    mark: Mark | None
+
+
+class CommentRecord(Struct, frozen=True):
+    """A reusable comment as it stood after one change. None is a deleted comment."""
+
+    change: Change
+    comment: Comment | None
+
+
+class Version(Struct, frozen=True):
+    """One version of a student's submission. Ids grow in the order of storing."""
+
+    id: int
+    change: Change
+    student: str
+    # As it first arrived.
+    upload: Upload
+    # Of its files, as in `Inputs.files`.
+    digest: str
+    # None until it is graded.
+    entry: GradebookEntry | None
+
+
 class GradingConfig(Struct, frozen=True):
     """The assignment, settings, roster and extensions that apply to the whole class."""
 
     # Without its files, and with the settings in force.
     assignment: Assignment
     digest: str
-    # The assignment's own settings, and those given to `grade` in their place.
+    # The assignment's own settings, and those given to `grade` since, oldest first.
     own_settings: Settings = Settings()
-    given_settings: Settings | None = None
+    given: tuple[GivenSetting, ...] = ()
     roster: tuple[Person, ...] = ()
     extensions: tuple[Extension, ...] = ()
     # Files among the submissions that belong to nobody.

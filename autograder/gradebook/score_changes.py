@@ -1,8 +1,9 @@
 """Works out whose score a regrade changed, and why."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
-from msgspec import Struct, json
+from msgspec import Struct, json, structs
 
 from autograder.gradebook.book import Gradebook
 from autograder.gradebook.records import GradebookEntry, Inputs, Standing
@@ -26,13 +27,26 @@ class _Before(Struct, frozen=True, array_like=True):
     questions: dict[str, tuple[float | None, str]]
 
 
-def remember_scores(book: Gradebook) -> None:
-    """Store the scores before a run, so that a stopped and resumed run reports every change."""
+def remember_scores(book: Gradebook, renamed: Mapping[str, str] | None = None) -> None:
+    """Store the scores before a run, so that a stopped and resumed run reports every change.
+
+    `renamed` has the new names of the questions that the run renames.
+    """
     with book.locked():
-        if not is_unfinished(book):
+        if is_unfinished(book):
+            scores = stored_baseline(book)
+        else:
             known = _pairs(book) if book.stored_config() else []
             scores = {entry.student: _snapshot(entry, standing) for entry, standing in known}
-            book.store.run("INSERT INTO baseline VALUES (1, ?)", json.encode(scores))
+        if renamed:
+            scores = {student: _renamed(before, renamed) for student, before in scores.items()}
+        book.store.run("REPLACE INTO baseline VALUES (1, ?)", json.encode(scores))
+
+
+def stored_baseline(book: Gradebook) -> dict[str, _Before]:
+    rows = book.store.run("SELECT scores FROM baseline")
+    what = "the list of scores before the last run"
+    return book.store.decode(rows[0][0], dict[str, _Before], what) if rows else {}
 
 
 def is_unfinished(book: Gradebook) -> bool:
@@ -43,16 +57,13 @@ def is_unfinished(book: Gradebook) -> bool:
 def take_score_changes(book: Gradebook) -> tuple[ScoreChange, ...]:
     """Return the changes since `remember_scores`, and record the run as finished."""
     with book.locked():
-        rows = book.store.run("SELECT scores FROM baseline")
-        if not rows:
-            return ()
-        scores = json.decode(rows[0][0], type=dict[str, _Before])
+        scores = stored_baseline(book)
         score_changes = [
             _score_change(entry.student, scores[entry.student], _snapshot(entry, standing))
             for entry, standing in (_pairs(book) if scores else ())
             if entry.student in scores
         ]
-        book.store.run("DELETE FROM baseline")
+        book.store.run("DELETE FROM baseline WHERE id = 1")
     return tuple(filter(None, score_changes))
 
 
@@ -64,6 +75,12 @@ def _snapshot(entry: GradebookEntry, standing: Standing) -> _Before:
     tests = {name: outcome.tests for name, outcome in entry.outcomes.items()}
     questions = {q.name: (q.score, tests.get(q.name, "")) for q in standing.questions}
     return _Before(standing.total, standing.lateness.penalty, entry.inputs, questions)
+
+
+def _renamed(before: _Before, names: Mapping[str, str]) -> _Before:
+    kept = {name: was for name, was in before.questions.items() if not names.get(name)}
+    moved = {names[name]: was for name, was in before.questions.items() if names.get(name)}
+    return structs.replace(before, questions=kept | moved)
 
 
 def _score_change(student: str, old: _Before, new: _Before) -> ScoreChange | None:

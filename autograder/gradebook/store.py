@@ -1,30 +1,29 @@
 """The SQLite file that holds a gradebook. Everything else in the folder is made from it."""
 
-import os
 import sqlite3
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
+
+from msgspec import json
 
 from autograder.errors import InputError
+from autograder.gradebook.atomic_files import as_input_errors, damaged, replacing
+from autograder.gradebook.migration import back_up, migrate
+from autograder.gradebook.schema import FORMAT, SCHEMA
 
-FORMAT = 1
 DATABASE = "gradebook.sqlite"
 # The files that are made from the whole class's scores, and that any change makes out of date.
 CLASS_FILES = ("grades.csv", "report.html")
 WAIT_SECONDS = 120
 
-TABLES = (
-    "course (id INTEGER PRIMARY KEY CHECK (id = 1), course BLOB)",
-    "entries (student TEXT PRIMARY KEY, entry BLOB)",
-    "results (student TEXT PRIMARY KEY, result BLOB)",
-    "files (student TEXT PRIMARY KEY, files BLOB)",
-    "baseline (id INTEGER PRIMARY KEY CHECK (id = 1), scores BLOB)",
-    "marks (student TEXT, question TEXT, mark BLOB, PRIMARY KEY (student, question))",
-    "comments (id INTEGER PRIMARY KEY AUTOINCREMENT, question TEXT, text TEXT, points REAL)",
-)
+T = TypeVar("T")
+
+
+class DamagedRecordError(InputError):
+    """One record of the database can't be read."""
 
 
 class Store:
@@ -33,29 +32,54 @@ class Store:
     def __init__(self, folder: Path) -> None:
         self.path = folder / DATABASE
         self.lock = threading.RLock()
+        self._rollbacks = 0
+        # Files written in the open transaction. They may show its changes, so they go with them.
+        self.uncommitted_files: list[Path] = []
+        self.was_migrated = False
         with as_input_errors(self.path):
+            if not self.path.exists():
+                _create(self.path)
             self._db = sqlite3.connect(
                 self.path, timeout=WAIT_SECONDS, isolation_level=None, check_same_thread=False
             )
-        [(version,)] = self.run("PRAGMA user_version")
-        if version > FORMAT:
+        try:
+            self._bring_up_to_date()
+        except BaseException:
             self.close()
-            raise InputError(
-                f"{self.path} was written by a newer autograder (format {version}; this one "
-                f"reads {FORMAT}). Upgrade to open it."
-            )
-        if version == 0:
-            with self.transaction():
-                for table in TABLES:
-                    self.run(f"CREATE TABLE IF NOT EXISTS {table}")
-                self.run(f"PRAGMA user_version = {FORMAT}")
+            raise
 
     def close(self) -> None:
-        self._db.close()
+        with self.lock:
+            self._db.close()
 
     def run(self, sql: str, *values: object) -> list[Any]:
         with self.lock, as_input_errors(self.path):
             return self._db.execute(sql, values).fetchall()
+
+    def add(self, table: str, *values: object) -> int:
+        """Add a row to a table whose first column numbers its rows, and return its number."""
+        with self.lock:
+            self.run(f"INSERT INTO {table} VALUES (NULL{', ?' * len(values)})", *values)
+            return int(self.run("SELECT last_insert_rowid()")[0][0])
+
+    def decode(
+        self, stored: object, kind: type[T], what: str, decoder: Callable[..., Any] = json.decode
+    ) -> T:
+        """Read one record. `what` names it in the message if it is damaged."""
+        try:
+            record: T = decoder(stored, type=kind)
+        except (ValueError, TypeError) as error:
+            raise DamagedRecordError(
+                f"{self.path} is damaged: {what} can't be read ({error}). Restore it from a "
+                "backup, or run `autograder grade` with --regrade, which keeps all that can be "
+                "read and lists what is lost."
+            ) from error
+        return record
+
+    @property
+    def generation(self) -> tuple[int, int]:
+        """Changes when another connection commits, and when this one undoes a transaction."""
+        return self.run("PRAGMA data_version")[0][0], self._rollbacks
 
     @property
     def in_transaction(self) -> bool:
@@ -74,8 +98,45 @@ class Store:
                 self.run("BEGIN IMMEDIATE")
                 yield
                 self.run("COMMIT")
-            finally:
+            except BaseException:
+                self._rollbacks += 1
+                for path in self.uncommitted_files:
+                    with suppress(OSError):
+                        path.unlink()
                 self._db.rollback()
+                raise
+            finally:
+                self.uncommitted_files.clear()
+
+    def _bring_up_to_date(self) -> None:
+        if self._format() == FORMAT:
+            return
+        with self.transaction(), as_input_errors(self.path):
+            # Another process may have done it while this one waited.
+            if self._format() < FORMAT:
+                back_up(self.path)
+                migrate(self._db)
+                self.was_migrated = True
+
+    def _format(self) -> int:
+        found: int = self.run("PRAGMA user_version")[0][0]
+        if found > FORMAT:
+            raise InputError(
+                f"{self.path} was written by a newer autograder (format {found}; this one "
+                f"reads {FORMAT}). Upgrade to open it."
+            )
+        if found < 1:
+            raise damaged(self.path, "it is empty, or not a gradebook")
+        return found
+
+
+def _create(path: Path) -> None:
+    """Make a database under another name first, so that an empty one is always a damaged one."""
+    with replacing(path) as partial:
+        partial.write_bytes(b"")
+        with closing(sqlite3.connect(partial)) as database:
+            statements = ("BEGIN", *SCHEMA, f"PRAGMA user_version = {FORMAT}", "COMMIT")
+            database.executescript(";".join(statements))
 
 
 @contextmanager
@@ -106,40 +167,3 @@ def _acquire(lock: sqlite3.Connection) -> bool:
             raise
         return False
     return True
-
-
-@contextmanager
-def as_input_errors(path: Path) -> Iterator[None]:
-    """Turn a full disk, a read-only folder or a damaged file into a message."""
-    try:
-        yield
-    except (OSError, sqlite3.OperationalError) as error:
-        cause = getattr(error, "strerror", None) or error
-        raise InputError(
-            f"{path}: {cause}. What was saved is safe. Make sure that the folder is writable and "
-            "its disk has room, then run the same command again."
-        ) from error
-    except sqlite3.DatabaseError as error:
-        raise InputError(
-            f"{path} is damaged ({error}). Restore it from a backup, or grade into a new folder."
-        ) from error
-
-
-@contextmanager
-def replacing(path: Path) -> Iterator[Path]:
-    """Yield a scratch path, which replaces `path` if the block succeeds."""
-    partial = path.with_name(f".{path.name}.partial")
-    with as_input_errors(path):
-        path.parent.mkdir(parents=True, exist_ok=True)
-        try:
-            yield partial
-            os.replace(partial, path)
-        finally:
-            partial.unlink(missing_ok=True)
-
-
-def write_atomically(path: Path, content: str | bytes) -> None:
-    with replacing(path) as partial:
-        partial.write_bytes(
-            content.encode(errors="replace") if isinstance(content, str) else content
-        )

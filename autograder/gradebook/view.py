@@ -1,14 +1,19 @@
 """The read-only methods of a gradebook."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
-from msgspec import json, msgpack
+from msgspec import msgpack
 
 from autograder.errors import InputError
 from autograder.gradebook.classlist import ClassList
+from autograder.gradebook.history import History
+from autograder.gradebook.made_files import SET_ASIDE, MadeFiles
+from autograder.gradebook.outputs import grades_csv
 from autograder.gradebook.records import (
     Comment,
     GradebookEntry,
@@ -20,7 +25,10 @@ from autograder.gradebook.scores import standing_of
 from autograder.gradebook.store import CLASS_FILES, DATABASE, Store
 from autograder.model.assignment import Assignment, Question
 from autograder.model.cell import Cell
+from autograder.model.people import id_key
 from autograder.model.result import Result
+
+_ENTRIES = "SELECT counted.student, entry FROM counted JOIN versions ON versions.id = version"
 
 
 class GradebookView:
@@ -37,10 +45,16 @@ class GradebookView:
         self.report_path = self.folder / "report.html"
         self.class_files = [self.folder / name for name in CLASS_FILES]
         self.store = Store(self.folder)
-        # The class list, and SQLite's count of others' changes when it was read.
-        self._cached: tuple[int, ClassList] | None = None
+        self.history = History(self.store)
+        self.made = MadeFiles(self.store)
+        # The class list, and the store's generation when it was read.
+        self._cached: tuple[object, ClassList] | None = None
         self._keeps_standings = keep_standings
         self._kept: dict[str, Standing] = {}
+        if self.store.was_migrated:
+            # Format 1 did not list the files that it made. This shows whether this one was edited.
+            with suppress(InputError):
+                self._write_grades()
 
     def __enter__(self) -> Self:
         return self
@@ -75,11 +89,11 @@ class GradebookView:
         return tuple(c for c in cells if c.question == question and c.role == "answer")
 
     def students(self) -> list[str]:
-        return [row[0] for row in self.store.run("SELECT student FROM entries ORDER BY student")]
+        return [row[0] for row in self.store.run("SELECT student FROM counted ORDER BY student")]
 
     def entries(self) -> Iterator[GradebookEntry]:
-        rows = self.store.run("SELECT entry FROM entries ORDER BY student")
-        return (json.decode(entry, type=GradebookEntry) for (entry,) in rows)
+        rows = self.store.run(f"{_ENTRIES} ORDER BY counted.student")
+        return (self._decode_entry(*row) for row in rows)
 
     def standings(self) -> Iterator[Standing]:
         """The standing of everyone who handed something in, in order of `student`."""
@@ -96,15 +110,53 @@ class GradebookView:
             return iter([kept[student] for student in students])
 
     def standing(self, student: str) -> Standing:
-        marks = self.store.run(
-            "SELECT student, question, mark FROM marks WHERE student = ?", student
-        )
+        marks = self.store.run("SELECT * FROM current_marks WHERE student = ?", student)
         return next(self._standings([self._entry(student)], marks))
 
-    def result(self, student: str) -> Result:
+    def counted_version(self, student: str) -> int:
+        """The id of the version that gives the student's score."""
+        return int(self._one("SELECT version FROM counted WHERE student = ?", student)[0])
+
+    def counted_entry(self, student: str) -> GradebookEntry | None:
+        rows = self.store.run(f"{_ENTRIES} WHERE counted.student = ?", student)
+        return self._decode_entry(*rows[0]) if rows else None
+
+    def result(self, student: str, version: int | None = None) -> Result:
         """The run as the engine saw it: cells, outputs and automatic scores, without marks."""
-        row = self._one("SELECT result FROM results WHERE student = ?", student)
-        return json.decode(row, type=Result)
+        sql = "SELECT result FROM versions LEFT JOIN results ON version = id"
+        stored = self._of_version(f"{sql} WHERE entry NOT NULL AND", student, version)
+        return self.store.decode(stored, Result, f"the result of {student}")
+
+    def files(self, student: str, version: int | None = None) -> dict[str, bytes]:
+        """What the student handed in, by name: by default, the version that counts."""
+        sql = "SELECT files FROM versions LEFT JOIN files USING (digest) WHERE"
+        stored, what = self._of_version(sql, student, version), f"the files of {student}"
+        return self.store.decode(stored, dict[str, bytes], what, msgpack.decode)
+
+    def marked_questions(self) -> set[str]:
+        rows = self.store.run("SELECT * FROM current_marks")
+        return {row[1] for row in rows if self.history.mark_from(*row).mark}
+
+    def namesakes(self) -> list[list[GradebookEntry]]:
+        """Groups of submissions that arrived under one name, and may or may not be one person's."""
+        groups = defaultdict(list)
+        for student in self.students():
+            groups[id_key(re.sub(r"~\d+$", "", student))].append(student)
+        return [list(map(self._entry, group)) for group in groups.values() if len(group) > 1]
+
+    def kept_apart(self) -> list[str]:
+        """A line on each thing that was kept beside another, for a person to compare."""
+        lines = [
+            " and ".join(f"{entry.student} ({entry.upload.path})" for entry in group)
+            + " came under one name. If they are one person's, keep one with `grade --drop`."
+            for group in self.namesakes()
+        ]
+        return lines + [
+            f"{SET_ASIDE}/{day.name} has files that did not match {DATABASE}, since they were "
+            "edited or made from another copy of it. Enter what should count with `autograder "
+            "review`, then delete that folder."
+            for day in self.made.set_aside()
+        ]
 
     def missing(self) -> list[str]:
         """People on the roster who handed nothing in."""
@@ -115,8 +167,8 @@ class GradebookView:
         return [*self._class_list().unmatched(self.entries()), *self.config.strays]
 
     def comments(self, question: str | None = None) -> list[Comment]:
-        rows = self.store.run("SELECT id, question, text, points FROM comments ORDER BY id")
-        return [Comment(*row) for row in rows if question in (None, row[1])]
+        rows = self.store.run("SELECT * FROM current_comments ORDER BY comment")
+        return [self.history.comment_from(*row) for row in rows if question in (None, row[1])]
 
     def result_path(self, student: str) -> Path:
         return self.folder / "results" / f"{student}.json"
@@ -125,38 +177,48 @@ class GradebookView:
         return self.folder / "feedback" / f"{student}.html"
 
     def stored_config(self) -> GradingConfig | None:
-        rows = self.store.run("SELECT course FROM course")
-        return json.decode(rows[0][0], type=GradingConfig) if rows else None
+        rows = self.store.run("SELECT config FROM configs ORDER BY id DESC LIMIT 1")
+        what = "the assignment with its settings"
+        if not rows or rows[0][0] == b"null":
+            return None
+        return self.store.decode(rows[0][0], GradingConfig, what)
 
-    def files(self, student: str) -> dict[str, bytes]:
-        """What the student handed in, by name."""
-        packed = self._one("SELECT files FROM files WHERE student = ?", student)
-        return msgpack.decode(packed, type=dict[str, bytes])
+    def _write_grades(self) -> None:
+        with self.store.transaction():
+            self.made.write(self.grades_path, grades_csv(self.assignment, self.standings()))
 
     def _class_list(self) -> ClassList:
-        [(version,)] = self.store.run("PRAGMA data_version")
-        cached = self._cached
-        if cached is None or cached[0] != version:
-            config = self.stored_config()
-            if config is None:
-                raise InputError(f"Nothing has been graded into {self.folder} yet.")
-            cached = self._cached = version, ClassList(config)
-            self._kept = {}
-        return cached[1]
+        with self.store.lock:
+            generation = self.store.generation
+            if self._cached is None or self._cached[0] != generation:
+                config = self.stored_config()
+                if config is None:
+                    raise InputError(f"Nothing has been graded into {self.folder} yet.")
+                self._cached = generation, ClassList(config)
+                self._kept = {}
+            return self._cached[1]
 
-    def _one(self, sql: str, student: str) -> bytes:
-        rows: list[tuple[bytes]] = self.store.run(sql, student)
+    def _one(self, sql: str, student: str) -> Any:
+        rows = self.store.run(sql, student)
         if not rows:
             raise InputError(f"{self.folder} has no student named {student}.")
+        return rows[0]
+
+    def _of_version(self, sql: str, student: str, version: int | None) -> object:
+        version = self.counted_version(student) if version is None else version
+        rows = self.store.run(f"{sql} student = ? AND id = ?", student, version)
+        if not rows:
+            raise InputError(f"{self.folder} has no graded version {version} of {student}.")
         return rows[0][0]
 
     def _entry(self, student: str) -> GradebookEntry:
-        row = self._one("SELECT entry FROM entries WHERE student = ?", student)
-        return json.decode(row, type=GradebookEntry)
+        return self._decode_entry(*self._one(f"{_ENTRIES} WHERE counted.student = ?", student))
+
+    def _decode_entry(self, student: str, stored: object) -> GradebookEntry:
+        return self.store.decode(stored, GradebookEntry, f"the scores of {student}")
 
     def _all_standings(self) -> Iterator[Standing]:
-        marks = self.store.run("SELECT student, question, mark FROM marks")
-        return self._standings(self.entries(), marks)
+        return self._standings(self.entries(), self.store.run("SELECT * FROM current_marks"))
 
     def _standings(
         self, entries: Iterable[GradebookEntry], mark_rows: list[tuple[str, str, bytes]]
@@ -165,7 +227,7 @@ class GradebookView:
         comments = {comment.id: comment for comment in self.comments()}
         marks: dict[str, dict[str, StoredMark]] = defaultdict(dict)
         for student, question, mark in mark_rows:
-            marks[student][question] = json.decode(mark, type=StoredMark)
+            marks[student][question] = self.history.mark_from(student, question, mark)
         for entry in map(class_list.with_warnings, entries):
             name, lateness = class_list.describe(entry)
             own = marks.get(entry.student, {})

@@ -4,57 +4,52 @@ import dataclasses
 import itertools
 import os
 import re
-from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
+from functools import cache
 
 from msgspec import structs
 
-from autograder.gradebook import GradebookEntry, digest
+from autograder.gradebook import Gradebook, GradebookEntry, digest
+from autograder.grading.same_student import continued
 from autograder.intake import SubmissionFiles
-from autograder.model.people import Upload, id_key
+from autograder.model.people import id_key
 
 # File systems allow 255 bytes, and ours add a prefix and suffixes.
 LONGEST_BYTES = 200
 
 
 def assign_student_names(
-    handed_in: Sequence[SubmissionFiles], entries: Mapping[str, GradebookEntry], *, replace: bool
+    handed_in: Sequence[SubmissionFiles],
+    book: Gradebook,
+    entries: Mapping[str, GradebookEntry],
+    *,
+    replace: bool,
 ) -> tuple[dict[str, SubmissionFiles], list[str]]:
-    """Return the submissions by student name, and notices about anything unusual."""
-    handed_in = [_as_correction(work, entries, replace) for work in handed_in]
-    known = {_identity(entry.upload): entry for entry in entries.values()}
-    students = [
-        entry.student if (entry := known.get(_identity(w.upload))) else "" for w in handed_in
-    ]
-    present = set(students)
-    absent = [e for e in entries.values() if e.student not in present and not e.upload.lms]
-    new_files = {i: w for i, w in enumerate(handed_in) if not students[i] and not w.upload.lms}
-    for index, student in _successors(new_files, absent, replace).items():
-        students[index] = student
+    """Return the submissions by student name, and notices about anything unusual.
 
+    `entries` has the students of `book` whom this run does not drop.
+    """
+    handed_in = [_as_correction(work, entries, replace) for work in handed_in]
+    students, superseded = _known_students(handed_in, book, entries, replace)
+    present, used = set(students.values()), book.history.students()
+    # Compared as the file systems of macOS and Windows compare them.
+    taken = set(map(id_key, used))
+    all_wanted = {id_key(_file_name(work.student)) for work in handed_in}
     filed: dict[str, SubmissionFiles] = {}
     notices = []
-    # Compared as the file systems of macOS and Windows compare them.
-    taken = {id_key(student) for student in entries}
-    all_wanted = {id_key(_file_name(work.student)) for work in handed_in}
-    for student, work in zip(students, handed_in, strict=True):
+    for index, work in enumerate(handed_in):
+        student = students.get(index, "")
         if not student:
-            student = wanted = _file_name(work.student)
-            if id_key(wanted) in taken:
-                spares = (f"{wanted}~{number}" for number in itertools.count(2))
-                student = next(
-                    s for s in spares if id_key(s) not in taken and id_key(s) not in all_wanted
-                )
-                advice = f" If it is their new version, add --replace --drop '{student}'."
-                replaceable = wanted in entries and (
-                    wanted not in present or entries[wanted].upload.lms
-                )
-                notices.append(
-                    f"{work.upload.path} is filed as {student}, since another submission is "
-                    f"named {wanted}.{advice if replaceable else ''}"
-                )
+            wanted = _file_name(work.student)
+            student = _free_name(wanted, taken, all_wanted)
             taken.add(id_key(student))
-        elif work.upload.order < entries[student].upload.order and not replace:
+            if student != wanted:
+                from_lms = wanted in entries and bool(entries[wanted].upload.lms)
+                replaceable = wanted in used and (wanted not in present or from_lms)
+                notices.append(_namesake_notice(work, student, wanted, replaceable, replace))
+        elif index in superseded or (
+            student in entries and work.upload.order < entries[student].upload.order and not replace
+        ):
             notices.append(
                 f"{student} keeps their later attempt. To grade {work.upload.path} in its "
                 "place, add --replace."
@@ -63,6 +58,65 @@ def assign_student_names(
         if student not in filed or filed[student].upload.order <= work.upload.order or replace:
             filed[student] = work
     return filed, notices
+
+
+def _known_students(
+    handed_in: Sequence[SubmissionFiles],
+    book: Gradebook,
+    entries: Mapping[str, GradebookEntry],
+    replace: bool,
+) -> tuple[dict[int, str], set[int]]:
+    """By position, whose the known submissions are; and those that a later version has replaced."""
+    content = cache(lambda index: digest(handed_in[index].read()))
+    uploads = {index: work.upload for index, work in enumerate(handed_in)}
+    students = continued(uploads, content, entries.values(), replace=replace)
+    new = {index: upload for index, upload in uploads.items() if index not in students}
+    if not new:
+        return students, set()
+
+    versions = book.history.versions()
+    earlier = {(v.upload.path, v.digest): v.student for v in versions if v.student in entries}
+    paths = {path for path, _ in earlier}
+    superseded = {
+        index: student
+        for index, upload in new.items()
+        if upload.path in paths and (student := earlier.get((upload.path, content(index))))
+        if content(index) != entries[student].inputs.files
+    }
+    new = {index: upload for index, upload in new.items() if index not in superseded}
+    # `--replace --drop NAME` says that NAME's file is somebody else's.
+    excluded = set(book.students() if replace else entries)
+    dropped = {v.student: v.entry for v in versions if v.entry and v.student not in excluded}
+    students |= superseded | continued(new, content, dropped.values(), replace=replace)
+    if replace:
+        # Format 1 kept nothing of a dropped student but their marks.
+        only_marks = book.history.students() - {version.student for version in versions}
+        named = {handed_in[index].student: index for index in new if index not in students}
+        students |= {named[name]: name for name in only_marks & named.keys()}
+    return students, set(superseded)
+
+
+def _free_name(wanted: str, taken: Collection[str], all_wanted: Collection[str]) -> str:
+    if id_key(wanted) not in taken:
+        return wanted
+    spares = (f"{wanted}~{number}" for number in itertools.count(2))
+    return next(s for s in spares if id_key(s) not in taken and id_key(s) not in all_wanted)
+
+
+def _namesake_notice(
+    work: SubmissionFiles, student: str, wanted: str, replaceable: bool, replace: bool
+) -> str:
+    notice = (
+        f"{work.upload.path} is filed as {student}, since another submission is named {wanted}."
+    )
+    if not replaceable:
+        return notice
+    if replace:
+        return (
+            f"{notice} It could replace more than one: save it over the file that it replaces, "
+            f"and add --drop '{student}'."
+        )
+    return f"{notice} If it is their new version, add --replace --drop '{student}'."
 
 
 def _as_correction(
@@ -81,40 +135,6 @@ def _as_correction(
     order = entry.upload.order + is_new
     upload = structs.replace(entry.upload, path=work.upload.path, order=order, warnings=())
     return dataclasses.replace(work, upload=upload)
-
-
-def _identity(upload: Upload) -> tuple[str, str]:
-    return (upload.lms, upload.lms_id) if upload.lms else ("", upload.path)
-
-
-def _successors(
-    new_files: Mapping[int, SubmissionFiles], absent: Sequence[GradebookEntry], replace: bool
-) -> dict[int, str]:
-    """Match files at new paths to the earlier submissions of the same name that they continue.
-
-    They match when the content is the same, when the earlier file is gone, or when their folder is
-    mostly a copy of the earlier one. Otherwise they may be a namesake's from another section.
-    """
-    namesakes = defaultdict(list)
-    for entry in absent:
-        namesakes[entry.upload.name].append(entry)
-    pairs = []
-    for index, work in new_files.items():
-        for entry in namesakes.get(work.upload.name, ()):
-            route = os.path.dirname(entry.upload.path), os.path.dirname(work.upload.path)
-            pairs.append((entry.inputs.files == digest(work.read()), index, entry, route))
-    clashes = Counter(route for *_, route in pairs)
-    copies = Counter(route for same, *_, route in pairs if same)
-    successors: dict[int, str] = {}
-    claimed = set()
-    for same, index, entry, route in sorted(pairs, key=lambda pair: not pair[0]):
-        continues = same or replace or copies[route] * 2 >= clashes[route]
-        if index in successors or entry.student in claimed:
-            continue
-        if continues or not os.path.exists(entry.upload.path):
-            successors[index] = entry.student
-            claimed.add(entry.student)
-    return successors
 
 
 def _file_name(name: str) -> str:

@@ -15,9 +15,16 @@ if TYPE_CHECKING:
 
 
 def grade_submission(
-    book: Gradebook, pool: "Pool", student: str, upload: Upload, files: dict[str, bytes]
+    book: Gradebook,
+    pool: "Pool",
+    student: str,
+    upload: Upload,
+    files: dict[str, bytes],
+    version: int | None = None,
 ) -> Result:
     """Read `files`, run them in `pool`, store the result as `student`'s, and write their page.
+
+    `version` is their id if they are stored already, as after `book.add_version`.
 
     `book` must have the `GradingConfig` of the pool's assignment. Several threads may call this at
     once. The files about the whole class are deleted as out of date: `book.write_missing_files`
@@ -35,6 +42,11 @@ def grade_submission(
         limits=assignment.settings.limits,
         environment=installed_libraries(),
     )
-    book.record(entry_of(result, assignment, upload, inputs), result, files)
-    write_feedback_page(book, student, result)
+    book.record(entry_of(result, assignment, upload, inputs), result, files, version)
+    with book.locked():
+        # The stored result is read again if another may have taken its place meanwhile.
+        if entry := book.counted_entry(student):
+            shown = result if entry.inputs == inputs else None
+            book.write_result_file(student, shown)
+            write_feedback_page(book, student, shown)
     return result

@@ -1,5 +1,6 @@
 """One run of `grade`: find the submissions, grade what has changed, and store each result."""
 
+import logging
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import ExitStack, closing, suppress
 from dataclasses import dataclass, replace
@@ -20,16 +21,18 @@ from autograder.gradebook import (
     ScoreChange,
     open_for_grading,
     remember_scores,
+    repair,
     take_score_changes,
 )
-from autograder.grading.config import check_same_assignment, config_for, without_old_times
+from autograder.grading.config import config_for, without_old_times
+from autograder.grading.renamed_questions import check_same_assignment, renamed_questions
 from autograder.grading.reuse import Source, what_changed
+from autograder.grading.settings import SettingsOption
 from autograder.grading.student_names import assign_student_names
 from autograder.grading.submission import grade_submission
 from autograder.intake import SubmissionFiles
 from autograder.model.assignment import Assignment
 from autograder.model.people import Upload
-from autograder.model.settings import Settings
 
 if TYPE_CHECKING:
     from autograder.engine import Engine, Sandbox
@@ -58,12 +61,14 @@ def grade(
     jobs: int | None = None,
     cell_timeout: float | None = None,
     sandbox: "Sandbox" = "require",
-    settings: Settings | AnyPath | None = None,
+    settings: SettingsOption | None = None,
+    reset_settings: bool = False,
     roster: AnyPath | None = None,
     extensions: AnyPath | None = None,
     regrade: bool = False,
     replace_namesakes: bool = False,
     drop: Iterable[str] = (),
+    rename: Mapping[str, str] | None = None,
     scheduler: str | None = None,
     progress: Callable[[int, int], object] = lambda done, total: None,
     waiting: Callable[[], object] = lambda: None,
@@ -77,7 +82,7 @@ def grade(
     out = Path(out)
     given = [submissions] if isinstance(submissions, Path | str) else submissions
     paths = [Path(path) for path in given]
-    private = [out, *(out / name for name in FOLDER_CONTENTS)]
+    private = [out, *(out / name for name in FOLDER_CONTENTS), *out.glob("gradebook*.sqlite")]
     private += [Path(p) for p in (settings, roster, extensions) if isinstance(p, Path | str)]
     secrets = [*private, *paths]
     if not isinstance(assignment, Assignment):
@@ -91,8 +96,13 @@ def grade(
             where = ", ".join(map(str, paths)) or "an empty list"
             raise InputError(f"There are no notebooks, scripts or zips in {where}.")
         book = stack.enter_context(open_for_grading(out, waiting))
+        notices = _repaired(book) if regrade else []
+        renamed: dict[str, str] = {}
         if earlier := book.stored_config():
-            check_same_assignment(out, earlier.assignment, assignment)
+            check_same_assignment(out, earlier.assignment, assignment, rename or {})
+            marked = book.marked_questions()
+            renamed = renamed_questions(earlier.assignment, assignment, marked, rename or {})
+            notices += [_rename_notice(old, new) for old, new in renamed.items() if old in marked]
         config = config_for(
             assignment,
             earlier,
@@ -100,14 +110,16 @@ def grade(
             roster=roster,
             extensions=extensions,
             cell_timeout=cell_timeout,
+            reset_settings=reset_settings,
         )
         config = structs.replace(config, strays=tuple(found.strays))
         entries = {entry.student: entry for entry in book.entries()}
         drop = set(drop)
         dropped = {entries.pop(student).student for student in drop & entries.keys()}
-        handed_in, notices = assign_student_names(
-            found.handed_in, entries, replace=replace_namesakes
+        handed_in, about_names = assign_student_names(
+            found.handed_in, book, entries, replace=replace_namesakes
         )
+        notices += about_names
         notices += [f"There is no {student} to drop." for student in sorted(drop - dropped)]
         if not roster:
             config = without_old_times(config, entries, handed_in)
@@ -122,12 +134,13 @@ def grade(
             stack.enter_context(engine)
         try:
             if engine or dropped or relocated or config != earlier:
-                remember_scores(book)
-                book.set_config(config)
-            for student in dropped:
-                book.drop(student)
-            for entry in relocated:
-                book.record(entry, None, None)
+                with book.locked():
+                    remember_scores(book, renamed)
+                    book.set_config(config, renamed)
+                    for student in dropped:
+                        book.drop(student)
+                    for entry in relocated:
+                        book.record(entry, None, None)
             if engine:
                 in_force = replace(assignment, settings=config.assignment.settings)
                 progress(0, len(to_grade))
@@ -155,12 +168,14 @@ def _grade_each(
 ) -> None:
     """Grade and store each submission, keeping in memory only those under way."""
 
-    def read(student: str) -> tuple[str, Upload, dict[str, bytes]]:
+    def read(student: str) -> tuple[str, Upload, dict[str, bytes], int | None]:
         source = sources[student]
         if isinstance(source, GradebookEntry):
-            return student, source.upload, book.files(student)
+            stored = book.history.version(book.counted_version(student))
+            upload = (stored.entry or stored).upload
+            return student, upload, book.files(student, stored.id), stored.id
         files, problem = source.read()
-        return student, structs.replace(source.upload, problem=problem), files
+        return student, structs.replace(source.upload, problem=problem), files, None
 
     graded = pool.map(lambda work: grade_submission(book, pool, *work), map(read, sources))
     with closing(graded):
@@ -189,6 +204,20 @@ def _assignment_paths(given: Path) -> list[Path]:
     if given.is_file():
         return [given, given.parent] if given.suffix == ".ipynb" else [given]
     return [path for path in (given, Path("solutions"), Path("dist")) if path.exists()]
+
+
+def _repaired(book: Gradebook) -> list[str]:
+    """Repair the gradebook. A loss is logged at once, since the run may yet fail."""
+    losses = repair(book)
+    for loss in losses:
+        logging.getLogger(__name__).warning("%s", loss)
+    return losses
+
+
+def _rename_notice(old: str, new: str) -> str:
+    if new:
+        return f"{old} is now named {new}, and its marks have followed it."
+    return f"{old} is no longer in the assignment. Its marks are kept, but don't count."
 
 
 def _zip_notices(

@@ -1,9 +1,10 @@
 """Our own settings for an assignment: limits and the late policy, kept in a TOML file."""
 
 import math
+from collections.abc import Mapping
 from datetime import datetime, tzinfo
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 from zoneinfo import ZoneInfo
 
 import msgspec
@@ -14,6 +15,8 @@ from autograder.errors import InputError
 Seconds = Annotated[float, msgspec.Meta(gt=0)]
 Count = Annotated[int, msgspec.Meta(gt=0)]
 Percent = Annotated[float, msgspec.Meta(ge=0, le=100)]
+# A date is text in ISO 8601.
+Value = bool | int | float | str
 
 
 class Limits(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -70,18 +73,36 @@ class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     gradescope: Container = Container()
 
 
+class GivenSetting(msgspec.Struct, frozen=True):
+    """One value that was given to `grade`, which the folder remembers."""
+
+    # Its table and key, like "limits.network".
+    name: str
+    value: Value
+    # The file or the option that gave it.
+    source: str
+
+
+_TABLES: dict[str, type[msgspec.Struct]] = {
+    "limits": Limits,
+    "late": LatePolicy,
+    "gradescope": Container,
+}
+
+
 def read_settings(path: Path | str) -> Settings:
     """The settings in a TOML file; the defaults if there is no such file."""
+    return settings_from(read_values(path), path)
+
+
+def read_values(path: Path | str) -> dict[str, Any]:
+    """The values that a TOML file states, by names like "limits.network"."""
     import tomllib
 
     try:
-        table = tomllib.loads(Path(path).read_text(encoding="utf-8-sig"))
-        late = table.get("late")
-        if isinstance(late, dict) and "due" in late:
-            late["due"] = parse_time(str(late["due"]))
-        settings = msgspec.convert(table, Settings, strict=False)
+        return stated_values(tomllib.loads(Path(path).read_text(encoding="utf-8-sig")), path)
     except FileNotFoundError:
-        return Settings()
+        return {}
     except UnicodeError as error:
         raise InputError(f"{path} is not UTF-8 text. Save it as that.") from error
     except tomllib.TOMLDecodeError as error:
@@ -89,10 +110,48 @@ def read_settings(path: Path | str) -> Settings:
             f"{path} is not valid TOML: {error}. Text and dates go in quotes, like due = "
             '"2027-01-15 23:59", and numbers have no unit.'
         ) from error
-    except (OSError, ValueError, msgspec.ValidationError) as error:
-        raise InputError(f"{path}: {_in_toml_terms(error)}. {_known_keys()}") from error
+    except OSError as error:
+        raise InputError(f"{path} can't be read: {error.strerror}.") from error
+
+
+def stated_values(tables: Mapping[str, Any], source: Path | str) -> dict[str, Any]:
+    """The values in `tables`, which are laid out as in the file, by table and key."""
+    values: dict[str, Any] = {}
+    for table, keys in tables.items():
+        if table not in _TABLES or not isinstance(keys, Mapping | None):
+            raise InputError(f"{source}: `{table}` is not a table of settings. {_known_keys()}")
+        values |= {f"{table}.{key}": value for key, value in (keys or {}).items()}
+    return values
+
+
+def values_of(settings: Settings) -> dict[str, Value]:
+    """Every value of `settings`, by table and key."""
+    return stated_values(msgspec.to_builtins(settings), "")
+
+
+def default_values() -> dict[str, Value]:
+    return {
+        f"{name}.{field.name}": field.default
+        for name, table in _TABLES.items()
+        for field in msgspec.structs.fields(table)
+        if not field.required
+    }
+
+
+def settings_from(values: Mapping[str, Any], source: Path | str) -> Settings:
+    """The settings with these values, and defaults for the rest. Errors name `source`."""
+    tables: dict[str, dict[str, Any]] = {}
+    try:
+        for name, value in values.items():
+            table, _, key = name.partition(".")
+            tables.setdefault(table, {})[key] = (
+                parse_time(str(value)) if name == "late.due" else value
+            )
+        settings = msgspec.convert(tables, Settings, strict=False)
+    except (ValueError, msgspec.ValidationError) as error:
+        raise InputError(f"{source}: {_in_toml_terms(error)}. {_known_keys()}") from error
     if math.inf in msgspec.structs.astuple(settings.limits):
-        raise InputError(f"{path}: a limit can't be infinite. Give a large number.")
+        raise InputError(f"{source}: a limit can't be infinite. Give a large number.")
     return settings
 
 
@@ -100,12 +159,12 @@ def _in_toml_terms(error: Exception) -> str:
     problem, _, place = str(error).partition(" - at `$.")
     words = {"`float`": "a number", "`int`": "a whole number", "`str`": "text"}
     words |= {"`bool`": "true or false", "Object contains unknown field": "There is no setting"}
+    words["Object missing required field"] = "There is no value for"
     for theirs, ours in words.items():
         problem = problem.replace(theirs, ours)
     return f"{problem} (at `{place})" if place else problem
 
 
 def _known_keys() -> str:
-    tables = {"limits": Limits, "late": LatePolicy, "gradescope": Container}
-    keys = {name: ", ".join(table.__struct_fields__) for name, table in tables.items()}
+    keys = {name: ", ".join(table.__struct_fields__) for name, table in _TABLES.items()}
     return " ".join(f"[{name}] takes {known}." for name, known in keys.items())

@@ -76,6 +76,7 @@ def needs_attention(gradebook: Gradebook, standings: Sequence[Standing]) -> list
         AttentionGroup(
             "Not matched", "partial", [AttentionItem(name) for name in gradebook.unmatched()]
         ),
+        AttentionGroup("Kept apart", "partial", [*map(AttentionItem, gradebook.kept_apart())]),
         AttentionGroup("Missing", "partial", [AttentionItem(name) for name in gradebook.missing()]),
         AttentionGroup("To mark", "waiting", list(_unmarked(graded))),
     ]

@@ -4,7 +4,7 @@ from functools import cache
 from pathlib import Path
 from urllib.parse import quote
 
-from autograder.gradebook import Gradebook, write_atomically
+from autograder.gradebook import Gradebook
 from autograder.model.result import Result
 from autograder.report.feedback import sections_of
 from autograder.report.rendering import page_assets, templates
@@ -17,6 +17,7 @@ def write_feedback_page(gradebook: Gradebook, student: str, result: Result | Non
         standing = gradebook.standing(student)
         result = result or gradebook.result(student)
         return _write(
+            gradebook,
             gradebook.feedback_path(student),
             "feedback",
             assignment=gradebook.assignment,
@@ -30,6 +31,7 @@ def write_class_report(gradebook: Gradebook) -> Path:
     pages = gradebook.feedback_path("").parent.relative_to(gradebook.folder).as_posix()
     with gradebook.locked():
         return _write(
+            gradebook,
             gradebook.report_path,
             "class",
             assignment=gradebook.assignment,
@@ -42,11 +44,11 @@ def write_missing_pages(gradebook: Gradebook) -> None:
     """Write the pages that a change has removed, or that a stopped run never came to."""
     for student in gradebook.students_without_feedback():
         write_feedback_page(gradebook, student)
-    if not gradebook.report_path.exists():
+    if not gradebook.made.is_current(gradebook.report_path):
         write_class_report(gradebook)
 
 
-def _write(path: Path, page: str, **context: object) -> Path:
+def _write(gradebook: Gradebook, path: Path, page: str, **context: object) -> Path:
     template = templates().get_template(f"{page}.html")
-    write_atomically(path, template.render(assets=page_assets(f"{page}.css"), **context))
+    gradebook.made.write(path, template.render(assets=page_assets(f"{page}.css"), **context))
     return path

@@ -1,6 +1,5 @@
 """`grade` on real notebooks and processes. The bundle is in Otter's format, the least to write."""
 
-import csv
 import json
 import re
 import shlex
@@ -14,6 +13,7 @@ from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
+from grade_kit import bundle, hand_in, notebook, totals
 
 from autograder.build import load_assignment
 from autograder.cli import main
@@ -29,38 +29,8 @@ DOCS = "".join(
 COMMAND = [sys.executable, "-m", "autograder", "grade", "autograder.zip", "in", "--out", "out"]
 
 
-def bundle(folder, x=1, name="numbers"):
-    with zipfile.ZipFile(folder / "autograder.zip", "w") as archive:
-        archive.writestr("otter_config.json", json.dumps({"assignment_name": name}))
-        for question, code in {"q1": f">>> x == {x}\nTrue", "q2": ">>> y == 2\nTrue"}.items():
-            test = {"name": question, "points": 1, "suites": [{"cases": [{"code": code}]}]}
-            archive.writestr(f"tests/{question}.py", f"OK_FORMAT = True\ntest = {test!r}")
-    return folder / "autograder.zip"
-
-
-def notebook(code):
-    cell = {"cell_type": "code", "source": code, "metadata": {}, "outputs": []}
-    return json.dumps({"nbformat": 4, "nbformat_minor": 4, "metadata": {}, "cells": [cell]})
-
-
-def hand_in(path, code):
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text(notebook(code))
-    return path
-
-
-def totals(out):
-    rows = csv.DictReader((out / "grades.csv").read_text().splitlines())
-    return {row["student"]: row["total"] for row in rows}
-
-
 def examples(language):
     return re.findall(rf"```{language}\n(.*?)```", DOCS, re.DOTALL)
-
-
-@pytest.fixture(autouse=True)
-def no_libraries_to_warm(monkeypatch):
-    monkeypatch.setattr("autograder.build.otter.bundle._ALWAYS_INSTALLED", ())
 
 
 def test_a_class_is_graded_and_then_only_what_changes(tmp_path):
@@ -122,7 +92,7 @@ def test_more_time_reruns_only_those_who_ran_out(tmp_path):
     hand_in(tmp_path / "in/slow.ipynb", "import time; time.sleep(2); x = 1; y = 2")
     hand_in(tmp_path / "in/quick.ipynb", "x = 1; y = 2")
     grade(tests, tmp_path / "in", out, cell_timeout=0.3)
-    run = grade(tests, tmp_path / "in", out)
+    run = grade(tests, tmp_path / "in", out, cell_timeout=30)
     assert (run.graded, totals(out)["slow"]) == (1, "2")
     assert "the limits changed" in run.score_changes[0].why
 

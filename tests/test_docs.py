@@ -72,5 +72,5 @@ def test_the_architecture_page_uses_the_codes_own_paths_and_names():
     assert [name for name, path in placed if not defines((package / path).read_text(), name)] == []
     everything = "\n".join(path.read_text() for path in package.rglob("*.py"))
     names = set(re.findall(r"`([A-Z][a-z][\w.]*|[a-z]+(?:_[a-z]+)+)`", page))
-    others = {"doejane_101", "pytest_plugin", "user_version"}
+    others = {"doejane_101", "near_names", "pytest_plugin", "user_version"}
     assert [name for name in names - others if not defines(everything, name)] == []

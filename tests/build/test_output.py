@@ -62,6 +62,7 @@ def test_students_get_a_valid_notebook_with_no_secret_anywhere(built):
         "README.md",
         "data/a.csv",
         "requirements.txt",
+        "autograder_handout.py",
         "autograder_public.json",
     }
     nbformat.validate(json.loads(files["hw.ipynb"]))

@@ -9,7 +9,9 @@ from pathlib import Path
 from typing import Any
 
 from autograder.build.bundle.archive import zip_bytes
+from autograder.build.handout.points import points_by_cell
 from autograder.build.handout.public_copy import PUBLIC_COPY, public_copy, public_part
+from autograder.build.handout.runtime import runtime_file, with_runtime_import
 from autograder.build.inputs.draft import Draft
 from autograder.build.inputs.imports import distributions, helper_code, with_imports
 from autograder.build.inputs.source_notebook import Diagnostic, build_error
@@ -42,7 +44,10 @@ def handout_files(
     draft: Draft, assignment: Assignment, notebook: dict[str, Any], given: Mapping[str, bytes]
 ) -> dict[str, bytes]:
     tests = {q.name: public_test_file(q) for q in assignment.questions if q.cases}
-    written: dict[str, bytes] = {}
+    written = runtime_file(assignment)
+    notebook = _for_students(
+        notebook, points_by_cell(assignment) if draft.config.show_points else {}
+    )
     # Once there is a `tests` folder, Otter looks nowhere else.
     if draft.config.test_files or any(path.startswith("tests/") for path in given):
         written |= {f"tests/{name}.py": text.encode() for name, text in tests.items()}
@@ -73,6 +78,16 @@ def handout_files(
         steps = _ON_COLAB if draft.config.runs_on == "colab" else _ON_A_LAPTOP
         written["README.md"] = f"# {draft.path.stem}\n\n{steps.format(draft.path.name)}".encode()
     return dict(sorted({**given, **written}.items()))
+
+
+def _for_students(notebook: dict[str, Any], endings: Mapping[str, str]) -> dict[str, Any]:
+    """The notebook with our additions, which `intake` takes out again before grading."""
+    cells = []
+    for cell in notebook["cells"]:
+        source = "".join(cell["source"]) + endings.get(cell["id"], "")
+        source = with_runtime_import(source) if cell["cell_type"] == "code" else source
+        cells.append(cell | {"source": source.splitlines(keepends=True)})
+    return notebook | {"cells": cells}
 
 
 def notebook_bytes(notebook: Mapping[str, Any]) -> bytes:

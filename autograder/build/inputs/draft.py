@@ -29,6 +29,7 @@ class Config:
     url_prefix: str | None
     solutions_pdf: bool | str
     template_pdf: bool
+    show_points: bool
     # The contents of the student's `.otter` file, if there is to be one.
     client: dict[str, Any] | None
 

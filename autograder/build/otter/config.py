@@ -72,6 +72,8 @@ def _plain(otter: OtterAssignment, path: Path) -> Config:
         url_prefix=otter.tests.url_prefix,
         solutions_pdf=otter.solutions_pdf,
         template_pdf=bool(otter.template_pdf),
+        # Otter's default is false.
+        show_points=otter.get_user_config().get("show_question_points", True),
         client=client if otter.save_environment else None,
     )
 

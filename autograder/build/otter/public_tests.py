@@ -29,8 +29,8 @@ def public_test_file(question: Question) -> str:
     parts = [header, *(_decorated(case, position) for position, case in enumerate(public, 1))]
     if any(not case.function for case in public):
         parts.append(files("autograder").joinpath("doctests.py").read_text(encoding="utf-8"))
-    runtime = files(__package__).joinpath("student_runtime.py").read_text(encoding="utf-8")
-    parts.append(runtime + (_FINDS_CHECKS if any(case.sealed for case in public) else ""))
+    if any(case.sealed for case in public):
+        parts.append(_FINDS_CHECKS)
     return "\n\n".join(parts) if public else header
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
+from autograder.intake.matching.additions import without_additions
 from autograder.intake.matching.alignment import align
 from autograder.intake.matching.boundaries import questions_of
 from autograder.intake.matching.handout import Handout, index_handout, text_key
@@ -21,6 +22,10 @@ def match_cells(cells: Iterable[Cell], assignment: Assignment) -> tuple[Cell, ..
     handout = index_handout(assignment)
     pieces = []
     for cell in cells:
+        if (source := without_additions(cell)) != cell.source:
+            cell = replace(cell, source=source)
+            if not (cell.id or source.strip()):
+                continue  # A script's statement that was all ours.
         if same := handout.by_text.get(text_key(cell)):
             skipped = handout.cells[same[0]].role == "check"
             pieces.append(replace(cell, role="check") if skipped else cell)

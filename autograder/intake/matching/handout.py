@@ -5,6 +5,7 @@ from collections import defaultdict
 from dataclasses import dataclass
 from functools import lru_cache
 
+from autograder.intake.matching.additions import without_additions
 from autograder.model.assignment import Assignment, Question
 from autograder.model.cell import Cell
 from autograder.source.cases import words_in_tests
@@ -35,9 +36,10 @@ def index_handout(assignment: Assignment) -> Handout:
 
 def text_key(cell: Cell) -> str:
     """A key that is equal for cells that differ only in spacing that editors and exports change."""
+    source = without_additions(cell)
     if cell.kind == "code":
-        return "code:" + cell.source.rstrip().lstrip("\n")
-    return _prose_key(cell.source)
+        return "code:" + source.rstrip().lstrip("\n")
+    return _prose_key(source)
 
 
 def label(line: str) -> str:

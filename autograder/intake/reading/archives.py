@@ -26,6 +26,7 @@ JUNK = frozenset(
         ".OTTER_LOG",
         ".venv",
         ".virtual_documents",
+        "autograder_handout.py",
         "desktop.ini",
         "site-packages",
         "Thumbs.db",
@@ -36,7 +37,7 @@ DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, ValueEr
 
 
 def is_junk(path: str) -> bool:
-    """Whether an editor or operating system made this file, rather than the student."""
+    """Whether an editor, a system or our build made this file, rather than the student."""
     return any(part in JUNK or part.startswith("._") for part in path.split("/"))
 
 

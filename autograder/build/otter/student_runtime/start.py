@@ -1,0 +1,18 @@
+"""Puts the parts above to work."""
+
+import builtins
+from typing import Any
+
+from .handout import read_handout
+from .notebook_file import follow_renames
+from .progress import Progress
+from .run_all import excuse_blanks
+from .wording import word_failures
+
+
+def start(description: dict[str, Any]) -> None:
+    progress = Progress(read_handout(description))
+    follow_renames()
+    word_failures(progress)
+    if hasattr(builtins, "get_ipython"):
+        excuse_blanks(builtins.get_ipython(), progress)

@@ -1,0 +1,1096 @@
+"""Sets up the checks. Keep this file beside your notebook; you need not read it."""
+
+"""Finds the name that a student typed in place of the one that a question asks for.
+
+Handouts carry a copy of this module, so it uses nothing but the standard library.
+"""
+
+from collections.abc import Collection, Iterable
+from difflib import SequenceMatcher
+
+LEAST_LIKENESS = 0.8
+
+
+def near_name(wanted: str, defined: Iterable[str], expected: Collection[str] = ()) -> str | None:
+    """The name among `defined` that is most likely `wanted`, misspelt, if any is.
+
+    `expected` holds the words of the handout. A name that it uses has a meaning of its own.
+
+    >>> near_name("accuracy", ["model", "acuracy"])
+    'acuracy'
+    >>> near_name("Xr_train", ["X_train"], expected={"X_train"})
+    """
+    own = (name for name in defined if name not in expected and not name.startswith("_"))
+    scored = [(_likeness(wanted, name), name) for name in own if name != wanted]
+    likeness, name = max(scored, default=(0.0, None))
+    return name if likeness >= LEAST_LIKENESS else None
+
+
+def _likeness(one: str, other: str) -> float:
+    one, other = (name.casefold().replace("_", "") for name in (one, other))
+    # The same letters in another order, as in `test_X` or `mes`.
+    reordered = len(one) > 2 and sorted(one) == sorted(other)
+    return max(SequenceMatcher(None, one, other).ratio(), LEAST_LIKENESS * reordered)
+
+
+"""Reads code as a flat list of steps, each with the names that it reads and sets."""
+
+import ast
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+
+FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
+DEFINITIONS = (*FUNCTIONS, ast.ClassDef)
+_BLOCKS = ("body", "handlers", "cases", "orelse", "finalbody")
+_MAGICS = ("run_line_magic", "run_cell_magic")
+
+
+@dataclass(frozen=True)
+class Step:
+    """A simple statement, a whole definition, or the first line of a loop or another block."""
+
+    node: ast.AST
+    line: int
+    # Equal for steps that differ only in layout and comments.
+    key: str
+    reads: frozenset[str]
+    # The names that it gives a new value, and those whose items or attributes it sets.
+    sets: frozenset[str]
+    changes: frozenset[str]
+    has_dots: bool
+
+
+def steps_of(nodes: Iterable[ast.AST], line: int = 0) -> Iterator[Step]:
+    """The steps of these statements, in order. With `line`, all are said to be on that line."""
+    for node in nodes:
+        if timed := _code_under_magic(node):
+            yield from steps_of(timed, line or getattr(node, "lineno", 0))
+            continue
+        blocks = () if isinstance(node, DEFINITIONS) else _BLOCKS
+        inner = [part for block in blocks for part in getattr(node, block, ())]
+        head = [part for part in ast.iter_child_nodes(node) if part not in inner]
+        yield _step(node, head, line or getattr(node, "lineno", 0))
+        yield from steps_of(inner, line)
+
+
+def _step(node: ast.AST, head: list[ast.AST], line: int) -> Step:
+    parts = [part for child in head for part in ast.walk(child)]
+    names = [part for part in parts if isinstance(part, ast.Name)]
+    reads = {name.id for name in names if isinstance(name.ctx, ast.Load)}
+    sets = {name.id for name in names if isinstance(name.ctx, ast.Store)}
+    sets |= {(p.asname or p.name).split(".")[0] for p in parts if isinstance(p, ast.alias)}
+    changes = {_owner(part) for part in parts if isinstance(getattr(part, "ctx", None), ast.Store)}
+    if isinstance(node, DEFINITIONS):
+        reads -= sets | {part.arg for part in parts if isinstance(part, ast.arg)}
+        sets, changes = {node.name}, set()
+    elif isinstance(node, ast.AugAssign):
+        reads |= sets
+    key = f"{type(node).__name__} {getattr(node, 'name', '')} {[ast.dump(p) for p in head]}"
+    changes -= {*sets, ""}
+    dots = any(map(_has_dots, head))
+    return Step(node, line, key, frozenset(reads), frozenset(sets), frozenset(changes), dots)
+
+
+def _owner(target: ast.AST) -> str:
+    while isinstance(target, ast.Attribute | ast.Subscript):
+        target = target.value
+    return target.id if isinstance(target, ast.Name) else ""
+
+
+def _has_dots(node: ast.AST) -> bool:
+    """Whether `...` stands for missing code, as it doesn't in `x[..., 0]` or `x is ...`."""
+    if isinstance(node, ast.Subscript):
+        return _has_dots(node.value)
+    if isinstance(node, ast.Compare) and isinstance(node.ops[0], ast.Is | ast.IsNot):
+        return False
+    is_dots = isinstance(node, ast.Constant) and node.value is ...
+    return is_dots or any(map(_has_dots, ast.iter_child_nodes(node)))
+
+
+def _code_under_magic(node: ast.AST) -> list[ast.stmt]:
+    """The statements that a magic such as `%%time` was given as text."""
+    match node:
+        case ast.Expr(ast.Call(ast.Attribute(attr=method), [*_, ast.Constant(str(code))])):
+            with suppress(SyntaxError):
+                return ast.parse(code).body if method in _MAGICS else []
+    return []
+
+
+"""What the build recorded of the handout: its code, and which parts are left to the student."""
+
+import ast
+import builtins
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+
+
+@dataclass(frozen=True)
+class AnswerCell:
+    id: str
+    source: str
+    # Its question's name and title.
+    question: str
+    title: str
+    # Whether the question has a check, which will say what is missing.
+    is_checked: bool
+
+
+@dataclass(frozen=True)
+class Handout:
+    answers: tuple[AnswerCell, ...]
+    # The question that asks for a name, by that name.
+    asked: dict[str, str]
+    # The words of the whole handout, and of each question.
+    words: frozenset[str]
+    words_by_title: dict[str, frozenset[str]]
+    # The keys of all its steps, and of those that the solution replaces.
+    steps: frozenset[str]
+    unfinished: frozenset[str]
+
+    def untouched(self, source: str) -> list[AnswerCell]:
+        """The answer cells that were handed out as `source`."""
+        return [cell for cell in self.answers if cell.source.split() == source.split()]
+
+
+def read_handout(data: dict[str, Any]) -> Handout:
+    handed_out = [step for source in data["code"] for step in cell_steps(source) or ()]
+    unfinished = [step for source in data["unfinished"] for step in cell_steps(source) or ()]
+    return Handout(
+        tuple(AnswerCell(**cell) for cell in data["answers"]),
+        data["asked"],
+        frozenset(data["words"].split()),
+        {title: frozenset(text.split()) for title, text in data["words_by_title"].items()},
+        frozenset(step.key for step in with_function_bodies(handed_out)),
+        frozenset(step.key for step in unfinished),
+    )
+
+
+def cell_steps(source: str) -> list[Step] | None:
+    """The steps of a cell, which may use IPython's syntax; None if it has a syntax error."""
+    try:
+        if hasattr(builtins, "get_ipython"):
+            source = builtins.get_ipython().input_transformer_manager.transform_cell(source)
+        return list(steps_of(ast.parse(source).body))
+    except (SyntaxError, ValueError):
+        return None
+
+
+def with_function_bodies(steps: Iterable[Step]) -> list[Step]:
+    steps = list(steps)
+    nodes = (node for step in steps for node in ast.walk(step.node))
+    return [*steps, *(s for n in nodes if isinstance(n, FUNCTIONS) for s in steps_of(n.body))]
+
+
+"""Follows which values are missing because a blank is not filled in yet."""
+
+import ast
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+
+
+# What is unanswered: names in backticks, or the titles of questions.
+Blanks = frozenset[str]
+
+
+@dataclass(frozen=True)
+class Value:
+    """What is known of a name's value."""
+
+    blanks: Blanks = frozenset()
+    # When the student's own code last had a part in it, in steps from the start.
+    own_since: int = 0
+    # A function reads these when it is called, not when it is defined.
+    reads_later: frozenset[str] = frozenset()
+    # It is a function or class that is exactly as it was handed out.
+    is_untouched: bool = False
+
+
+@dataclass(frozen=True)
+class CellRun:
+    """The latest run of a cell."""
+
+    steps: Sequence[Step]
+    # What to call a blank in it that has no name.
+    title: str
+    is_untouched: bool
+    # How many steps finished, and the blanks that stopped the next one.
+    finished: int
+    stopped_by: Blanks = frozenset()
+
+
+@dataclass(frozen=True)
+class Gap:
+    """Code that is missing or did not run, and sets no name, such as `...` on a line of its own."""
+
+    when: int
+    blanks: Blanks
+    # The names that its cell or its question mentions, any of which it may be meant to change.
+    names: frozenset[str]
+
+
+@dataclass
+class State:
+    """The names after some steps have run."""
+
+    handout: Handout
+    values: dict[str, Value] = field(default_factory=dict)
+    clock: int = 0
+    gaps: tuple[Gap, ...] = ()
+    # What the steps of the current cell or function have read or set.
+    nearby: frozenset[str] = frozenset()
+    in_function: bool = False
+
+    def entering(self, in_function: bool) -> "State":
+        """A copy in which to follow the steps of one frame."""
+        return replace(self, values=dict(self.values), nearby=frozenset(), in_function=in_function)
+
+    def reached(self, names: Iterable[str]) -> list[Value]:
+        """The values of `names`, and of all that the functions among them read."""
+        pending = list(names)
+        for name in pending:
+            pending += self.values.get(name, Value()).reads_later.difference(pending)
+        return [self.values[name] for name in pending if name in self.values]
+
+    def blanks_behind(self, names: Iterable[str]) -> Blanks:
+        return frozenset().union(*(value.blanks for value in self.reached(names)))
+
+    def own_since(self, names: Iterable[str]) -> int:
+        return max((value.own_since for value in self.reached(names)), default=0)
+
+    def is_blank(self, step: Step) -> bool:
+        """Whether `step` is, or holds, a place for code that is not written yet."""
+        node, is_unfinished = step.node, step.key in self.handout.unfinished
+        if isinstance(node, ast.ClassDef) and node.bases and len(node.body) == 1:
+            # `class Oops(Exception): ...` is complete.
+            return is_unfinished or any(map(self.is_blank, with_function_bodies([step])[1:]))
+        is_none = isinstance(node, ast.Assign) and ast.unparse(node.value) == "None"
+        if is_unfinished and (is_none or isinstance(node, DEFINITIONS)):
+            return True
+        refusals = (part.key for part in with_function_bodies([step]) if _refuses(part))
+        return step.has_dots or not self.handout.steps.isdisjoint(refusals)
+
+    def name_of(self, step: Step, title: str) -> Blanks:
+        """What to call the blank in `step`. One inside a function goes by `title`."""
+        names = () if self.in_function else step.sets
+        return frozenset(f"`{name}`" for name in names) or frozenset({title})
+
+    def run(self, step: Step, title: str, forced: Blanks = frozenset()) -> None:
+        """Note what `step` sets. All of that also waits for the `forced` blanks."""
+        self.clock += 1
+        blanks = forced
+        if self.is_blank(step):
+            blanks |= self.name_of(step, title)
+        self.nearby |= step.reads | step.sets | step.changes
+        if blanks and not step.sets:
+            self._add_gap(blanks, title, self.nearby)
+        own = 0 if step.key in self.handout.steps else self.clock
+        if isinstance(step.node, DEFINITIONS):
+            value = Value(blanks, own, step.reads, step.key in self.handout.unfinished)
+        elif isinstance(step.node, ast.Import | ast.ImportFrom):
+            value = Value(forced)
+        else:
+            read = step.reads | step.changes
+            value = Value(blanks | self.blanks_behind(read), own or self.own_since(read))
+        self.values |= dict.fromkeys(step.sets | step.changes, value)
+
+    def run_cell(self, run: CellRun) -> None:
+        done, rest = run.steps[: run.finished], run.steps[run.finished :]
+        self.nearby = frozenset()
+        for step in done:
+            self.run(step, run.title)
+        for step in rest if run.stopped_by else ():
+            self.run(step, run.title, run.stopped_by)
+        blanks = [step for step in done if self.is_blank(step)]
+        if run.is_untouched and not run.stopped_by and not (blanks and all(s.sets for s in blanks)):
+            # The missing code may have been meant to change anything that the cell sets up.
+            for step in done:
+                if not isinstance(step.node, ast.Import | ast.ImportFrom):
+                    self.run(step, run.title, frozenset({run.title}))
+            self._add_gap(frozenset({run.title}), run.title)
+        elif run.stopped_by and not run.steps:
+            self._add_gap(run.stopped_by, run.title)
+
+    def _add_gap(self, blanks: Blanks, title: str, names: frozenset[str] = frozenset()) -> None:
+        self.clock += 1
+        about = self.handout.words_by_title.get(title, frozenset())
+        self.gaps += (Gap(self.clock, blanks, about | names),)
+
+
+class Progress:
+    """The cells that have run, each as it was when it last ran."""
+
+    def __init__(self, handout: Handout) -> None:
+        self.handout = handout
+        self._runs: dict[str, CellRun] = {}
+
+    def forget(self, cell: str) -> None:
+        self._runs.pop(cell, None)
+
+    def record(self, cell: str, run: CellRun) -> None:
+        self._runs[cell] = run
+
+    def is_untouched(self, question: str) -> bool:
+        """Whether its answer cells ran as handed out, and no code of the student's since."""
+        titles = [cell.title for cell in self.handout.answers if cell.question == question]
+        runs = list(self._runs.values())
+        untouched = [at for at, run in enumerate(runs) if run.is_untouched and run.title in titles]
+        if not titles or len(untouched) < len(titles):
+            return False
+        return all(
+            step.key in self.handout.steps for run in runs[untouched[0] :] for step in run.steps
+        )
+
+    def state(self) -> State:
+        state = State(self.handout)
+        for run in self._runs.values():
+            state.run_cell(run)
+        return state
+
+
+def _refuses(step: Step) -> bool:
+    return isinstance(step.node, ast.Raise) and "NotImplementedError" in step.reads
+
+
+"""Decides whether an error came of a blank, or is the student's own."""
+
+import ast
+import linecache
+import traceback
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+
+
+NONE: Blanks = frozenset()
+
+
+@dataclass(frozen=True)
+class Place:
+    """Where one of the notebook's own frames was when the error passed through it."""
+
+    line: int
+    # The steps of its cell or function, the one that failed last.
+    steps: list[Step]
+    # The top-level definition that it is in, or None.
+    definition: Step | None
+
+    @property
+    def defined(self) -> frozenset[str]:
+        return self.definition.sets if self.definition else frozenset()
+
+    def label(self, title: str) -> str:
+        """What to call a blank here, in a cell whose question has this title."""
+        return "".join(f"`{name}`" for name in self.defined) or title
+
+
+def places_of(error: BaseException) -> list[Place]:
+    """The error's way through the notebook's code, from the running cell inwards."""
+    frames = traceback.walk_tb(error.__traceback__)
+    ours = [(f.f_code, line) for f, line in frames if f.f_globals.get("__name__") == "__main__"]
+    return [
+        place
+        for code, line in ours
+        for place in _place("".join(linecache.getlines(code.co_filename)), line, code.co_name)
+    ]
+
+
+def _place(source: str, line: int, frame_name: str) -> Iterator[Place]:
+    with suppress(SyntaxError):
+        tree = ast.parse(source)
+        steps, definition = _up_to(line, tree.body), None
+        if steps and frame_name != "<module>" and isinstance(steps[-1].node, DEFINITIONS):
+            definition = steps[-1]
+            for node in ast.walk(definition.node):
+                if isinstance(node, FUNCTIONS) and node.lineno <= line <= (node.end_lineno or 0):
+                    steps = _up_to(line, node.body) or steps
+        if steps:
+            yield Place(line, steps, definition)
+
+
+def _up_to(line: int, body: list[ast.stmt]) -> list[Step]:
+    return [step for step in steps_of(body) if step.line <= line]
+
+
+def blanks_behind(error: BaseException, places: list[Place], before: State, title: str) -> Blanks:
+    """The blanks that explain `error`. `before` is the state when its cell began."""
+    blanks, handout = NONE, before.handout
+    missing = error.name if isinstance(error, NameError | ModuleNotFoundError) else None
+    state = at_top = before
+    for depth, place in enumerate(places):
+        label = place.label(title)
+        state = at_top.entering(place.definition is not None)
+        for step in place.steps[:-1]:
+            state.run(step, label)
+        at_top = state if depth == 0 else at_top
+        if not missing:
+            blanks |= _blanks_at(place, places[depth + 1 :], state, label, error)
+    if missing:
+        blanks = state.blanks_behind([missing])
+        failed = places[-1].steps[-1]
+        if missing in handout.asked and (missing not in failed.sets or failed.key in handout.steps):
+            blanks = blanks or frozenset({f"`{missing}`"})
+    return blanks if blanks or isinstance(error, ImportError) else _gap_before(places, state, title)
+
+
+def _blanks_at(
+    place: Place, inner: list[Place], state: State, label: str, error: BaseException
+) -> Blanks:
+    failed = place.steps[-1]
+    if state.is_blank(failed):
+        return state.name_of(failed, label)
+    is_its_own = type(getattr(error, "obj", None)).__name__ in place.defined
+    if is_its_own and place.definition and state.is_blank(place.definition):
+        return frozenset({label})  # A method that is not written yet was to set this attribute.
+    # A function that was entered is judged by the line that failed in it.
+    entered = frozenset().union(*(other.defined for other in inner))
+    return state.blanks_behind(failed.reads - entered) - {f"`{name}`" for name in entered}
+
+
+def _gap_before(places: list[Place], state: State, title: str) -> Blanks:
+    """The blank to blame when only the handout's code failed, which works once the answers do."""
+    failed = [place.steps[-1] for place in places]
+    if any(step.key not in state.handout.steps for step in failed):
+        return NONE
+    entered = frozenset().union(*(place.defined for place in places))
+    read = frozenset().union(*(step.reads for step in failed)) - entered
+    own_since = state.own_since(read)
+    if failed[-1].key in state.handout.unfinished and not own_since:
+        return state.name_of(failed[-1], places[-1].label(title))
+    # A value that the student made is to blame, unless a later gap was to change it.
+    suspects = {name for name in read if state.own_since([name])} or read
+    likely = [gap for gap in state.gaps if gap.when > own_since and gap.names & suspects]
+    gaps = likely or (() if own_since else state.gaps)
+    return gaps[-1].blanks if gaps else NONE
+
+
+def is_handed_out(error: SyntaxError, handout: Handout) -> bool:
+    """Whether the error is on a line of an answer cell that could not run as it was handed out."""
+    broken = (cell.source for cell in handout.answers if cell_steps(cell.source) is None)
+    lines = {line.strip() for source in broken for line in source.splitlines()} - {""}
+    return (error.text or "").strip() in lines
+
+
+"""Words a failed public test as a sentence, where Otter would show a traceback."""
+
+import html
+import linecache
+import re
+import traceback
+from collections.abc import Mapping, Sequence
+from types import FrameType, ModuleType
+from typing import Any
+
+from otter.test_files.abstract_test import TestFile
+from otter.test_files.exception_test import ExceptionTestFile
+
+
+
+_DOCTEST = "<test>"
+_UNTOUCHED = "Not answered yet. Fill in the question's cell and run it."
+Frames = list[tuple[FrameType, int]]
+
+
+def word_failures(progress: Progress) -> None:
+    def explain(test: Any, error: Exception, context: int = 0) -> str:
+        frames = list(traceback.walk_tb(error.__traceback__))
+        # A check that names a mistake knows better: the missing value may be an optional one.
+        is_named = getattr(error, "mistake", "") not in ("", "not answered")
+        if not is_named and (missing := _missing_answer(error, frames, progress)):
+            return missing
+        return _UNTOUCHED if progress.is_untouched(test.name) else _failure(test, error, frames)
+
+    ExceptionTestFile._generate_error_message = explain
+    ExceptionTestFile._repr_html_ = _results_as_html
+
+
+def misspelling(name: str, namespace: Mapping[str, Any], handout: Handout) -> str:
+    """A sentence on the name that the student seems to have used for `name`, or ""."""
+    values = (other for other, value in namespace.items() if not isinstance(value, ModuleType))
+    near = near_name(name, values, handout.words) if name.isidentifier() else None
+    return f"You defined `{near}`: did you mean `{name}`?" if near else ""
+
+
+def listed(items: Sequence[str]) -> str:
+    *first, last = items
+    return f"{', '.join(first)} and {last}" if first else last
+
+
+def as_html(text: str) -> str:
+    return re.sub("`(.+?)`", r"<code>\1</code>", html.escape(text))
+
+
+def _missing_answer(error: Exception, frames: Frames, progress: Progress) -> str:
+    """A sentence on the first answer that the test reads and that is not there, or ""."""
+    namespace = frames[1][0].f_locals["global_environment"]
+    code, state = frames[2][0].f_code, progress.state()
+    parameters = [name for name in code.co_varnames[: code.co_argcount] if name != "env"]
+    names = [*parameters, *re.findall(r"\w+", _example(frames))]
+    is_worded = isinstance(error, AssertionError) and str(error) and not hasattr(error, "mistake")
+
+    def sentence(name: str, problem: str, advice: str) -> str:
+        return f"`{name}` {problem}. {misspelling(name, namespace, progress.handout) or advice}"
+
+    for name in names:
+        if namespace.get(name) is ...:
+            return sentence(name, "is still `...`", "Put your answer there and run its cell.")
+        if state.values.get(name, Value()).is_untouched and name in namespace:
+            return sentence(name, "is not written yet", "Fill it in and run its cell.")
+    for name in names:
+        blanks = state.blanks_behind([name]) if namespace.get(name) is None else frozenset()
+        if blanks and f"`{name}`" not in blanks:
+            return f"`{name}` has no value yet. It waits for {listed(sorted(blanks))}."
+    for name in parameters:
+        if namespace.get(name) is None and not (is_worded and name in namespace):
+            return sentence(name, "has no value yet", "Define it and run its cell.")
+    if isinstance(error, NameError) and error.name:
+        return sentence(error.name, "is not defined", "Define it and run its cell.")
+    return ""
+
+
+def _example(frames: Frames) -> str:
+    """The line of a doctest that failed, or "" for a test function."""
+    if not any(frame.f_code.co_name == "run_doctest" for frame, _ in frames):
+        return ""
+    lines = [line for frame, line in frames if frame.f_code.co_filename == _DOCTEST]
+    return (
+        linecache.getline(_DOCTEST, lines[-1]) if lines else "".join(linecache.getlines(_DOCTEST))
+    )
+
+
+def _failure(test: Any, error: Exception, frames: Frames) -> str:
+    if isinstance(error, AssertionError):
+        code = _example(frames) or test.source.splitlines()[frames[2][1] - 1]
+        return str(error).strip() or f"This does not hold: {code.strip()}"
+    if "'ellipsis'" in str(error):
+        return "Part of your answer is still `...`. Fill it in and run its cell."
+    theirs = [f for f, _ in frames[3:] if f.f_globals.get("__name__") == "__main__"]
+    functions = [f.f_code.co_name for f in theirs if f.f_code.co_name.isidentifier()]
+    subject = f"Your `{functions[-1]}`" if functions else "Checking your answer"
+    return f"{subject} raised {type(error).__name__}: {error}".removesuffix(": ")
+
+
+def _results_as_html(test: Any) -> str:
+    if test.passed_all:
+        return str(TestFile._repr_html_(test))
+    texts = (
+        "\n".join([result.message.partition("\n")[2], result.test_case.failure_message or ""])
+        for result in test.test_case_results
+        if not result.passed
+    )
+    items = "".join(
+        f"<li style='white-space: pre-wrap'>{as_html(text.strip())}</li>"
+        for text in dict.fromkeys(texts)
+    )
+    return f"<p><strong>{html.escape(test.name)}</strong> has not passed yet:</p><ul>{items}</ul>"
+
+
+"""Lets Run All go on past a cell that a blank stopped, with a note in place of the traceback."""
+
+import ast
+import sys
+from collections import defaultdict
+from contextlib import suppress
+from typing import Any
+
+
+_STYLE = "padding: 6px 12px; border-left: 4px solid #eaa62b; background: #eaa62b22"
+_UNNAMED = "a `...` in your code"
+
+
+def excuse_blanks(shell: Any, progress: Progress) -> None:
+    watcher = _Watcher(shell, progress)
+    shell.events.register("pre_run_cell", watcher.before)
+    shell.events.register("post_run_cell", watcher.after)
+    # Every error passes through here, even one that IPython meets before it compiles the cell.
+    shell._showtraceback = watcher.show
+    shell.ast_transformers.append(_StopBlankLoops(progress.handout))
+
+
+class _Watcher:
+    def __init__(self, shell: Any, progress: Progress) -> None:
+        self.shell, self.progress, self.handout = shell, progress, progress.handout
+        self.show_as_usual = shell._showtraceback
+        self.source = self.cell = self.title = ""
+        # A magic such as %%capture runs a cell within the cell.
+        self.depth = 0
+        self.excused: BaseException | None = None
+        self.stopped_by = NONE
+
+    def before(self, info: Any) -> None:
+        self.depth += 1
+        if self.depth > 1:
+            return
+        self.source, self.excused, self.stopped_by = info.raw_cell, None, NONE
+        self.cell = getattr(info, "cell_id", None) or self.source
+        self.progress.forget(self.cell)
+        same = [cell for cell in self.handout.answers if cell.id == self.cell]
+        titles = {cell.title for cell in same or self.handout.untouched(self.source)}
+        self.title = titles.pop() if len(titles) == 1 else _UNNAMED
+
+    def show(self, kind: Any, error: Any, lines: list[str]) -> None:
+        blanks = NONE
+        with suppress(Exception):  # A fault of ours must not hide the student's traceback.
+            blanks = self._blanks_behind(error) if isinstance(error, Exception) else NONE
+        if not blanks:
+            self.show_as_usual(kind, error, lines)
+            return
+        self.excused, self.stopped_by = error, blanks
+        # The file may be one that no answer writes, so its name must not be lost.
+        file = f", with no file `{error.filename}`" if isinstance(error, FileNotFoundError) else ""
+        self._note(blanks, f"This cell stopped early{file}. Run it again once that is done.")
+
+    def after(self, result: Any) -> None:
+        self.depth = max(self.depth - 1, 0)
+        if result is None:
+            return
+        error = result.error_before_exec or result.error_in_exec
+        if error is not None and error is self.excused:
+            result.error_before_exec = result.error_in_exec = None
+        if self.depth or not self.source:
+            return
+        steps, untouched = cell_steps(self.source) or [], self.handout.untouched(self.source)
+        error = error or self.excused
+        places = places_of(error) if error else []
+        failed_line = places[0].steps[-1].line if places else sys.maxsize
+        finished = sum(step.line < failed_line for step in steps)
+        run = CellRun(steps, self.title, bool(untouched), finished, self.stopped_by)
+        self.progress.record(self.cell, run)
+        if not error and any(not cell.is_checked for cell in untouched):
+            self._note(frozenset({self.title}))
+
+    def _blanks_behind(self, error: Exception) -> Blanks:
+        if places := places_of(error):
+            return blanks_behind(error, places, self.progress.state(), self.title)
+        is_unfinished = isinstance(error, SyntaxError) and (
+            self.handout.untouched(self.source) or is_handed_out(error, self.handout)
+        )
+        return frozenset({self.title}) if is_unfinished else NONE
+
+    def _note(self, blanks: Blanks, advice: str = "") -> None:
+        names = [blank.strip("`") for blank in sorted(blanks)]
+        hints = [misspelling(name, self.shell.user_ns, self.handout) for name in names]
+        opening = f"Not answered yet: {_by_question(blanks, self.handout)}."
+        text = " ".join(filter(None, [opening, *hints, advice]))
+        markup = f'<div style="{_STYLE}">{as_html(text)}</div>'
+        self.shell.display_pub.publish({"text/plain": text, "text/html": markup})
+
+
+def _by_question(blanks: Blanks, handout: Handout) -> str:
+    """The blanks in the handout's order, as in "`a` and `b` (Question 1); Question 2"."""
+    order = {f"`{name}`": at for at, name in enumerate(handout.asked)}
+    names = defaultdict(list)
+    for blank in sorted(blanks, key=lambda blank: (order.get(blank, len(order)), blank)):
+        names[handout.asked.get(blank.strip("`"), "")].append(blank)
+    others = [blank for blank in names.pop("", []) if blank not in names]
+    return "; ".join([*(f"{listed(group)} ({title})" for title, group in names.items()), *others])
+
+
+class _StopBlankLoops(ast.NodeTransformer):
+    """Makes a `while` loop raise an error if it is as handed out, when it might never end."""
+
+    def __init__(self, handout: Handout) -> None:
+        cells = (cell_steps(cell.source) or [] for cell in handout.answers)
+        nodes = (step.node for steps in cells for step in with_function_bodies(steps))
+        loops = (node for node in nodes if isinstance(node, ast.While))
+        self.blank = {ast.dump(n) for n in loops if any(s.has_dots for s in steps_of([n]))}
+
+    def visit_While(self, node: ast.While) -> ast.AST:
+        if ast.dump(node) not in self.blank:
+            return self.generic_visit(node)
+        dots = next(step.node for step in steps_of([node]) if step.has_dots)
+        refusal = ast.Raise(ast.Name("NotImplementedError", ast.Load()))
+        return ast.fix_missing_locations(ast.copy_location(refusal, dots))
+
+
+"""Keeps the checks working in a notebook that was renamed or copied."""
+
+import os
+import sys
+from pathlib import Path
+from typing import Any
+
+import otter
+
+
+def follow_renames() -> None:
+    otter.Notebook._notebook = property(_current_name, _set_first_name)
+
+
+def _set_first_name(grader: Any, name: str | None) -> None:
+    grader._first_name = name
+
+
+def _current_name(grader: Any) -> str | None:
+    """The open notebook if it is a copy of the handout, or else the newest that is."""
+    name: str | None = grader._first_name
+    files = sorted(Path().glob("*.ipynb"), key=os.path.getmtime, reverse=True)
+    copies = [file.name for file in files if f'Notebook(\\"{name}'.encode() in file.read_bytes()]
+    in_vs_code = getattr(sys.modules["__main__"], "__vsc_ipynb_file__", "")
+    opened = os.path.basename(in_vs_code or os.getenv("JPY_SESSION_NAME", ""))
+    return opened if opened in copies else next(iter(copies), name)
+
+
+"""Puts the parts above to work."""
+
+import builtins
+from typing import Any
+
+
+
+def start(description: dict[str, Any]) -> None:
+    progress = Progress(read_handout(description))
+    follow_renames()
+    word_failures(progress)
+    if hasattr(builtins, "get_ipython"):
+        excuse_blanks(builtins.get_ipython(), progress)
+
+
+start({'code': ['import otter\ngrader = otter.Notebook("classification.ipynb")',
+          'import matplotlib.pyplot as plt\n'
+          'import numpy as np\n'
+          'import pandas as pd\n'
+          '\n'
+          'from boundaries import plot_boundary, plot_rows\n'
+          '\n'
+          'pima = pd.read_csv("pima.csv")\n'
+          'pima[["Glucose", "BMI", "Outcome"]].describe().round(1)',
+          'plot_rows(pima[["Glucose", "BMI"]], pima["Outcome"], title="All 768 rows")\nplt.show()',
+          'from sklearn.model_selection import train_test_split\n'
+          '\n'
+          'X_train, X_test, y_train, y_test = ...',
+          'grader.check("split")',
+          'from sklearn.model_selection import GridSearchCV\n'
+          'from sklearn.neighbors import KNeighborsClassifier\n'
+          '\n'
+          'search = ...\n'
+          'best_k = ...\n'
+          'best_k',
+          'grader.check("choose_k")',
+          'patient_label = ...\npatient_probability = ...\npatient_label, patient_probability',
+          'grader.check("new_patient")',
+          'from sklearn.neighbors import KNeighborsClassifier\n'
+          '\n'
+          'one_nn = ...\n'
+          'one_nn_train_accuracy = ...\n'
+          'one_nn_test_accuracy = ...\n'
+          'one_nn_train_accuracy, one_nn_test_accuracy',
+          'grader.check("one_neighbor")',
+          'from sklearn.neighbors import KNeighborsClassifier\n'
+          'from sklearn.pipeline import make_pipeline\n'
+          'from sklearn.preprocessing import StandardScaler\n'
+          '\n'
+          'scaled_knn = ...\n'
+          '...',
+          'grader.check("scaling")',
+          'from sklearn.tree import DecisionTreeClassifier\n\ntree_model = ...',
+          'grader.check("tree")',
+          'from sklearn.linear_model import LogisticRegression\n\nlogistic_model = ...',
+          'grader.check("logistic")',
+          'fig, (knn_ax, tree_ax, logistic_ax) = plt.subplots(1, 3, figsize=(13, 4), '
+          'layout="constrained")\n'
+          '...\n'
+          'plt.show()',
+          'grader.check("boundaries")',
+          'models = {\n'
+          '    "1-NN": one_nn,\n'
+          '    "tuned k-NN": search,\n'
+          '    "scaled k-NN": scaled_knn,\n'
+          '    "tree": tree_model,\n'
+          '    "logistic": logistic_model,\n'
+          '}\n'
+          'test_scores = ...\n'
+          'test_scores',
+          'grader.check("score_table")',
+          'from sklearn.metrics import confusion_matrix, precision_score, recall_score\n'
+          '\n'
+          'confusion = ...\n'
+          'precision = ...\n'
+          'recall = ...\n'
+          'confusion, precision, recall',
+          'grader.check("confusion")'],
+ 'answers': [{'id': 'split-answer',
+              'source': 'from sklearn.model_selection import train_test_split\n'
+                        '\n'
+                        'X_train, X_test, y_train, y_test = ...',
+              'question': 'split',
+              'title': 'Question 1: Split the data',
+              'is_checked': True},
+             {'id': 'choose_k-answer',
+              'source': 'from sklearn.model_selection import GridSearchCV\n'
+                        'from sklearn.neighbors import KNeighborsClassifier\n'
+                        '\n'
+                        'search = ...\n'
+                        'best_k = ...\n'
+                        'best_k',
+              'question': 'choose_k',
+              'title': 'Question 2: Choose k',
+              'is_checked': True},
+             {'id': 'new_patient-answer',
+              'source': 'patient_label = ...\n'
+                        'patient_probability = ...\n'
+                        'patient_label, patient_probability',
+              'question': 'new_patient',
+              'title': 'Question 3: A new patient',
+              'is_checked': True},
+             {'id': 'one_neighbor-answer',
+              'source': 'from sklearn.neighbors import KNeighborsClassifier\n'
+                        '\n'
+                        'one_nn = ...\n'
+                        'one_nn_train_accuracy = ...\n'
+                        'one_nn_test_accuracy = ...\n'
+                        'one_nn_train_accuracy, one_nn_test_accuracy',
+              'question': 'one_neighbor',
+              'title': 'Question 4: One neighbour',
+              'is_checked': True},
+             {'id': 'scaling-answer',
+              'source': 'from sklearn.neighbors import KNeighborsClassifier\n'
+                        'from sklearn.pipeline import make_pipeline\n'
+                        'from sklearn.preprocessing import StandardScaler\n'
+                        '\n'
+                        'scaled_knn = ...\n'
+                        '...',
+              'question': 'scaling',
+              'title': 'Question 6: Standardise in a pipeline',
+              'is_checked': True},
+             {'id': 'tree-answer',
+              'source': 'from sklearn.tree import DecisionTreeClassifier\n\ntree_model = ...',
+              'question': 'tree',
+              'title': 'Question 7: A decision tree',
+              'is_checked': True},
+             {'id': 'logistic-answer',
+              'source': 'from sklearn.linear_model import LogisticRegression\n'
+                        '\n'
+                        'logistic_model = ...',
+              'question': 'logistic',
+              'title': 'Question 8: Logistic regression',
+              'is_checked': True},
+             {'id': 'boundaries-answer',
+              'source': 'fig, (knn_ax, tree_ax, logistic_ax) = plt.subplots(1, 3, figsize=(13, 4), '
+                        'layout="constrained")\n'
+                        '...\n'
+                        'plt.show()',
+              'question': 'boundaries',
+              'title': 'Question 9: Decision boundaries',
+              'is_checked': True},
+             {'id': 'score_table-answer',
+              'source': 'models = {\n'
+                        '    "1-NN": one_nn,\n'
+                        '    "tuned k-NN": search,\n'
+                        '    "scaled k-NN": scaled_knn,\n'
+                        '    "tree": tree_model,\n'
+                        '    "logistic": logistic_model,\n'
+                        '}\n'
+                        'test_scores = ...\n'
+                        'test_scores',
+              'question': 'score_table',
+              'title': 'Question 10: A table of test scores',
+              'is_checked': True},
+             {'id': 'confusion-answer',
+              'source': 'from sklearn.metrics import confusion_matrix, precision_score, '
+                        'recall_score\n'
+                        '\n'
+                        'confusion = ...\n'
+                        'precision = ...\n'
+                        'recall = ...\n'
+                        'confusion, precision, recall',
+              'question': 'confusion',
+              'title': 'Question 11: Beyond accuracy',
+              'is_checked': True}],
+ 'unfinished': ['X_train, X_test, y_train, y_test = ...',
+                'search = ...',
+                'best_k = ...',
+                'patient_label = ...',
+                'patient_probability = ...',
+                'one_nn = ...',
+                'one_nn_train_accuracy = ...',
+                'one_nn_test_accuracy = ...',
+                'scaled_knn = ...',
+                '...',
+                'tree_model = ...',
+                'logistic_model = ...',
+                '...',
+                'test_scores = ...',
+                'confusion = ...',
+                'precision = ...',
+                'recall = ...'],
+ 'asked': {'features': 'Question 1: Split the data',
+           'X_train': 'Question 1: Split the data',
+           'X_test': 'Question 1: Split the data',
+           'y_train': 'Question 1: Split the data',
+           'y_test': 'Question 1: Split the data',
+           'search': 'Question 2: Choose k',
+           'best_k': 'Question 2: Choose k',
+           'patient': 'Question 3: A new patient',
+           'patient_label': 'Question 3: A new patient',
+           'patient_probability': 'Question 3: A new patient',
+           'one_nn': 'Question 4: One neighbour',
+           'one_nn_train_accuracy': 'Question 4: One neighbour',
+           'one_nn_test_accuracy': 'Question 4: One neighbour',
+           'scaled_knn': 'Question 6: Standardise in a pipeline',
+           'tree_model': 'Question 7: A decision tree',
+           'logistic_model': 'Question 8: Logistic regression',
+           'test_scores': 'Question 10: A table of test scores',
+           'confusion': 'Question 11: Beyond accuracy',
+           'precision': 'Question 11: Beyond accuracy',
+           'recall': 'Question 11: Beyond accuracy'},
+ 'words': 'A Accuracy Akimel All Along Arizona BEGIN BMI Before Beyond Call Can Choose '
+          'Classification Compare Cross DATA Decision DecisionTreeClassifier Despite Diabetes '
+          'Digestive Diseases Don END Each Every FN FP Fit For From Give Glucose GridSearchCV '
+          'Handing If In Institute It KNeighborsClassifier Keep Kidney Leave Left Logistic '
+          'LogisticRegression Look Looking Make Many NN National Nearest None Notebook O One '
+          'Outcome P Part Pima Precision QUESTION Question Recall Replace Restart Series Set Smith '
+          'So Split StandardScaler Standardise Standardising TN TP The Then To True Two US Use '
+          'Using What Why With Would X X_test X_train Yet _ _Type a about above accuracy after '
+          'against al alarm alike all almost alone along an and another answer any apart are as '
+          'asks at autograder averages ax balance be been beside best best_k between blood blurs '
+          'body bottom boundaries boundary build by call can care case catches cdot cells changes '
+          'cheap check checks choice choose choose_k chooses chosen class classes classification '
+          'classifier classifiers classmate clinic code column columns come comes community '
+          'confusion confusion_matrix constrained copy cost could counts csv cuts cv_results_ dL '
+          'data deal decide decimals decision def default depth describe develop developed '
+          'deviation diabetes differences distance divide do does dominates draw draws e each '
+          'edges ends equal et even every everything expects explain falls false feature features '
+          'fifth fig figsize files find fit fits fitted fitting five flagged fold folds follow '
+          'follows footing for form four frac frame from gap generated gets gives glucose grader '
+          'grow guess half hand harmless has have held help helped her here hold homework hopeful '
+          'hours how html https import in inclusive index intercept into ipynb is islands it items '
+          'its itself judged just k keep kept kernel kinds knn_ax labels laid large later layout '
+          'learn learnt least leave leaves left like line linear_model logistic logistic_ax '
+          'logistic_model made make_pipeline mark mass matplotlib matrix matters maximum may md '
+          'mean mean_test_score measurements memorises metric metrics mg missed missing model '
+          'model_selection models modules more move much must name names nearest nearly negatives '
+          'neighbors neighbour neighbours never new new_patient no none not notebook now np '
+          'numbers numpy odham of offered on once one one_neighbor one_nn one_nn_test_accuracy '
+          'one_nn_train_accuracy only or org other otter out over overfitting overlap own pandas '
+          'passing patient patient_label patient_probability pd percentage perfect pima pipeline '
+          'plot plot_boundary plot_rows plot_tree plt point points positives precision '
+          'precision_score predict_proba predicted prediction predicts preprocessing probability '
+          'put puts py pyplot question questions quirk random reach read read_csv real recall '
+          'recall_score recorded rectangles refit region regression replacing results returns '
+          'right round row rows run s same save say says scaled scaled_knn scales scaling scikit '
+          'score score_table scores search see seed sentences separate series set setting several '
+          'shades shape share shift short show sklearn slips small so split spoiling squeezes '
+          'stable standard straight structure study subplots subtract such sugar sum t table takes '
+          'tell test test_boundaries_form test_choose_k_form test_confusion_form '
+          'test_logistic_form test_new_patient_form test_one_neighbor_form test_scaling_form '
+          'test_score_table_form test_scores test_split_form test_tree_form testing text that the '
+          'them then these they this those three times title to tolerance too top touched '
+          'train_test_split training treats tree tree_ax tree_model tried true truly try tuned '
+          'turn two unchanged under up use used uses validation value values variable varies vote '
+          'w_0 w_1 w_2 wants way we weighted well what whenever where whether which who why wide '
+          'widely will winner winning with without women worth would wrong y y_test y_train yes '
+          'yet you your zero',
+ 'words_by_title': {'Question 1: Split the data': 'BMI Every Glucose Outcome Question Split X_test '
+                                                  'X_train and at check columns data for from '
+                                                  'grader hold import just later model_selection '
+                                                  'of pima question random rows sklearn split '
+                                                  'testing the this train_test_split training '
+                                                  'unchanged uses with y_test y_train',
+                    'Question 2: Choose k': 'Call Choose GridSearchCV KNeighborsClassifier Leave '
+                                            'Question The Use a accuracy all and as at best best_k '
+                                            'by can check choose_k default ends find fitted '
+                                            'fitting five folds from generated gives grader html '
+                                            'https import inclusive its k learn model '
+                                            'model_selection modules neighbors on org over refit '
+                                            'rows scikit search sklearn stable that the then to '
+                                            'training use value winner winning you',
+                    'Question 3: A new patient': 'A BMI For NN Outcome Question Using a and check '
+                                                 'class column diabetes each even expects for '
+                                                 'glucose grader has have her is it k model '
+                                                 'neighbours new new_patient of one patient '
+                                                 'patient_label patient_probability predict_proba '
+                                                 'predicted probability returns row search set '
+                                                 'share table that the to who',
+                    'Question 4: One neighbour': 'A Fit KNeighborsClassifier Keep One Question Set '
+                                                 'a accuracy and at between call check decimals '
+                                                 'from gap grader import is it its k least mark '
+                                                 'neighbors neighbour of on one_neighbor one_nn '
+                                                 'one_nn_test_accuracy one_nn_train_accuracy '
+                                                 'overfitting rows sklearn test the three to '
+                                                 'training two wide with',
+                    'Question 5: Why not 100%?': 'BEGIN In Looking QUESTION Question Why With Yet '
+                                                 '_ _Type a accuracy and answer any at classifier '
+                                                 'could data distance every explain falls features '
+                                                 'four gets has help here itself just k nearly '
+                                                 'neighbour not of on one_nn other reach replacing '
+                                                 'row rows say sentences short split text that the '
+                                                 'these this to training two whether why will with '
+                                                 'wrong your zero',
+                    'Question 6: Standardise in a pipeline': 'A BMI END Glucose '
+                                                             'KNeighborsClassifier Make QUESTION '
+                                                             'Question StandardScaler Standardise '
+                                                             'Standardising The a about alone an '
+                                                             'and are as best_k by care check come '
+                                                             'data deviation distance divide '
+                                                             'dominates each equal feature fit '
+                                                             'footing four from generated grader '
+                                                             'html https import in it its learn '
+                                                             'learnt make_pipeline mean modules '
+                                                             'must neighbors neighbours new of on '
+                                                             'org pipeline predicts preprocessing '
+                                                             'puts rows same scaled_knn scales '
+                                                             'scaling scikit sklearn so stable '
+                                                             'standard subtract takes that the '
+                                                             'then they times too training two '
+                                                             'varies way whenever widely with your',
+                    'Question 7: A decision tree': 'A DecisionTreeClassifier Fit Left NN Question '
+                                                   'To a above and as asks call can check chosen '
+                                                   'classes decision depth does each from glucose '
+                                                   'grader grow import is it its maximum memorises '
+                                                   'no of on or plot_tree questions read rows '
+                                                   'separate series sklearn such the to training '
+                                                   'tree tree_model try well yes',
+                    'Question 8: Logistic regression': 'BMI Despite Fit Glucose It Logistic '
+                                                       'LogisticRegression P Question a above and '
+                                                       'call cdot check classifier diabetes e '
+                                                       'features frac from grader half import '
+                                                       'intercept into is it its linear_model '
+                                                       'logistic logistic_model name of on one '
+                                                       'predicts probability regression rows '
+                                                       'sklearn squeezes sum text that the '
+                                                       'training w_0 w_1 w_2 weighted where with',
+                    'Question 9: Decision boundaries': 'A Before Decision From Question With X a '
+                                                       'and ax boundaries boundary changes check '
+                                                       'class classifier constrained decision draw '
+                                                       'draws each fig figsize gives grader guess '
+                                                       'has is islands it its knn_ax layout line '
+                                                       'logistic_ax logistic_model made model of '
+                                                       'on one_nn plot_boundary plt prediction py '
+                                                       'rectangles region rows run s shades show '
+                                                       'straight subplots that the title top '
+                                                       'training tree_ax tree_model where which '
+                                                       'with y you your',
+                    'Question 10: A table of test scores': 'A Don Every Make NN Question Series '
+                                                           'With a accuracy and another be been by '
+                                                           'can check choice column data '
+                                                           'differences each frame gives grader '
+                                                           'half has in into is k logistic '
+                                                           'logistic_model made model models move '
+                                                           'much name now of one one_nn or pandas '
+                                                           'patient percentage point points read '
+                                                           'rows same scaled scaled_knn score '
+                                                           'score_table scores search several '
+                                                           'small so split t table test '
+                                                           'test_scores that the tree tree_model '
+                                                           'tuned under used worth',
+                    'Question 11: Beyond accuracy': 'A Accuracy Beyond FN FP For Precision '
+                                                    'Question Recall TN TP a above accuracy alarm '
+                                                    'alike and apart are as case check confusion '
+                                                    'confusion_matrix counts diabetes do false '
+                                                    'find flagged from grader have import is laid '
+                                                    'logistic_model matrix metrics missed '
+                                                    'negatives of on out positives precision '
+                                                    'precision_score predicted recall recall_score '
+                                                    'rows set share sklearn test the them those to '
+                                                    'treats true truly who with',
+                    'Question 12: Would you use it?': 'A BEGIN In QUESTION Question What Would _ '
+                                                      '_Type a and answer balance cheap clinic '
+                                                      'cost decide fitting follow four harmless '
+                                                      'here how is it logistic_model matters model '
+                                                      'more new offered or precision recall '
+                                                      'replacing say sentences shift test text '
+                                                      'that the this to two up use wants whether '
+                                                      'who without would you your'}})

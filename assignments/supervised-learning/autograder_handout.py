@@ -1,0 +1,1057 @@
+"""Sets up the checks. Keep this file beside your notebook; you need not read it."""
+
+"""Finds the name that a student typed in place of the one that a question asks for.
+
+Handouts carry a copy of this module, so it uses nothing but the standard library.
+"""
+
+from collections.abc import Collection, Iterable
+from difflib import SequenceMatcher
+
+LEAST_LIKENESS = 0.8
+
+
+def near_name(wanted: str, defined: Iterable[str], expected: Collection[str] = ()) -> str | None:
+    """The name among `defined` that is most likely `wanted`, misspelt, if any is.
+
+    `expected` holds the words of the handout. A name that it uses has a meaning of its own.
+
+    >>> near_name("accuracy", ["model", "acuracy"])
+    'acuracy'
+    >>> near_name("Xr_train", ["X_train"], expected={"X_train"})
+    """
+    own = (name for name in defined if name not in expected and not name.startswith("_"))
+    scored = [(_likeness(wanted, name), name) for name in own if name != wanted]
+    likeness, name = max(scored, default=(0.0, None))
+    return name if likeness >= LEAST_LIKENESS else None
+
+
+def _likeness(one: str, other: str) -> float:
+    one, other = (name.casefold().replace("_", "") for name in (one, other))
+    # The same letters in another order, as in `test_X` or `mes`.
+    reordered = len(one) > 2 and sorted(one) == sorted(other)
+    return max(SequenceMatcher(None, one, other).ratio(), LEAST_LIKENESS * reordered)
+
+
+"""Reads code as a flat list of steps, each with the names that it reads and sets."""
+
+import ast
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+
+FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
+DEFINITIONS = (*FUNCTIONS, ast.ClassDef)
+_BLOCKS = ("body", "handlers", "cases", "orelse", "finalbody")
+_MAGICS = ("run_line_magic", "run_cell_magic")
+
+
+@dataclass(frozen=True)
+class Step:
+    """A simple statement, a whole definition, or the first line of a loop or another block."""
+
+    node: ast.AST
+    line: int
+    # Equal for steps that differ only in layout and comments.
+    key: str
+    reads: frozenset[str]
+    # The names that it gives a new value, and those whose items or attributes it sets.
+    sets: frozenset[str]
+    changes: frozenset[str]
+    has_dots: bool
+
+
+def steps_of(nodes: Iterable[ast.AST], line: int = 0) -> Iterator[Step]:
+    """The steps of these statements, in order. With `line`, all are said to be on that line."""
+    for node in nodes:
+        if timed := _code_under_magic(node):
+            yield from steps_of(timed, line or getattr(node, "lineno", 0))
+            continue
+        blocks = () if isinstance(node, DEFINITIONS) else _BLOCKS
+        inner = [part for block in blocks for part in getattr(node, block, ())]
+        head = [part for part in ast.iter_child_nodes(node) if part not in inner]
+        yield _step(node, head, line or getattr(node, "lineno", 0))
+        yield from steps_of(inner, line)
+
+
+def _step(node: ast.AST, head: list[ast.AST], line: int) -> Step:
+    parts = [part for child in head for part in ast.walk(child)]
+    names = [part for part in parts if isinstance(part, ast.Name)]
+    reads = {name.id for name in names if isinstance(name.ctx, ast.Load)}
+    sets = {name.id for name in names if isinstance(name.ctx, ast.Store)}
+    sets |= {(p.asname or p.name).split(".")[0] for p in parts if isinstance(p, ast.alias)}
+    changes = {_owner(part) for part in parts if isinstance(getattr(part, "ctx", None), ast.Store)}
+    if isinstance(node, DEFINITIONS):
+        reads -= sets | {part.arg for part in parts if isinstance(part, ast.arg)}
+        sets, changes = {node.name}, set()
+    elif isinstance(node, ast.AugAssign):
+        reads |= sets
+    key = f"{type(node).__name__} {getattr(node, 'name', '')} {[ast.dump(p) for p in head]}"
+    changes -= {*sets, ""}
+    dots = any(map(_has_dots, head))
+    return Step(node, line, key, frozenset(reads), frozenset(sets), frozenset(changes), dots)
+
+
+def _owner(target: ast.AST) -> str:
+    while isinstance(target, ast.Attribute | ast.Subscript):
+        target = target.value
+    return target.id if isinstance(target, ast.Name) else ""
+
+
+def _has_dots(node: ast.AST) -> bool:
+    """Whether `...` stands for missing code, as it doesn't in `x[..., 0]` or `x is ...`."""
+    if isinstance(node, ast.Subscript):
+        return _has_dots(node.value)
+    if isinstance(node, ast.Compare) and isinstance(node.ops[0], ast.Is | ast.IsNot):
+        return False
+    is_dots = isinstance(node, ast.Constant) and node.value is ...
+    return is_dots or any(map(_has_dots, ast.iter_child_nodes(node)))
+
+
+def _code_under_magic(node: ast.AST) -> list[ast.stmt]:
+    """The statements that a magic such as `%%time` was given as text."""
+    match node:
+        case ast.Expr(ast.Call(ast.Attribute(attr=method), [*_, ast.Constant(str(code))])):
+            with suppress(SyntaxError):
+                return ast.parse(code).body if method in _MAGICS else []
+    return []
+
+
+"""What the build recorded of the handout: its code, and which parts are left to the student."""
+
+import ast
+import builtins
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+
+
+@dataclass(frozen=True)
+class AnswerCell:
+    id: str
+    source: str
+    # Its question's name and title.
+    question: str
+    title: str
+    # Whether the question has a check, which will say what is missing.
+    is_checked: bool
+
+
+@dataclass(frozen=True)
+class Handout:
+    answers: tuple[AnswerCell, ...]
+    # The question that asks for a name, by that name.
+    asked: dict[str, str]
+    # The words of the whole handout, and of each question.
+    words: frozenset[str]
+    words_by_title: dict[str, frozenset[str]]
+    # The keys of all its steps, and of those that the solution replaces.
+    steps: frozenset[str]
+    unfinished: frozenset[str]
+
+    def untouched(self, source: str) -> list[AnswerCell]:
+        """The answer cells that were handed out as `source`."""
+        return [cell for cell in self.answers if cell.source.split() == source.split()]
+
+
+def read_handout(data: dict[str, Any]) -> Handout:
+    handed_out = [step for source in data["code"] for step in cell_steps(source) or ()]
+    unfinished = [step for source in data["unfinished"] for step in cell_steps(source) or ()]
+    return Handout(
+        tuple(AnswerCell(**cell) for cell in data["answers"]),
+        data["asked"],
+        frozenset(data["words"].split()),
+        {title: frozenset(text.split()) for title, text in data["words_by_title"].items()},
+        frozenset(step.key for step in with_function_bodies(handed_out)),
+        frozenset(step.key for step in unfinished),
+    )
+
+
+def cell_steps(source: str) -> list[Step] | None:
+    """The steps of a cell, which may use IPython's syntax; None if it has a syntax error."""
+    try:
+        if hasattr(builtins, "get_ipython"):
+            source = builtins.get_ipython().input_transformer_manager.transform_cell(source)
+        return list(steps_of(ast.parse(source).body))
+    except (SyntaxError, ValueError):
+        return None
+
+
+def with_function_bodies(steps: Iterable[Step]) -> list[Step]:
+    steps = list(steps)
+    nodes = (node for step in steps for node in ast.walk(step.node))
+    return [*steps, *(s for n in nodes if isinstance(n, FUNCTIONS) for s in steps_of(n.body))]
+
+
+"""Follows which values are missing because a blank is not filled in yet."""
+
+import ast
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+
+
+# What is unanswered: names in backticks, or the titles of questions.
+Blanks = frozenset[str]
+
+
+@dataclass(frozen=True)
+class Value:
+    """What is known of a name's value."""
+
+    blanks: Blanks = frozenset()
+    # When the student's own code last had a part in it, in steps from the start.
+    own_since: int = 0
+    # A function reads these when it is called, not when it is defined.
+    reads_later: frozenset[str] = frozenset()
+    # It is a function or class that is exactly as it was handed out.
+    is_untouched: bool = False
+
+
+@dataclass(frozen=True)
+class CellRun:
+    """The latest run of a cell."""
+
+    steps: Sequence[Step]
+    # What to call a blank in it that has no name.
+    title: str
+    is_untouched: bool
+    # How many steps finished, and the blanks that stopped the next one.
+    finished: int
+    stopped_by: Blanks = frozenset()
+
+
+@dataclass(frozen=True)
+class Gap:
+    """Code that is missing or did not run, and sets no name, such as `...` on a line of its own."""
+
+    when: int
+    blanks: Blanks
+    # The names that its cell or its question mentions, any of which it may be meant to change.
+    names: frozenset[str]
+
+
+@dataclass
+class State:
+    """The names after some steps have run."""
+
+    handout: Handout
+    values: dict[str, Value] = field(default_factory=dict)
+    clock: int = 0
+    gaps: tuple[Gap, ...] = ()
+    # What the steps of the current cell or function have read or set.
+    nearby: frozenset[str] = frozenset()
+    in_function: bool = False
+
+    def entering(self, in_function: bool) -> "State":
+        """A copy in which to follow the steps of one frame."""
+        return replace(self, values=dict(self.values), nearby=frozenset(), in_function=in_function)
+
+    def reached(self, names: Iterable[str]) -> list[Value]:
+        """The values of `names`, and of all that the functions among them read."""
+        pending = list(names)
+        for name in pending:
+            pending += self.values.get(name, Value()).reads_later.difference(pending)
+        return [self.values[name] for name in pending if name in self.values]
+
+    def blanks_behind(self, names: Iterable[str]) -> Blanks:
+        return frozenset().union(*(value.blanks for value in self.reached(names)))
+
+    def own_since(self, names: Iterable[str]) -> int:
+        return max((value.own_since for value in self.reached(names)), default=0)
+
+    def is_blank(self, step: Step) -> bool:
+        """Whether `step` is, or holds, a place for code that is not written yet."""
+        node, is_unfinished = step.node, step.key in self.handout.unfinished
+        if isinstance(node, ast.ClassDef) and node.bases and len(node.body) == 1:
+            # `class Oops(Exception): ...` is complete.
+            return is_unfinished or any(map(self.is_blank, with_function_bodies([step])[1:]))
+        is_none = isinstance(node, ast.Assign) and ast.unparse(node.value) == "None"
+        if is_unfinished and (is_none or isinstance(node, DEFINITIONS)):
+            return True
+        refusals = (part.key for part in with_function_bodies([step]) if _refuses(part))
+        return step.has_dots or not self.handout.steps.isdisjoint(refusals)
+
+    def name_of(self, step: Step, title: str) -> Blanks:
+        """What to call the blank in `step`. One inside a function goes by `title`."""
+        names = () if self.in_function else step.sets
+        return frozenset(f"`{name}`" for name in names) or frozenset({title})
+
+    def run(self, step: Step, title: str, forced: Blanks = frozenset()) -> None:
+        """Note what `step` sets. All of that also waits for the `forced` blanks."""
+        self.clock += 1
+        blanks = forced
+        if self.is_blank(step):
+            blanks |= self.name_of(step, title)
+        self.nearby |= step.reads | step.sets | step.changes
+        if blanks and not step.sets:
+            self._add_gap(blanks, title, self.nearby)
+        own = 0 if step.key in self.handout.steps else self.clock
+        if isinstance(step.node, DEFINITIONS):
+            value = Value(blanks, own, step.reads, step.key in self.handout.unfinished)
+        elif isinstance(step.node, ast.Import | ast.ImportFrom):
+            value = Value(forced)
+        else:
+            read = step.reads | step.changes
+            value = Value(blanks | self.blanks_behind(read), own or self.own_since(read))
+        self.values |= dict.fromkeys(step.sets | step.changes, value)
+
+    def run_cell(self, run: CellRun) -> None:
+        done, rest = run.steps[: run.finished], run.steps[run.finished :]
+        self.nearby = frozenset()
+        for step in done:
+            self.run(step, run.title)
+        for step in rest if run.stopped_by else ():
+            self.run(step, run.title, run.stopped_by)
+        blanks = [step for step in done if self.is_blank(step)]
+        if run.is_untouched and not run.stopped_by and not (blanks and all(s.sets for s in blanks)):
+            # The missing code may have been meant to change anything that the cell sets up.
+            for step in done:
+                if not isinstance(step.node, ast.Import | ast.ImportFrom):
+                    self.run(step, run.title, frozenset({run.title}))
+            self._add_gap(frozenset({run.title}), run.title)
+        elif run.stopped_by and not run.steps:
+            self._add_gap(run.stopped_by, run.title)
+
+    def _add_gap(self, blanks: Blanks, title: str, names: frozenset[str] = frozenset()) -> None:
+        self.clock += 1
+        about = self.handout.words_by_title.get(title, frozenset())
+        self.gaps += (Gap(self.clock, blanks, about | names),)
+
+
+class Progress:
+    """The cells that have run, each as it was when it last ran."""
+
+    def __init__(self, handout: Handout) -> None:
+        self.handout = handout
+        self._runs: dict[str, CellRun] = {}
+
+    def forget(self, cell: str) -> None:
+        self._runs.pop(cell, None)
+
+    def record(self, cell: str, run: CellRun) -> None:
+        self._runs[cell] = run
+
+    def is_untouched(self, question: str) -> bool:
+        """Whether its answer cells ran as handed out, and no code of the student's since."""
+        titles = [cell.title for cell in self.handout.answers if cell.question == question]
+        runs = list(self._runs.values())
+        untouched = [at for at, run in enumerate(runs) if run.is_untouched and run.title in titles]
+        if not titles or len(untouched) < len(titles):
+            return False
+        return all(
+            step.key in self.handout.steps for run in runs[untouched[0] :] for step in run.steps
+        )
+
+    def state(self) -> State:
+        state = State(self.handout)
+        for run in self._runs.values():
+            state.run_cell(run)
+        return state
+
+
+def _refuses(step: Step) -> bool:
+    return isinstance(step.node, ast.Raise) and "NotImplementedError" in step.reads
+
+
+"""Decides whether an error came of a blank, or is the student's own."""
+
+import ast
+import linecache
+import traceback
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+
+
+NONE: Blanks = frozenset()
+
+
+@dataclass(frozen=True)
+class Place:
+    """Where one of the notebook's own frames was when the error passed through it."""
+
+    line: int
+    # The steps of its cell or function, the one that failed last.
+    steps: list[Step]
+    # The top-level definition that it is in, or None.
+    definition: Step | None
+
+    @property
+    def defined(self) -> frozenset[str]:
+        return self.definition.sets if self.definition else frozenset()
+
+    def label(self, title: str) -> str:
+        """What to call a blank here, in a cell whose question has this title."""
+        return "".join(f"`{name}`" for name in self.defined) or title
+
+
+def places_of(error: BaseException) -> list[Place]:
+    """The error's way through the notebook's code, from the running cell inwards."""
+    frames = traceback.walk_tb(error.__traceback__)
+    ours = [(f.f_code, line) for f, line in frames if f.f_globals.get("__name__") == "__main__"]
+    return [
+        place
+        for code, line in ours
+        for place in _place("".join(linecache.getlines(code.co_filename)), line, code.co_name)
+    ]
+
+
+def _place(source: str, line: int, frame_name: str) -> Iterator[Place]:
+    with suppress(SyntaxError):
+        tree = ast.parse(source)
+        steps, definition = _up_to(line, tree.body), None
+        if steps and frame_name != "<module>" and isinstance(steps[-1].node, DEFINITIONS):
+            definition = steps[-1]
+            for node in ast.walk(definition.node):
+                if isinstance(node, FUNCTIONS) and node.lineno <= line <= (node.end_lineno or 0):
+                    steps = _up_to(line, node.body) or steps
+        if steps:
+            yield Place(line, steps, definition)
+
+
+def _up_to(line: int, body: list[ast.stmt]) -> list[Step]:
+    return [step for step in steps_of(body) if step.line <= line]
+
+
+def blanks_behind(error: BaseException, places: list[Place], before: State, title: str) -> Blanks:
+    """The blanks that explain `error`. `before` is the state when its cell began."""
+    blanks, handout = NONE, before.handout
+    missing = error.name if isinstance(error, NameError | ModuleNotFoundError) else None
+    state = at_top = before
+    for depth, place in enumerate(places):
+        label = place.label(title)
+        state = at_top.entering(place.definition is not None)
+        for step in place.steps[:-1]:
+            state.run(step, label)
+        at_top = state if depth == 0 else at_top
+        if not missing:
+            blanks |= _blanks_at(place, places[depth + 1 :], state, label, error)
+    if missing:
+        blanks = state.blanks_behind([missing])
+        failed = places[-1].steps[-1]
+        if missing in handout.asked and (missing not in failed.sets or failed.key in handout.steps):
+            blanks = blanks or frozenset({f"`{missing}`"})
+    return blanks if blanks or isinstance(error, ImportError) else _gap_before(places, state, title)
+
+
+def _blanks_at(
+    place: Place, inner: list[Place], state: State, label: str, error: BaseException
+) -> Blanks:
+    failed = place.steps[-1]
+    if state.is_blank(failed):
+        return state.name_of(failed, label)
+    is_its_own = type(getattr(error, "obj", None)).__name__ in place.defined
+    if is_its_own and place.definition and state.is_blank(place.definition):
+        return frozenset({label})  # A method that is not written yet was to set this attribute.
+    # A function that was entered is judged by the line that failed in it.
+    entered = frozenset().union(*(other.defined for other in inner))
+    return state.blanks_behind(failed.reads - entered) - {f"`{name}`" for name in entered}
+
+
+def _gap_before(places: list[Place], state: State, title: str) -> Blanks:
+    """The blank to blame when only the handout's code failed, which works once the answers do."""
+    failed = [place.steps[-1] for place in places]
+    if any(step.key not in state.handout.steps for step in failed):
+        return NONE
+    entered = frozenset().union(*(place.defined for place in places))
+    read = frozenset().union(*(step.reads for step in failed)) - entered
+    own_since = state.own_since(read)
+    if failed[-1].key in state.handout.unfinished and not own_since:
+        return state.name_of(failed[-1], places[-1].label(title))
+    # A value that the student made is to blame, unless a later gap was to change it.
+    suspects = {name for name in read if state.own_since([name])} or read
+    likely = [gap for gap in state.gaps if gap.when > own_since and gap.names & suspects]
+    gaps = likely or (() if own_since else state.gaps)
+    return gaps[-1].blanks if gaps else NONE
+
+
+def is_handed_out(error: SyntaxError, handout: Handout) -> bool:
+    """Whether the error is on a line of an answer cell that could not run as it was handed out."""
+    broken = (cell.source for cell in handout.answers if cell_steps(cell.source) is None)
+    lines = {line.strip() for source in broken for line in source.splitlines()} - {""}
+    return (error.text or "").strip() in lines
+
+
+"""Words a failed public test as a sentence, where Otter would show a traceback."""
+
+import html
+import linecache
+import re
+import traceback
+from collections.abc import Mapping, Sequence
+from types import FrameType, ModuleType
+from typing import Any
+
+from otter.test_files.abstract_test import TestFile
+from otter.test_files.exception_test import ExceptionTestFile
+
+
+
+_DOCTEST = "<test>"
+_UNTOUCHED = "Not answered yet. Fill in the question's cell and run it."
+Frames = list[tuple[FrameType, int]]
+
+
+def word_failures(progress: Progress) -> None:
+    def explain(test: Any, error: Exception, context: int = 0) -> str:
+        frames = list(traceback.walk_tb(error.__traceback__))
+        # A check that names a mistake knows better: the missing value may be an optional one.
+        is_named = getattr(error, "mistake", "") not in ("", "not answered")
+        if not is_named and (missing := _missing_answer(error, frames, progress)):
+            return missing
+        return _UNTOUCHED if progress.is_untouched(test.name) else _failure(test, error, frames)
+
+    ExceptionTestFile._generate_error_message = explain
+    ExceptionTestFile._repr_html_ = _results_as_html
+
+
+def misspelling(name: str, namespace: Mapping[str, Any], handout: Handout) -> str:
+    """A sentence on the name that the student seems to have used for `name`, or ""."""
+    values = (other for other, value in namespace.items() if not isinstance(value, ModuleType))
+    near = near_name(name, values, handout.words) if name.isidentifier() else None
+    return f"You defined `{near}`: did you mean `{name}`?" if near else ""
+
+
+def listed(items: Sequence[str]) -> str:
+    *first, last = items
+    return f"{', '.join(first)} and {last}" if first else last
+
+
+def as_html(text: str) -> str:
+    return re.sub("`(.+?)`", r"<code>\1</code>", html.escape(text))
+
+
+def _missing_answer(error: Exception, frames: Frames, progress: Progress) -> str:
+    """A sentence on the first answer that the test reads and that is not there, or ""."""
+    namespace = frames[1][0].f_locals["global_environment"]
+    code, state = frames[2][0].f_code, progress.state()
+    parameters = [name for name in code.co_varnames[: code.co_argcount] if name != "env"]
+    names = [*parameters, *re.findall(r"\w+", _example(frames))]
+    is_worded = isinstance(error, AssertionError) and str(error) and not hasattr(error, "mistake")
+
+    def sentence(name: str, problem: str, advice: str) -> str:
+        return f"`{name}` {problem}. {misspelling(name, namespace, progress.handout) or advice}"
+
+    for name in names:
+        if namespace.get(name) is ...:
+            return sentence(name, "is still `...`", "Put your answer there and run its cell.")
+        if state.values.get(name, Value()).is_untouched and name in namespace:
+            return sentence(name, "is not written yet", "Fill it in and run its cell.")
+    for name in names:
+        blanks = state.blanks_behind([name]) if namespace.get(name) is None else frozenset()
+        if blanks and f"`{name}`" not in blanks:
+            return f"`{name}` has no value yet. It waits for {listed(sorted(blanks))}."
+    for name in parameters:
+        if namespace.get(name) is None and not (is_worded and name in namespace):
+            return sentence(name, "has no value yet", "Define it and run its cell.")
+    if isinstance(error, NameError) and error.name:
+        return sentence(error.name, "is not defined", "Define it and run its cell.")
+    return ""
+
+
+def _example(frames: Frames) -> str:
+    """The line of a doctest that failed, or "" for a test function."""
+    if not any(frame.f_code.co_name == "run_doctest" for frame, _ in frames):
+        return ""
+    lines = [line for frame, line in frames if frame.f_code.co_filename == _DOCTEST]
+    return (
+        linecache.getline(_DOCTEST, lines[-1]) if lines else "".join(linecache.getlines(_DOCTEST))
+    )
+
+
+def _failure(test: Any, error: Exception, frames: Frames) -> str:
+    if isinstance(error, AssertionError):
+        code = _example(frames) or test.source.splitlines()[frames[2][1] - 1]
+        return str(error).strip() or f"This does not hold: {code.strip()}"
+    if "'ellipsis'" in str(error):
+        return "Part of your answer is still `...`. Fill it in and run its cell."
+    theirs = [f for f, _ in frames[3:] if f.f_globals.get("__name__") == "__main__"]
+    functions = [f.f_code.co_name for f in theirs if f.f_code.co_name.isidentifier()]
+    subject = f"Your `{functions[-1]}`" if functions else "Checking your answer"
+    return f"{subject} raised {type(error).__name__}: {error}".removesuffix(": ")
+
+
+def _results_as_html(test: Any) -> str:
+    if test.passed_all:
+        return str(TestFile._repr_html_(test))
+    texts = (
+        "\n".join([result.message.partition("\n")[2], result.test_case.failure_message or ""])
+        for result in test.test_case_results
+        if not result.passed
+    )
+    items = "".join(
+        f"<li style='white-space: pre-wrap'>{as_html(text.strip())}</li>"
+        for text in dict.fromkeys(texts)
+    )
+    return f"<p><strong>{html.escape(test.name)}</strong> has not passed yet:</p><ul>{items}</ul>"
+
+
+"""Lets Run All go on past a cell that a blank stopped, with a note in place of the traceback."""
+
+import ast
+import sys
+from collections import defaultdict
+from contextlib import suppress
+from typing import Any
+
+
+_STYLE = "padding: 6px 12px; border-left: 4px solid #eaa62b; background: #eaa62b22"
+_UNNAMED = "a `...` in your code"
+
+
+def excuse_blanks(shell: Any, progress: Progress) -> None:
+    watcher = _Watcher(shell, progress)
+    shell.events.register("pre_run_cell", watcher.before)
+    shell.events.register("post_run_cell", watcher.after)
+    # Every error passes through here, even one that IPython meets before it compiles the cell.
+    shell._showtraceback = watcher.show
+    shell.ast_transformers.append(_StopBlankLoops(progress.handout))
+
+
+class _Watcher:
+    def __init__(self, shell: Any, progress: Progress) -> None:
+        self.shell, self.progress, self.handout = shell, progress, progress.handout
+        self.show_as_usual = shell._showtraceback
+        self.source = self.cell = self.title = ""
+        # A magic such as %%capture runs a cell within the cell.
+        self.depth = 0
+        self.excused: BaseException | None = None
+        self.stopped_by = NONE
+
+    def before(self, info: Any) -> None:
+        self.depth += 1
+        if self.depth > 1:
+            return
+        self.source, self.excused, self.stopped_by = info.raw_cell, None, NONE
+        self.cell = getattr(info, "cell_id", None) or self.source
+        self.progress.forget(self.cell)
+        same = [cell for cell in self.handout.answers if cell.id == self.cell]
+        titles = {cell.title for cell in same or self.handout.untouched(self.source)}
+        self.title = titles.pop() if len(titles) == 1 else _UNNAMED
+
+    def show(self, kind: Any, error: Any, lines: list[str]) -> None:
+        blanks = NONE
+        with suppress(Exception):  # A fault of ours must not hide the student's traceback.
+            blanks = self._blanks_behind(error) if isinstance(error, Exception) else NONE
+        if not blanks:
+            self.show_as_usual(kind, error, lines)
+            return
+        self.excused, self.stopped_by = error, blanks
+        # The file may be one that no answer writes, so its name must not be lost.
+        file = f", with no file `{error.filename}`" if isinstance(error, FileNotFoundError) else ""
+        self._note(blanks, f"This cell stopped early{file}. Run it again once that is done.")
+
+    def after(self, result: Any) -> None:
+        self.depth = max(self.depth - 1, 0)
+        if result is None:
+            return
+        error = result.error_before_exec or result.error_in_exec
+        if error is not None and error is self.excused:
+            result.error_before_exec = result.error_in_exec = None
+        if self.depth or not self.source:
+            return
+        steps, untouched = cell_steps(self.source) or [], self.handout.untouched(self.source)
+        error = error or self.excused
+        places = places_of(error) if error else []
+        failed_line = places[0].steps[-1].line if places else sys.maxsize
+        finished = sum(step.line < failed_line for step in steps)
+        run = CellRun(steps, self.title, bool(untouched), finished, self.stopped_by)
+        self.progress.record(self.cell, run)
+        if not error and any(not cell.is_checked for cell in untouched):
+            self._note(frozenset({self.title}))
+
+    def _blanks_behind(self, error: Exception) -> Blanks:
+        if places := places_of(error):
+            return blanks_behind(error, places, self.progress.state(), self.title)
+        is_unfinished = isinstance(error, SyntaxError) and (
+            self.handout.untouched(self.source) or is_handed_out(error, self.handout)
+        )
+        return frozenset({self.title}) if is_unfinished else NONE
+
+    def _note(self, blanks: Blanks, advice: str = "") -> None:
+        names = [blank.strip("`") for blank in sorted(blanks)]
+        hints = [misspelling(name, self.shell.user_ns, self.handout) for name in names]
+        opening = f"Not answered yet: {_by_question(blanks, self.handout)}."
+        text = " ".join(filter(None, [opening, *hints, advice]))
+        markup = f'<div style="{_STYLE}">{as_html(text)}</div>'
+        self.shell.display_pub.publish({"text/plain": text, "text/html": markup})
+
+
+def _by_question(blanks: Blanks, handout: Handout) -> str:
+    """The blanks in the handout's order, as in "`a` and `b` (Question 1); Question 2"."""
+    order = {f"`{name}`": at for at, name in enumerate(handout.asked)}
+    names = defaultdict(list)
+    for blank in sorted(blanks, key=lambda blank: (order.get(blank, len(order)), blank)):
+        names[handout.asked.get(blank.strip("`"), "")].append(blank)
+    others = [blank for blank in names.pop("", []) if blank not in names]
+    return "; ".join([*(f"{listed(group)} ({title})" for title, group in names.items()), *others])
+
+
+class _StopBlankLoops(ast.NodeTransformer):
+    """Makes a `while` loop raise an error if it is as handed out, when it might never end."""
+
+    def __init__(self, handout: Handout) -> None:
+        cells = (cell_steps(cell.source) or [] for cell in handout.answers)
+        nodes = (step.node for steps in cells for step in with_function_bodies(steps))
+        loops = (node for node in nodes if isinstance(node, ast.While))
+        self.blank = {ast.dump(n) for n in loops if any(s.has_dots for s in steps_of([n]))}
+
+    def visit_While(self, node: ast.While) -> ast.AST:
+        if ast.dump(node) not in self.blank:
+            return self.generic_visit(node)
+        dots = next(step.node for step in steps_of([node]) if step.has_dots)
+        refusal = ast.Raise(ast.Name("NotImplementedError", ast.Load()))
+        return ast.fix_missing_locations(ast.copy_location(refusal, dots))
+
+
+"""Keeps the checks working in a notebook that was renamed or copied."""
+
+import os
+import sys
+from pathlib import Path
+from typing import Any
+
+import otter
+
+
+def follow_renames() -> None:
+    otter.Notebook._notebook = property(_current_name, _set_first_name)
+
+
+def _set_first_name(grader: Any, name: str | None) -> None:
+    grader._first_name = name
+
+
+def _current_name(grader: Any) -> str | None:
+    """The open notebook if it is a copy of the handout, or else the newest that is."""
+    name: str | None = grader._first_name
+    files = sorted(Path().glob("*.ipynb"), key=os.path.getmtime, reverse=True)
+    copies = [file.name for file in files if f'Notebook(\\"{name}'.encode() in file.read_bytes()]
+    in_vs_code = getattr(sys.modules["__main__"], "__vsc_ipynb_file__", "")
+    opened = os.path.basename(in_vs_code or os.getenv("JPY_SESSION_NAME", ""))
+    return opened if opened in copies else next(iter(copies), name)
+
+
+"""Puts the parts above to work."""
+
+import builtins
+from typing import Any
+
+
+
+def start(description: dict[str, Any]) -> None:
+    progress = Progress(read_handout(description))
+    follow_renames()
+    word_failures(progress)
+    if hasattr(builtins, "get_ipython"):
+        excuse_blanks(builtins.get_ipython(), progress)
+
+
+start({'code': ['import otter\ngrader = otter.Notebook("supervised-learning.ipynb")',
+          'import numpy as np\n'
+          'import pandas as pd\n'
+          'from sklearn.datasets import load_diabetes, load_iris\n'
+          '\n'
+          'pima = pd.read_csv("pima.csv")\n'
+          'diabetes_X, diabetes_y = load_diabetes(return_X_y=True)\n'
+          'iris_X, iris_y = load_iris(return_X_y=True)\n'
+          'iris_X, iris_y = iris_X[iris_y < 2], iris_y[iris_y < 2]\n'
+          '\n'
+          'pima.head()',
+          'import matplotlib.pyplot as plt\n'
+          '\n'
+          'fig, (left, middle, right) = plt.subplots(1, 3, figsize=(12, 3.6), '
+          'layout="constrained")\n'
+          '\n'
+          'for outcome, label in enumerate(["no diabetes", "diabetes"]):\n'
+          '    left.hist(pima["Glucose"][pima["Outcome"] == outcome], range(0, 201, 10), '
+          'alpha=0.6, label=label)\n'
+          'left.set(title="Pima: the classes overlap", xlabel="Glucose (mg/dL; 0 is missing)", '
+          'ylabel="Women")\n'
+          'left.legend()\n'
+          '\n'
+          'middle.scatter(diabetes_X[:, 2], diabetes_y, s=12, alpha=0.6)\n'
+          'middle.set(title="Diabetes: a noisy trend", xlabel="BMI (scaled)", ylabel="Progression '
+          'after a year")\n'
+          '\n'
+          'for species, label in enumerate(["setosa", "versicolor"]):\n'
+          '    right.scatter(*iris_X[iris_y == species, 2:].T, s=16, alpha=0.6, label=label)\n'
+          'right.scatter(2.5, 0.75, s=140, marker="*", color="black", label="a new flower")\n'
+          'right.set(title="Iris: two separate groups", xlabel="Petal length (cm)", ylabel="Petal '
+          'width (cm)")\n'
+          'right.legend()\n'
+          '\n'
+          'plt.show()',
+          'from sklearn.model_selection import train_test_split\n'
+          '\n'
+          'X_train, X_test, y_train, y_test = ...',
+          'grader.check("split")',
+          'from sklearn.naive_bayes import GaussianNB\n\nnb_model = ...\npreds_and_labels = ...',
+          'grader.check("naive_bayes")',
+          'from sklearn.metrics import accuracy_score\n'
+          '\n'
+          'accuracy = ...\n'
+          'accuracy_from_score = ...\n'
+          'accuracy, accuracy_from_score',
+          'grader.check("accuracy")',
+          'from sklearn.linear_model import LinearRegression\n'
+          'from sklearn.model_selection import train_test_split\n'
+          '\n'
+          'Xr_train, Xr_test, yr_train, yr_test = ...\n'
+          'linear_model = ...',
+          'grader.check("regression")',
+          'from sklearn.metrics import mean_squared_error\n\nmse = ...\nmse',
+          'grader.check("mse")',
+          'def knn_predict(X_train, y_train, x_new, k=3):\n'
+          '    """Return the most common label among the k rows of X_train nearest to x_new."""\n'
+          '    ...\n'
+          '\n'
+          '\n'
+          'new_flower_label = ...\n'
+          'new_flower_label',
+          'grader.check("knn_scratch")',
+          'from sklearn.model_selection import train_test_split\n'
+          '\n'
+          'Xi_train, Xi_test, yi_train, yi_test = ...\n'
+          'knn_accuracy = ...\n'
+          'knn_accuracy',
+          'grader.check("knn_accuracy")',
+          'from sklearn.neighbors import KNeighborsClassifier\n'
+          '\n'
+          'knn_model = ...\n'
+          'knn_sklearn_accuracy = ...\n'
+          'knn_sklearn_accuracy',
+          'grader.check("knn_sklearn")'],
+ 'answers': [{'id': 'split-answer',
+              'source': 'from sklearn.model_selection import train_test_split\n'
+                        '\n'
+                        'X_train, X_test, y_train, y_test = ...',
+              'question': 'split',
+              'title': 'Question 1: Split the data',
+              'is_checked': True},
+             {'id': 'naive_bayes-answer',
+              'source': 'from sklearn.naive_bayes import GaussianNB\n'
+                        '\n'
+                        'nb_model = ...\n'
+                        'preds_and_labels = ...',
+              'question': 'naive_bayes',
+              'title': 'Question 2: Naive Bayes',
+              'is_checked': True},
+             {'id': 'accuracy-answer',
+              'source': 'from sklearn.metrics import accuracy_score\n'
+                        '\n'
+                        'accuracy = ...\n'
+                        'accuracy_from_score = ...\n'
+                        'accuracy, accuracy_from_score',
+              'question': 'accuracy',
+              'title': 'Question 3: Accuracy',
+              'is_checked': True},
+             {'id': 'regression-answer',
+              'source': 'from sklearn.linear_model import LinearRegression\n'
+                        'from sklearn.model_selection import train_test_split\n'
+                        '\n'
+                        'Xr_train, Xr_test, yr_train, yr_test = ...\n'
+                        'linear_model = ...',
+              'question': 'regression',
+              'title': 'Question 4: Fit a linear model',
+              'is_checked': True},
+             {'id': 'mse-answer',
+              'source': 'from sklearn.metrics import mean_squared_error\n\nmse = ...\nmse',
+              'question': 'mse',
+              'title': 'Question 5: Mean squared error',
+              'is_checked': True},
+             {'id': 'knn_scratch-answer',
+              'source': 'def knn_predict(X_train, y_train, x_new, k=3):\n'
+                        '    """Return the most common label among the k rows of X_train nearest '
+                        'to x_new."""\n'
+                        '    ...\n'
+                        '\n'
+                        '\n'
+                        'new_flower_label = ...\n'
+                        'new_flower_label',
+              'question': 'knn_scratch',
+              'title': 'Question 6: k-NN from scratch',
+              'is_checked': True},
+             {'id': 'knn_accuracy-answer',
+              'source': 'from sklearn.model_selection import train_test_split\n'
+                        '\n'
+                        'Xi_train, Xi_test, yi_train, yi_test = ...\n'
+                        'knn_accuracy = ...\n'
+                        'knn_accuracy',
+              'question': 'knn_accuracy',
+              'title': 'Question 7: Score your k-NN',
+              'is_checked': True},
+             {'id': 'knn_sklearn-answer',
+              'source': 'from sklearn.neighbors import KNeighborsClassifier\n'
+                        '\n'
+                        'knn_model = ...\n'
+                        'knn_sklearn_accuracy = ...\n'
+                        'knn_sklearn_accuracy',
+              'question': 'knn_sklearn',
+              'title': 'Question 8: k-NN from scikit-learn',
+              'is_checked': True}],
+ 'unfinished': ['X_train, X_test, y_train, y_test = ...',
+                'nb_model = ...',
+                'preds_and_labels = ...',
+                'accuracy = ...',
+                'accuracy_from_score = ...',
+                'Xr_train, Xr_test, yr_train, yr_test = ...',
+                'linear_model = ...',
+                'mse = ...',
+                'def knn_predict(X_train, y_train, x_new, k=3):\n'
+                '    """Return the most common label among the k rows of X_train nearest to '
+                'x_new."""\n'
+                '    ...\n'
+                '\n',
+                'new_flower_label = ...',
+                'Xi_train, Xi_test, yi_train, yi_test = ...',
+                'knn_accuracy = ...',
+                'knn_model = ...',
+                'knn_sklearn_accuracy = ...'],
+ 'asked': {'features': 'Question 1: Split the data',
+           'outcome': 'Question 1: Split the data',
+           'X_train': 'Question 1: Split the data',
+           'X_test': 'Question 1: Split the data',
+           'y_train': 'Question 1: Split the data',
+           'y_test': 'Question 1: Split the data',
+           'nb_model': 'Question 2: Naive Bayes',
+           'preds_and_labels': 'Question 2: Naive Bayes',
+           'accuracy': 'Question 3: Accuracy',
+           'accuracy_from_score': 'Question 3: Accuracy',
+           'Xr_train': 'Question 4: Fit a linear model',
+           'Xr_test': 'Question 4: Fit a linear model',
+           'yr_train': 'Question 4: Fit a linear model',
+           'yr_test': 'Question 4: Fit a linear model',
+           'linear_model': 'Question 4: Fit a linear model',
+           'mse': 'Question 5: Mean squared error',
+           'knn_predict': 'Question 6: k-NN from scratch',
+           'new_flower_label': 'Question 6: k-NN from scratch',
+           'Xi_train': 'Question 7: Score your k-NN',
+           'Xi_test': 'Question 7: Score your k-NN',
+           'yi_train': 'Question 7: Score your k-NN',
+           'yi_test': 'Question 7: Score your k-NN',
+           'knn_accuracy': 'Question 7: Score your k-NN',
+           'knn_model': 'Question 8: k-NN from scikit-learn',
+           'knn_sklearn_accuracy': 'Question 8: k-NN from scikit-learn'},
+ 'words': 'A Accuracy Akimel Arizona BEGIN BMI Bayes Classification Closeness DATA Data Diabetes '
+          'Digestive Diseases Does END Euclidean Every Expect Features Find Fit For Gaussian '
+          'GaussianNB Glucose Handing If In Institute Iris It KNeighborsClassifier Kidney Label '
+          'Labels Leave Linear LinearRegression Look Looking MSE Mean N NN Naive National Nearest '
+          'None Notebook Now NumPy O Outcome Over Part Passing Petal Pima Progression Python '
+          'QUESTION Question Regression Replace Restart Return Rows Score Set Smith Split '
+          'Supervised T The Then They To True Try US Use Variables When Where Which Why Women '
+          'Write X_test X_train Xi_test Xi_train Xr_test Xr_train _ _Type a a_1 a_d about accuracy '
+          'accuracy_from_score accuracy_score advanced after against agree al all allowing almost '
+          'alpha already always among an and answer answering answers any apart are array arrays '
+          'as asked at autograder b b_1 b_d back be because before bell between black both break '
+          'but by call can care catches category cells check checks chooses chosen class classes '
+          'classification classifier classmate closest cm code collected color columns come common '
+          'community comparison constrained copy csv curve d dL data datasets decimals def '
+          'developed diabetes diabetes_X diabetes_y disease distance distances do does don dots '
+          'each easiest eight else end enumerate error errors et even exactly examples explain far '
+          'faulty feature features few fig figsize files finds fine first fit fits five flower '
+          'flowers follows for form frac frame frames from function gaps generated gets gives '
+          'glucose grader groups hand has hat have head health here hide high hist hold homework '
+          'how however html https i if import in independent instead intercept into ipynb iris_X '
+          'iris_y is it its job judged just k keep kernel knn_accuracy knn_model knn_predict '
+          'knn_scratch knn_sklearn knn_sklearn_accuracy label large last layout learn learning '
+          'learns least left legend length less lets lie like line linear linear_model little '
+          'load_diabetes load_iris made make marker match mathrm matplotlib may md mean '
+          'mean_squared_error measure measurements measures method metric metrics mg middle '
+          'missing model model_selection modules more most mse must n naive naive_bayes name names '
+          'nb_model nearest need neighbors neighbour neighbours never new new_flower_label no '
+          'noisy none not notebook nothing np number numbers numpy odham of off often on once one '
+          'or order org other otter out outcome over overlap own pandas paper part patients pd '
+          'petal pima plain plot plt plus point predict predicted prediction predictions predictor '
+          'predicts preds_and_labels probable problems pyplot question random range read read_csv '
+          'ready records regression remembering replacing reports results return_X_y returns right '
+          'round row rows run s same save says scaled scatter scikit score scores scratch search '
+          'seed seems seen sentences sepal separate set setosa sets shape share she should show '
+          'sklearn slips small so some sorted species split sqrt square squared stable star steps '
+          'stored subplots such suggests sum sum_ supervised t table tables take target tells ten '
+          'test test_accuracy_form test_knn_accuracy_form test_knn_form test_knn_sklearn_form '
+          'test_mse_form test_naive_bayes_form test_regression_form test_split_form testing text '
+          'than that the their them then these they third this those three tie title to '
+          'train_test_split training treating trend true two unchanged under unit unlike up use '
+          'using value values variable versicolor vote votes w_0 w_1 w_d ways we weighted weights '
+          'well what when which whole whose why width will with within women work write wrong x_1 '
+          'x_d x_new xlabel y y_i y_test y_train year yet yi_test yi_train ylabel you your yours '
+          'yourself yr_test yr_train',
+ 'words_by_title': {'Question 1: Split the data': 'Data Outcome Question Split X_test X_train and '
+                                                  'are arrays at both call check data does eight '
+                                                  'features fine for frames from generated grader '
+                                                  'hold html https import in learn model_selection '
+                                                  'modules of one order org pima random rows same '
+                                                  'scikit sklearn split stable testing the their '
+                                                  'this train_test_split training unchanged values '
+                                                  'with y_test y_train',
+                    'Question 2: Naive Bayes': 'Bayes Fit Gaussian GaussianNB It Naive Question '
+                                               'Then X_test X_train a allowing an and array as '
+                                               'bell call check class columns common curve data '
+                                               'each feature features first fits for frame from '
+                                               'gives glucose grader how import in independent is '
+                                               'it label like make model most naive naive_bayes '
+                                               'nb_model new of on one or order plot prediction '
+                                               'preds_and_labels probable row s same sklearn '
+                                               'suggests that the then those to treating true two '
+                                               'under which with within y_train',
+                    'Question 3: Accuracy': 'Accuracy Find For Question a accuracy '
+                                            'accuracy_from_score accuracy_score always and '
+                                            'answering are as between check comparison diabetes '
+                                            'each for from function grader import in is method '
+                                            'metrics model nb_model no number of on or own '
+                                            'predictions right rows s score share sklearn test '
+                                            'that the two ways with women',
+                    'Question 4: Fit a linear model': 'Fit LinearRegression Question Split Then '
+                                                      'Xr_test Xr_train a and call check '
+                                                      'diabetes_X diabetes_y fit for from grader '
+                                                      'import intercept it its linear linear_model '
+                                                      'model model_selection of on regression rows '
+                                                      'sklearn testing the train_test_split '
+                                                      'training with yr_test yr_train',
+                    'Question 5: Mean squared error': 'A Expect MSE Mean N NumPy Over Question Set '
+                                                      'a almost check error exactly far frac from '
+                                                      'grader hat how i import is it its large '
+                                                      'linear_model mathrm mean mean_squared_error '
+                                                      'measure metrics mse never number of off on '
+                                                      'or predicted right rows s sklearn so square '
+                                                      'squared sum_ target test the to unit we '
+                                                      'with y_i',
+                    'Question 6: k-NN from scratch': 'It Labels Leave NN NumPy Python Question '
+                                                     'Return The Then Try Use Where Write X_train '
+                                                     'a all among and any apart are array as break '
+                                                     'but can check classes common d def distances '
+                                                     'even examples far faulty features few flower '
+                                                     'for from gaps grader have however in iris_X '
+                                                     'iris_y is it k knn_predict knn_scratch label '
+                                                     'learn less lie like made may measures most '
+                                                     'must n nearest neighbour new_flower_label no '
+                                                     'number numbers of on one or out paper plain '
+                                                     'plot ready returns rows s scikit scratch '
+                                                     'search set shape small so species star such '
+                                                     'tells than that the them third three tie to '
+                                                     'two unchanged up use votes which whole with '
+                                                     'work x_new y_train you yours',
+                    'Question 7: Score your k-NN': 'Label NN Question Score Set Split The Xi_test '
+                                                   'Xi_train and between both by care check each '
+                                                   'end flower for from gets grader import in '
+                                                   'iris_X iris_y is it k knn_accuracy knn_predict '
+                                                   'model_selection of right rows sets share '
+                                                   'sklearn so sorted species table take test '
+                                                   'testing that the to train_test_split training '
+                                                   'up using with yi_test yi_train your',
+                    'Question 8: k-NN from scikit-learn': 'Does Fit KNeighborsClassifier NN '
+                                                          'Question Set a accuracy agree and call '
+                                                          'check from grader import it its k '
+                                                          'knn_model knn_sklearn '
+                                                          'knn_sklearn_accuracy learn neighbors of '
+                                                          'on rows scikit sklearn test the to '
+                                                          'training with yours',
+                    'Question 9: Why hold rows out?': 'A BEGIN In NN QUESTION Question Why _ _Type '
+                                                      'about accuracy all an and answer classmate '
+                                                      'do explain fits five here high hold instead '
+                                                      'is it k little new of on out patients pima '
+                                                      'replacing reports rows same says score '
+                                                      'scores sentences should so text the they '
+                                                      'this three to what why with your'}})

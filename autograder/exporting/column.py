@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 
 from autograder.errors import InputError
 from autograder.lms import ClassTable, Row, all_systems, system_named
@@ -64,6 +65,7 @@ def uses_decimal_comma(sheet: ClassTable) -> bool:
 
 def _number(text: str) -> float:
     """Parse the number that `text` begins with. Zero if there is none, or it is unclear (1,000)."""
+    text = unicodedata.normalize("NFKC", text)
     match = NUMBER.match(text)
     if not match or re.match(r"\S", text[match.end() :]) or re.fullmatch(r"\d+[.,]\d{3}", match[0]):
         return 0
@@ -72,7 +74,7 @@ def _number(text: str) -> float:
 
 def _split(heading: str) -> tuple[str, str]:
     """Split a heading into title and points. A plain table may use any LMS's style of heading."""
-    found = (lms.split_heading(heading) for lms in all_systems())
+    found = (lms.split_heading(unicodedata.normalize("NFKC", heading)) for lms in all_systems())
     return next(filter(None, found), (heading, ""))
 
 

@@ -19,14 +19,15 @@ IDS = (
     "email", "emailaddress", "mail", "githubusername", "githublogin", "github",
 )  # fmt: skip
 PERSON_HEADINGS = frozenset((*NAMES, *FIRST_NAMES, *LAST_NAMES, *IDS))
-# Sum and Mean are people's names too, so those count only when they stand alone.
+TOTAL = r"((sub)?totals?|averages?|median|gesamt|summe|totale|totaal|durchschnitt|moyenne|promedio)"
 SUMMARY_LABEL = re.compile(
-    r"(.* )?((sub)?totals?|averages?|median|gesamt|summe|totale|totaal|durchschnitt|mittelwert"
-    r"|moyenne|promedio)([ :(].*)?"
-    r"|(class )?(sum|mean|avg|count|maximum|minimum|highest|lowest|points possible|somme)\W*\d*"
+    rf"(class |grand |course )?({TOTAL}( ?[:(].*| students| points)?"
+    r"|(sum|mean|avg|count|maximum|minimum|highest|lowest|points possible|somme)\W*\d*)"
     r"|\d+ (students|participants|rows)|(number of )?students\W*\d*",
     re.IGNORECASE,
 )
+# Like "Section A total". With an id beside it, it could be somebody's name.
+LONGER_LABEL = re.compile(rf"(.* )?{TOTAL}( .*)?", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -85,7 +86,10 @@ def name_columns(table: Table) -> list[int]:
 
 def is_summary(row: Row, identity: Iterable[int]) -> bool:
     """Whether a row holds totals or averages: such a label is its only word on who it is about."""
-    labels = [cell for cell in map(row.cell, identity) if re.search(r"[^\W\d]", cell)]
+    cells = [cell for cell in map(row.cell, identity) if cell]
+    labels = [cell for cell in cells if re.search(r"[^\W\d]", cell)]
+    if len(cells) == 1 and LONGER_LABEL.fullmatch(cells[0]):
+        return True
     return bool(labels) and all(map(SUMMARY_LABEL.fullmatch, labels))
 
 

@@ -81,5 +81,5 @@ def test_another_kind_of_file_is_refused(tmp_path, data):
 )
 def test_a_totals_row_is_not_a_student(tmp_path, row):
     path = tmp_path / "roster.csv"
-    path.write_text(f"name,id,score\nMax,1,7\nAmy Sum,2,7\nTotal,tota1,7\n{row}\n")
-    assert [person.name for person in read_roster(path)] == ["Max", "Amy Sum", "Total"]
+    path.write_text(f"name,id,score\nMax,1,7\nJoe Average,2,7\nTotal,tota1,7\n{row}\n")
+    assert [person.name for person in read_roster(path)] == ["Max", "Joe Average", "Total"]

@@ -18,7 +18,8 @@ FILE_NAME = re.compile(
 )
 # "HW1 Points Grade <Numeric MaxPoints:10 Weight:5>"
 COLUMN = re.compile(
-    r"(?P<title>.+?) Points Grade(?: *<(?:.*?MaxPoints: *(?P<points>[\d.,]+))?.*>)?", re.IGNORECASE
+    r"(?P<title>.+?) Points Grade(?: *<(?:.*?Max ?Points: *(?P<points>[\d.,]+))?.*>)?",
+    re.IGNORECASE,
 )
 
 

@@ -2,7 +2,6 @@
 
 import posixpath
 import re
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -13,9 +12,11 @@ from autograder.lms.interface import Download, DownloadedFile, Lms
 from autograder.lms.tables import Table
 from autograder.model.people import Directory, Person, Upload
 
-LOGIN = r"(?P<login>[A-Za-z0-9][\w-]*)"
-# Where `gh classroom clone student-repos` puts a repository.
-CLONE = re.compile(rf"(?:.*/)?(?P<slug>[^/]+)-submissions(?:\.zip)?/(?P=slug)-{LOGIN}")
+# Where `gh classroom clone student-repos` puts a repository. A person may sort work the same way.
+CLONE = re.compile(
+    r"(?:.*/)?(?P<slug>[^/]+)-submissions(?:\.zip)?/(?P=slug)-"
+    r"(?!late$|section-?\w{1,3}$)(?P<login>[A-Za-z0-9][\w-]*)"
+)
 
 
 class GithubClassroom(Lms):
@@ -25,8 +26,7 @@ class GithubClassroom(Lms):
     def read_file_names(
         self, paths: Sequence[str], download: Download
     ) -> dict[str, DownloadedFile]:
-        folders = {folder for path in paths for folder in _folders_above(path)}
-        logins = _logins(folders, download)
+        logins = _cloned_by_gh(paths, download.root) or _cloned_otherwise(paths, download)
         names = {}
         for path in paths if logins else ():
             if found := [folder for folder in _folders_above(path) if folder in logins]:
@@ -66,31 +66,26 @@ def _folders_above(path: str) -> list[str]:
     return ["/".join(parts[:end]) for end in range(len(parts))]
 
 
-def _logins(folders: set[str], download: Download) -> dict[str, str]:
-    """The login that each student's repository among `folders` is named for."""
-    logins = {}
-    repositories = defaultdict(list)
-    for folder in folders:
-        whole = f"{download.root}/{folder}".rstrip("/")
-        if match := CLONE.fullmatch(whole):
-            logins[folder] = match["login"]
-        elif "-" in posixpath.basename(folder) and download.is_repository(folder):
-            repositories[posixpath.dirname(folder)].append(folder)
-    for siblings in repositories.values():
-        names = {folder: posixpath.basename(folder) for folder in siblings}
-        slug = _slug(list(names.values()), download.assignment)
-        for folder, name in names.items() if slug else ():
-            match = re.fullmatch(rf"{re.escape(slug)}-{LOGIN}", name)
-            # student-01 and student-02 are whole names.
-            if match and not match["login"].isdigit():
-                logins[folder] = match["login"]
-    return logins
+def _cloned_by_gh(paths: Sequence[str], root: str) -> dict[str, str]:
+    """The login that each folder is named for, by the layout that `gh classroom` makes."""
+    folders = {folder for path in paths for folder in _folders_above(path)}
+    matches = {folder: CLONE.fullmatch(f"{root}/{folder}".rstrip("/")) for folder in folders}
+    return {folder: match["login"] for folder, match in matches.items() if match}
 
 
-def _slug(names: list[str], assignment: str) -> str:
-    """The start that these repositories' names share, or "" if nothing shows one."""
-    shared = posixpath.commonprefix(names).rpartition("-")[0]
-    if len(names) > 2 or not shared.startswith(assignment):
-        return shared if len(names) > 1 else ""
-    # So few may share the start of their logins too.
-    return assignment
+def _cloned_otherwise(paths: Sequence[str], download: Download) -> dict[str, str]:
+    """The login of each repository, if they lie side by side and their names start alike."""
+    parent = posixpath.commonprefix([posixpath.dirname(path) + "/" for path in paths])
+    parent = parent[: parent.rfind("/") + 1].lstrip("/")
+    entries = {path.removeprefix(parent).partition("/")[0] for path in paths}
+    names = [name for name in entries if "-" in name and download.is_repository(parent + name)]
+    # Beside a notebook, they are libraries that one student cloned.
+    if len(names) < 2 or any(name.endswith(".ipynb") for name in entries):
+        return {}
+    slug = posixpath.commonprefix(names).rpartition("-")[0]
+    if len(names) == 2 and slug.startswith(f"{download.assignment}-"):
+        # So few may share the start of their logins too.
+        slug = download.assignment
+    logins = {parent + name: name.removeprefix(f"{slug}-") for name in names}
+    # student-01 and student-02 are whole names.
+    return logins if slug and not all(map(str.isdigit, logins.values())) else {}

@@ -98,7 +98,7 @@ def _status_column(table: Table, names: list[int]) -> int:
 
 def _with_status(person: Person, status: str, override: str) -> Person:
     """Add what the status says. `override` is their due date, listed if anyone's differs."""
-    parts = status.split(" - ")
+    parts = re.split(r"\s[-\u2013\u2014]\s", status)
     warnings = []
     if DRAFT.fullmatch(parts[0]):
         warnings.append("Moodle has this as a draft, which they never submitted")

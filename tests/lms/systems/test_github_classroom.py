@@ -49,6 +49,16 @@ def test_other_folders_keep_their_names_and_still_match_a_roster(tmp_path):
     assert Roster([Person("Ann", ids=("alee",))]).match(uploads["lists-alee"]).name == "Ann"
 
 
+@pytest.mark.parametrize("folders", [["lists-main"], ["torch-audio", "torch-vision"]])
+@pytest.mark.parametrize("name", ["ann", "ann.zip"])
+def test_repositories_among_one_students_files_are_theirs(tmp_path, folders, name):
+    own = clones(*folders, files=["setup.py", ".git/HEAD"])
+    saved(
+        tmp_path / name, own | {f"{folders[0]}/hw.ipynb" if len(folders) == 1 else "hw.ipynb": ""}
+    )
+    assert set(submissions(tmp_path)[0]) == {"ann"}
+
+
 def test_the_grades_file_gives_times(tmp_path):
     text = (
         "assignment_name,github_username,roster_identifier,submission_timestamp,points_awarded\n"

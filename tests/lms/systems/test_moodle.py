@@ -39,12 +39,13 @@ def standing(tmp_path, sheet, given_as_roster=True, **config):
         (ENGLISH, "Submitted for grading - 2 days 9 hours late", 7),
         (ENGLISH, UNTIL + "Monday, 18 January 2027, 11:59 PM", 10),
         (ENGLISH, UNTIL + "Monday, January 18, 2027, 9:00 AM", 10),
+        (ENGLISH, UNTIL.replace("-", "\u2013") + "18 January 2027, 9:00 AM", 10),
         (ENGLISH, UNTIL + "Sunday, 17 January 2027, 11:59 PM", 9),
         (ENGLISH, UNTIL + "Friday, 1 January 2027, 11:59 PM", 7),
         (DUTCH, "Ingestuurd - Extra tijd gegeven tot: dinsdag, 19 januari 2027, 12:00", 10),
         (DUTCH, "Remis - Évalué - Prolongation jusqu'au\xa0: mardi 19 janvier 2027, 12:00", 10),
     ],
-    ids=range(7),
+    ids=range(8),
 )
 def test_a_granted_extension_counts(tmp_path, sheet, status, total):
     found = standing(tmp_path, sheet.format(status))

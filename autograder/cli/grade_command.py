@@ -68,8 +68,8 @@ def command(
     """Grade SUBMISSIONS, and write grades.csv, a feedback page each and a class report.
 
     ASSIGNMENT is a name in this course, a source notebook, or an autograder.zip (ours or
-    Otter's). SUBMISSIONS are notebooks, scripts, zips, folders of those, or a Canvas, Moodle or
-    Blackboard download as it comes.
+    Otter's). SUBMISSIONS are notebooks, scripts, zips, folders of those, or a download as it
+    comes from Canvas, Moodle, Blackboard, Brightspace, Gradescope or GitHub Classroom.
 
     Run it again with the same --out after a stop, a fixed test or late work: it redoes only what
     changed, keeps every mark, and remembers --roster and --extensions. Each setting keeps the value

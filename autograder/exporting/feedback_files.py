@@ -11,7 +11,7 @@ from collections.abc import Callable
 
 import nh3
 
-PDF_COLUMNS, PDF_LINES = 92, 62
+PDF_COLUMNS, PDF_LINES = 110, 72
 OPEN_XML = "http://schemas.openxmlformats.org"
 
 
@@ -43,10 +43,13 @@ def _notebook(page: str) -> bytes:
     content = re.sub(
         r'(?s)<p class="said">.*?</p>', lambda said: said[0].replace("\n", "<br>"), _content(page)
     )
+    content = content.replace("</strong>\n<strong>", "</strong><br><strong>")
     # Markdown leaves HTML alone until a blank line, and Jupyter takes dollar signs for maths.
     source = "<div>" + content.replace("\n", "&#10;").replace("$", "&#36;") + "</div>"
     cell = {"cell_type": "markdown", "id": "feedback", "metadata": {}, "source": source}
-    notebook = {"cells": [cell], "metadata": {}, "nbformat": 4, "nbformat_minor": 5}
+    # Without a kernel's name, Jupyter asks for one before it shows anything.
+    metadata = {"kernelspec": {"name": "python3", "display_name": "Python 3", "language": "python"}}
+    notebook = {"cells": [cell], "metadata": metadata, "nbformat": 4, "nbformat_minor": 5}
     return json.dumps(notebook, indent=1).encode()
 
 
@@ -69,7 +72,7 @@ def _pdf(page: str) -> bytes:
         for start in range(0, len(lines), PDF_LINES):
             sheet = Figure(figsize=(8.27, 11))
             text = "\n".join(lines[start : start + PDF_LINES])
-            sheet.text(0.07, 0.95, text, va="top", family="monospace", size=9, parse_math=False)
+            sheet.text(0.07, 0.95, text, va="top", family="monospace", size=7.5, parse_math=False)
             pdf.savefig(sheet)
     return saved.getvalue()
 

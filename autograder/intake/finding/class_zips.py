@@ -72,12 +72,17 @@ def _owners_in(archive: Listing, assignment: Assignment) -> float:
     """Read a zip as a class's folder, and count the different people that its work is named for."""
     plain = PlainFiles(assignment)
     plain.add_class(archive, list(archive.sizes), wrapping_folder(archive.sizes))
+    ignored = {*words_of(assignment.name), *words_of(PurePosixPath(archive.root).stem)}
     named_for_class = is_named_for_a_class(archive.root)
-    if len(plain.handed_in) < 2 and not named_for_class:
+
+    def owners_of(works: list[SubmissionFiles]) -> set[frozenset[str]]:
+        return {_owner(work.student, ignored) for work in works} - {frozenset()}
+
+    # Most zips are settled by the names alone, without reading a notebook.
+    if not named_for_class and len(plain.handed_in) < MANY and len(owners_of(plain.handed_in)) < 2:
         return 1
     works = list(islice((w for w in plain.handed_in if _may_be_the_work(w, assignment)), MANY))
-    ignored = {*words_of(assignment.name), *words_of(PurePosixPath(archive.root).stem)}
-    owners = {_owner(work.student, ignored) for work in works} - {frozenset()}
+    owners = owners_of(works)
     if len(works) == MANY or (named_for_class and (owners or len(works) > 1)):
         return math.inf
     # ann_knn.ipynb beside ann.ipynb is hers too.

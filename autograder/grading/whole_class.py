@@ -14,10 +14,8 @@ from autograder.build import load_assignment
 from autograder.errors import AutograderError, InputError
 from autograder.gradebook import (
     FOLDER_CONTENTS,
-    ClassList,
     Gradebook,
     GradebookEntry,
-    GradingConfig,
     ScoreChange,
     open_for_grading,
     remember_scores,
@@ -25,12 +23,12 @@ from autograder.gradebook import (
     take_score_changes,
 )
 from autograder.grading.config import config_for, without_old_times
+from autograder.grading.notices import lateness_notices, rename_notice, zip_notices
 from autograder.grading.renamed_questions import check_same_assignment, renamed_questions
 from autograder.grading.reuse import Source, what_changed
 from autograder.grading.settings import SettingsOption
 from autograder.grading.student_names import assign_student_names
 from autograder.grading.submission import grade_submission
-from autograder.intake import SubmissionFiles
 from autograder.model.assignment import Assignment
 from autograder.model.people import Upload
 
@@ -102,7 +100,7 @@ def grade(
             check_same_assignment(out, earlier.assignment, assignment, rename or {})
             marked = book.marked_questions()
             renamed = renamed_questions(earlier.assignment, assignment, marked, rename or {})
-            notices += [_rename_notice(old, new) for old, new in renamed.items() if old in marked]
+            notices += [rename_notice(old, new) for old, new in renamed.items() if old in marked]
         config = config_for(
             assignment,
             earlier,
@@ -125,7 +123,7 @@ def grade(
             config = without_old_times(config, entries, handed_in)
         sources: dict[str, Source] = {**entries, **handed_in}
         uploads = {student: source.upload for student, source in sources.items()}
-        notices += _lateness_notices(config, uploads)
+        notices += lateness_notices(config, uploads)
 
         to_grade, relocated = what_changed(sources, {} if regrade else entries, config)
         engine = None
@@ -153,7 +151,7 @@ def grade(
             raise
         book.write_missing_files()
         report.write_missing_pages(book)
-        notices += _zip_notices(paths, book, handed_in)
+        notices += zip_notices(paths, book, handed_in)
         graded = len(to_grade)
         return GradingSummary(
             out, graded, len(uploads) - graded, take_score_changes(book), tuple(notices)
@@ -212,38 +210,3 @@ def _repaired(book: Gradebook) -> list[str]:
     for loss in losses:
         logging.getLogger(__name__).warning("%s", loss)
     return losses
-
-
-def _rename_notice(old: str, new: str) -> str:
-    if new:
-        return f"{old} is now named {new}, and its marks have followed it."
-    return f"{old} is no longer in the assignment. Its marks are kept, but don't count."
-
-
-def _zip_notices(
-    paths: list[Path], book: Gradebook, handed_in: Mapping[str, SubmissionFiles]
-) -> list[str]:
-    """Warn when a lone zip, read as one student's several versions, may be a whole class's work."""
-    if len(paths) != 1 or len(handed_in) != 1 or paths[0].suffix.lower() != ".zip":
-        return []
-    [(student, work)] = handed_in.items()
-    if work.upload.lms or book.standing(student).status == "graded":
-        return []
-    return [
-        f"{paths[0]} was read as one student's work. If it is a class's, unpack it and grade the "
-        f"folder, with --drop '{student}'."
-    ]
-
-
-def _lateness_notices(config: GradingConfig, uploads: Mapping[str, Upload]) -> list[str]:
-    notices = [
-        f'The extension for "{who}" matches no submission and nobody on the roster.'
-        for who in ClassList(config).unused_extensions(uploads)
-    ]
-    policy = config.assignment.settings.late
-    if policy and policy.penalty_per_day and not all(u.lms for u in uploads.values()):
-        notices.append(
-            "Plain files don't say when they arrived, so they count as on time unless "
-            "--extensions gives a `submitted` time."
-        )
-    return notices

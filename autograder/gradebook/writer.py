@@ -6,7 +6,7 @@ kill at any moment can leave a file missing, never wrong, and the next command w
 
 import getpass
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
 from datetime import UTC, datetime
 from pathlib import Path
@@ -58,12 +58,14 @@ class GradebookWriter(GradebookView):
         """Write `grades.csv` and the JSON results, where they are missing or not as we wrote."""
         if not self.made.is_current(self.grades_path):
             self._write_grades()
-        students = self._students_without(self.result_path("_"))
+        self.write_each(self._students_without(self.result_path("_")), self.write_result_file)
+
+    def write_each(self, students: Sequence[str], write: Callable[[str], object]) -> None:
+        """Call `write` for each student who is still there, with many files to a transaction."""
         for start in range(0, len(students), FILES_AT_ONCE):
             with self.locked():
-                present = set(self.students())
-                for student in present.intersection(students[start : start + FILES_AT_ONCE]):
-                    self.write_result_file(student)
+                for student in filter(self.counted_entry, students[start : start + FILES_AT_ONCE]):
+                    write(student)
 
     def _write_if_committed(self) -> None:
         """Write the missing files, unless a caller's `locked` block may yet undo the change."""

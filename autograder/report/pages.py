@@ -42,8 +42,8 @@ def write_class_report(gradebook: Gradebook) -> Path:
 
 def write_missing_pages(gradebook: Gradebook) -> None:
     """Write the pages that a change has removed, or that a stopped run never came to."""
-    for student in gradebook.students_without_feedback():
-        write_feedback_page(gradebook, student)
+    students = gradebook.students_without_feedback()
+    gradebook.write_each(students, lambda student: write_feedback_page(gradebook, student))
     if not gradebook.made.is_current(gradebook.report_path):
         write_class_report(gradebook)
 

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from autograder.grading import grade as grade
     from autograder.model.assignment import Assignment as Assignment
     from autograder.model.result import Result as Result
+    from autograder.report import find_similar as find_similar
     from autograder.scaffold import new_assignment as new_assignment
     from autograder.selfcheck import check as check
     from autograder.version import __version__ as __version__
@@ -38,6 +39,7 @@ _MODULE_OF = {
     "build_course": "build",
     "check": "selfcheck",
     "export": "exporting",
+    "find_similar": "report",
     "grade": "grading",
     "import_nbgrader": "build",
     "load_assignment": "build",

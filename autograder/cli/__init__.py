@@ -11,7 +11,18 @@ from autograder.errors import AutograderError
 from autograder.version import __version__
 
 # Each is a module of this package that defines `command`.
-COMMANDS = ("new", "import", "build", "audit", "grade", "review", "export", "check", "demo")
+COMMANDS = (
+    "new",
+    "import",
+    "build",
+    "audit",
+    "grade",
+    "review",
+    "similar",
+    "export",
+    "check",
+    "demo",
+)
 
 
 class Commands(click.Group):

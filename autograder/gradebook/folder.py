@@ -10,7 +10,16 @@ from autograder.gradebook.made_files import SET_ASIDE
 from autograder.gradebook.migration import BACKUP
 from autograder.gradebook.store import CLASS_FILES, DATABASE, one_run_at_a_time
 
-FOLDER_CONTENTS = (DATABASE, BACKUP, *CLASS_FILES, "results", "feedback", SET_ASIDE)
+FOLDER_CONTENTS = (
+    DATABASE,
+    BACKUP,
+    *CLASS_FILES,
+    "results",
+    "feedback",
+    SET_ASIDE,
+    "similar",
+    "similar.csv",
+)
 
 
 @contextmanager

@@ -19,6 +19,7 @@ from stored_class import stored_class
 from autograder.cli import main
 from autograder.model.cell import Cell
 from autograder.model.result import CellRun
+from autograder.report import write_missing_pages
 from autograder.web import refresh, serve_review
 
 
@@ -130,6 +131,7 @@ def test_a_large_class_has_its_report_by_the_time_review_ends(book, monkeypatch)
 
 
 def test_the_command_listens_on_loopback_without_the_scientific_stack(book):
+    write_missing_pages(book)  # As `grade` leaves it: the search for copies needs NumPy.
     command = [sys.executable, "-X", "importtime", "-m", "autograder", "review", book.folder]
     pipes = {"stdout": subprocess.PIPE, "stderr": (book.folder / "log").open("w"), "text": True}
     with pipes["stderr"], subprocess.Popen([*command, "--no-browser"], **pipes) as process:

@@ -1,0 +1,96 @@
+"""Writes `similar.csv` and a side-by-side page for each pair. They are for staff alone.
+
+The class report is written again after every mark, so the pairs are stored, and the class is
+compared again only when a submission, a name or the assignment has changed.
+"""
+
+import csv
+import io
+from contextlib import suppress
+from pathlib import Path
+
+import msgspec
+
+from autograder.gradebook import Gradebook, digest, write_atomically
+from autograder.gradebook.outputs import as_text
+from autograder.report.rendering import page_assets, templates
+from autograder.similarity import PAGES, Match, SimilarPair
+from autograder.version import __version__
+
+TABLE = "similar.csv"
+
+
+class _Stored(msgspec.Struct, frozen=True):
+    # A digest of all that the pairs and their pages depend on.
+    inputs: str
+    pairs: tuple[SimilarPair, ...]
+
+
+def update_similar_pairs(gradebook: Gradebook) -> tuple[SimilarPair, ...]:
+    """The pairs that deserve a look, with their table and pages brought up to date."""
+    names = {standing.student: standing.name for standing in gradebook.standings()}
+    handed_in = [(entry.inputs.files, entry.inputs.assignment) for entry in gradebook.entries()]
+    inputs = digest((names, handed_in, gradebook.assignment.solution, __version__))
+    pairs = _stored_pairs(gradebook, inputs)
+    if pairs is None:
+        pairs = _compare(gradebook, names, inputs) if len(names) > 1 else _store(gradebook, inputs)
+    gradebook.made.write(gradebook.folder / TABLE, _table(pairs))
+    return pairs
+
+
+def _stored_pairs(gradebook: Gradebook, inputs: str) -> tuple[SimilarPair, ...] | None:
+    with suppress(OSError, ValueError):
+        stored = msgspec.json.decode(_stored_path(gradebook).read_bytes(), type=_Stored)
+        pages = (gradebook.folder / pair.page for pair in stored.pairs)
+        if stored.inputs == inputs and all(map(Path.exists, pages)):
+            return stored.pairs
+    return None
+
+
+def _compare(gradebook: Gradebook, names: dict[str, str], inputs: str) -> tuple[SimilarPair, ...]:
+    from autograder.similarity.comparison import compare_class
+
+    pairs = []
+    for pair, matches in compare_class(gradebook, list(names)):
+        page = _page(gradebook, pair, matches, names)
+        with gradebook.locked():
+            write_atomically(gradebook.folder / pair.page, page)
+        pairs.append(pair)
+    return _store(gradebook, inputs, *pairs)
+
+
+def _store(gradebook: Gradebook, inputs: str, *pairs: SimilarPair) -> tuple[SimilarPair, ...]:
+    """Store the pairs, and delete the pages of those that are no longer listed."""
+    listed = {gradebook.folder / pair.page for pair in pairs}
+    with gradebook.locked():
+        write_atomically(_stored_path(gradebook), msgspec.json.encode(_Stored(inputs, pairs)))
+        for page in set(gradebook.folder.glob(f"{PAGES}/{'[0-9a-f]' * 24}.html")) - listed:
+            page.unlink()
+    return pairs
+
+
+def _stored_path(gradebook: Gradebook) -> Path:
+    return gradebook.folder / PAGES / "pairs.json"
+
+
+def _page(
+    gradebook: Gradebook, pair: SimilarPair, matches: list[Match], names: dict[str, str]
+) -> str:
+    template = templates().get_template("similar_pair.html")
+    return template.render(
+        assets=page_assets("similar_pair.css"),
+        assignment=gradebook.assignment,
+        pair=pair,
+        matches=sorted(matches, key=lambda match: not match.rare_lines),
+        names=names,
+    )
+
+
+def _table(pairs: tuple[SimilarPair, ...]) -> str:
+    text = io.StringIO()
+    writer = csv.writer(text, lineterminator="\n")
+    writer.writerow(["student_a", "student_b", "strength", "alike_in", "page"])
+    for pair in pairs:
+        students = map(as_text, (pair.student_a, pair.student_b))
+        writer.writerow([*students, pair.strength, as_text("; ".join(pair.alike_in)), pair.page])
+    return text.getvalue()

@@ -1,0 +1,8 @@
+"""Finds the pairs of submissions that are more alike than the rest of their class explains.
+
+`comparison.compare_class` does the work. It is not imported here, since it loads NumPy.
+"""
+
+from autograder.similarity.pairs import PAGES, Match, SimilarPair
+
+__all__ = ["PAGES", "Match", "SimilarPair"]

@@ -1,0 +1,1 @@
+"""Measures `autograder similar` and its peers on a class in which the copies are known."""

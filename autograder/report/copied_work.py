@@ -14,7 +14,7 @@ import msgspec
 from autograder.gradebook import Gradebook, digest, write_atomically
 from autograder.gradebook.outputs import as_text
 from autograder.report.rendering import page_assets, templates
-from autograder.similarity import PAGES, Match, SimilarPair
+from autograder.similarity import PAGES, Match, SimilarPair, largest_ring
 from autograder.version import __version__
 
 TABLE = "similar.csv"
@@ -83,6 +83,8 @@ def _page(
         pair=pair,
         matches=sorted(matches, key=lambda match: not match.rare_lines),
         names=names,
+        # The solution counts as a classmate.
+        most_others=largest_ring(len(names) + 1) - 2,
     )
 
 

@@ -3,6 +3,6 @@
 `comparison.compare_class` does the work. It is not imported here, since it loads NumPy.
 """
 
-from autograder.similarity.pairs import PAGES, Match, SimilarPair
+from autograder.similarity.pairs import PAGES, Match, SimilarPair, largest_ring
 
-__all__ = ["PAGES", "Match", "SimilarPair"]
+__all__ = ["PAGES", "Match", "SimilarPair", "largest_ring"]

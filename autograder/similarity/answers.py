@@ -19,7 +19,7 @@ from autograder.source.imports import imported_names
 from autograder.source.text import code_lines, words
 
 # The ways of describing an answer. Each is compared apart from the others.
-View = Literal["structure", "tokens", "comments", "terms", "phrases", "values"]
+View = Literal["structure", "spelling", "tokens", "comments", "terms", "phrases", "values"]
 Ids = NDArray[np.int64]
 
 TEXT_VIEWS: dict[Kind, dict[View, Callable[[str], wording.Found]]] = {
@@ -62,7 +62,8 @@ class AnswerReader:
             for feature, _ in describe(cell.source)
         }
         for source in code:
-            self._given.update(*(s.features for s in read_statements(source, self._names)))
+            for statement in read_statements(source, self._names):
+                self._given.update(statement.structure, statement.spelling)
 
     def read(self, cells: Iterable[Cell], files: Mapping[str, bytes]) -> Work:
         """The answers in a notebook's cells, and in the modules that were handed in with it."""
@@ -82,7 +83,9 @@ class AnswerReader:
             found = {view: describe(text) for view, describe in TEXT_VIEWS[part.kind].items()}
             if part in code:
                 live = [(s, at) for s, at in code[part] if not s.sets or s.sets & used]
-                found["structure"] = ((f, at) for s, at in live or code[part] for f in s.features)
+                live = live or code[part]
+                found["structure"] = ((f, at) for s, at in live for f in s.structure)
+                found["spelling"] = ((f, at) for s, at in live for f in s.spelling)
             work[part] = Answer(text, {view: self._own(each) for view, each in found.items()})
         return work
 

@@ -19,8 +19,8 @@ from autograder.similarity.answers import (
     output_answer,
 )
 from autograder.similarity.evidence import suspect_pairs
-from autograder.similarity.holders import Holders, index_class, largest_ring
-from autograder.similarity.pairs import PAGES, Excerpt, Match, SimilarPair
+from autograder.similarity.holders import Holders, index_class
+from autograder.similarity.pairs import PAGES, Excerpt, Match, SimilarPair, largest_ring
 from autograder.similarity.saved_outputs import saved_lines, values_when_run
 
 

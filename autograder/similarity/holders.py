@@ -9,14 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from autograder.similarity.answers import Ids, View, Work
-from autograder.similarity.pairs import Part
+from autograder.similarity.pairs import Part, largest_ring
 
 Matrix = NDArray[np.float32]
-
-
-def largest_ring(size: int) -> int:
-    """How many of a class may share something before it is just one of the usual answers."""
-    return max(2, min((size - 1) // 2, round(1.5 * math.sqrt(size))))
 
 
 @dataclass(frozen=True)

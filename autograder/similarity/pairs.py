@@ -1,5 +1,6 @@
 """The pairs that deserve a look, and what each has in common."""
 
+import math
 from typing import Literal, NamedTuple
 
 from msgspec import Struct
@@ -7,6 +8,11 @@ from msgspec import Struct
 Kind = Literal["code", "text", "output"]
 # The folder of the side-by-side pages, within the gradebook's.
 PAGES = "similar"
+
+
+def largest_ring(size: int) -> int:
+    """How many of a class may share something before it is just one of the usual answers."""
+    return max(2, min((size - 1) // 2, round(1.5 * math.sqrt(size))))
 
 
 class Part(NamedTuple):

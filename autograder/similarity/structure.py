@@ -22,7 +22,9 @@ class Statement:
     """A simple statement, or the first line of a compound one."""
 
     line: int
-    features: tuple[int, ...]
+    # Features of what it computes, and of how that was written.
+    structure: tuple[int, ...]
+    spelling: tuple[int, ...]
     reads: frozenset[str]
     # It matters only if one of these names is read. With none, it always does.
     sets: frozenset[str]
@@ -73,7 +75,7 @@ class _Reader:
         self._imports = {name: name for name in given.modules}
         self._values: dict[str, Value] = {}
         # Those of the statement that is being read.
-        self._features: list[int] = []
+        self._computed: list[Value] = []
         self._reads: set[str] = set()
 
     def block(self, body: Sequence[ast.AST]) -> None:
@@ -150,10 +152,11 @@ class _Reader:
         return frozenset()
 
     def _finish(self, node: ast.AST, value: Value, sets: frozenset[str] = frozenset()) -> None:
-        features = (*self._features, hash(("statement", value.written)))
+        structure = tuple(feature for each in self._computed for feature in each.structure)
+        spelling = (*(each.written for each in self._computed), hash(("statement", value.written)))
         line = getattr(node, "lineno", 1)
-        self.statements.append(Statement(line, features, frozenset(self._reads), sets))
-        self._features, self._reads = [], set()
+        self.statements.append(Statement(line, structure, spelling, frozenset(self._reads), sets))
+        self._computed, self._reads = [], set()
 
     def _value(self, node: ast.AST) -> Value:
         match node:
@@ -213,7 +216,7 @@ class _Reader:
     def _apply(self, operation: str, operands: list[Value], spelling: str = "") -> Value:
         value = combine(operation, operands, spelling)
         if operands:
-            self._features += value.features
+            self._computed.append(value)
         return value
 
 

@@ -27,8 +27,8 @@ class Value(NamedTuple):
     written: int
 
     @property
-    def features(self) -> tuple[int, ...]:
-        return self[1:]
+    def structure(self) -> tuple[int, ...]:
+        return self.one_deep, self.two_deep, self.three_deep
 
 
 def leaf(label: Hashable) -> Value:

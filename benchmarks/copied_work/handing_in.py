@@ -51,7 +51,7 @@ def build_homework(folder: Path) -> tuple[autograder.Assignment, str]:
             new_raw_cell("# END QUESTION"),
         ]
     nbformat.write(notebook, source)
-    built = autograder.build_assignment(source, pdfs=False)
+    built = autograder.build_assignment(source, folder.with_name("built"), pdfs=False)
     return built.assignment, (built.student / source.name).read_text()
 
 

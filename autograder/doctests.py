@@ -26,7 +26,7 @@ Rewrite = Callable[[Any], Any] | None
 FILENAME = "<test>"
 _NUMPY_REPRS = (
     (re.compile(r"\bnp\.(True|False)_"), r"\1"),
-    (re.compile(r"\bnp\.(?:u?int|float)\d+\(([^()]*)\)"), r"\1"),
+    (re.compile(r"\bnp\.(?:u?int|float)\d+\(([-\d][^()]*|nan|inf)\)"), r"\1"),
     (re.compile(r"\bnp\.complex\d+\(([^()]*)\)"), r"(\1)"),
     (re.compile(r"""\bnp\.(?:str|bytes)_\((b?'(?:[^'\\]|\\.)*'|b?"(?:[^"\\]|\\.)*")\)"""), r"\1"),
     (re.compile(r"\bnp\.(datetime64|timedelta64)\("), r"numpy.\1("),
@@ -38,7 +38,7 @@ class Mismatch(AssertionError):
     """An example gave other output than the doctest expects."""
 
     def __init__(self, code: str, expected: str, got: str) -> None:
-        expected, got = (text.strip()[:1000] or "nothing" for text in (expected, got))
+        expected, got = (plain_reprs(text.strip()[:1000]) or "nothing" for text in (expected, got))
         super().__init__(f"`{code.strip()}` should give {expected}, but gave {got}.")
 
 
@@ -135,9 +135,14 @@ def _matches(expected: str, got: str, flags: int) -> bool:
     if check(expected, got, flags):
         return True
     got = got.expandtabs()  # The parser has done so to what is expected.
+    return check(plain_reprs(expected), plain_reprs(got), flags)
+
+
+def plain_reprs(text: str) -> str:
+    """`text` with NumPy 2's `np.True_` as `True`, `np.float64(0.5)` as `0.5`, and so on."""
     for pattern, plain in _NUMPY_REPRS:
-        expected, got = pattern.sub(plain, expected), pattern.sub(plain, got)
-    return check(expected, got, flags)
+        text = pattern.sub(plain, text)
+    return text
 
 
 def _line_ended(text: str) -> str:

@@ -111,11 +111,12 @@ def _students(standings: Sequence[Standing]) -> Table:
 
 
 def _questions(summary: ClassSummary) -> Table:
-    commonest = {
-        mistake.question: f"{one_line(mistake.label, 70)} ({len(mistake.students):,})"
-        for mistake in reversed(summary.mistakes)
-        if mistake.label
-    }
+    counts = [
+        (len(students), question, mistake.label)
+        for mistake in summary.mistakes
+        for question, students in mistake.by_question.items()
+    ]
+    commonest = {q: f"{one_line(label, 70)} ({n:,})" for n, q, label in sorted(counts) if label}
     table = _table("Question", ["Mean", "Pass"], "Commonest mistake")
     for question in summary.questions:
         table.add_row(

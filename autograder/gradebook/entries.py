@@ -25,7 +25,7 @@ def entry_of(
             score=question.score,
             mistakes=tuple(dict.fromkeys(c.mistake for c in question.cases if c.mistake)),
             failed=tuple(c.name for c in question.cases if c.outcome == "failed"),
-            answer=_answer_digest(result, question.name) or inputs.files,
+            answer=answer_digest(result, question.name) or inputs.files,
             tests=tests[question.name],
         )
         for question in result.questions
@@ -47,7 +47,7 @@ def entry_of(
     )
 
 
-def _answer_digest(result: Result, question: str) -> str:
+def answer_digest(result: Result, question: str) -> str:
     """A digest of the question's answer cells, or of all the student's cells if it has none."""
     cells = [run.cell for run in result.cells if run.cell.role == "answer"]
     cells = [cell for cell in cells if cell.question == question] or cells

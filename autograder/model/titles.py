@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from functools import lru_cache
 
 from autograder.model.assignment import Assignment
@@ -21,6 +21,12 @@ _DECORATION = re.compile(rf"[*`$]|</?\w[^>]*>|[(\[]{POINTS.pattern}[)\]]|#+$", r
 def question_titles(assignment: Assignment) -> dict[str, str]:
     """Each question's heading as plain text, by its name. Without a heading, that is its title."""
     return _titles(assignment.handout, tuple(question.name for question in assignment.questions))
+
+
+def short_titles(titles: Mapping[str, str]) -> dict[str, str]:
+    """Each title up to its colon, as in "Question 6", if that still tells them all apart."""
+    short = {name: title.partition(": ")[0] for name, title in titles.items()}
+    return short if len(set(short.values())) == len(short) else dict(titles)
 
 
 @lru_cache(maxsize=8)

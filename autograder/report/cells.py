@@ -10,6 +10,7 @@ from functools import lru_cache
 
 from markupsafe import Markup
 
+from autograder.doctests import plain_reprs
 from autograder.model.cell import Cell
 from autograder.model.result import CellError, CellRun, Output
 from autograder.report.highlight import highlight
@@ -71,7 +72,7 @@ def source_html(cell: Cell, error_line: int = 0) -> Markup:
 
 def output_html(output: Output) -> Markup:
     if output.kind == "text":
-        return Markup('<pre class="printed">{}</pre>').format(as_printed(output.data))
+        return Markup('<pre class="printed">{}</pre>').format(_plain(output.data))
     if output.kind == "html":
         return Markup('<div class="prose">{}</div>').format(sanitise(output.data))
     if output.kind == "markdown":
@@ -85,7 +86,17 @@ def output_html(output: Output) -> Markup:
 
 def message_html(message: str) -> Markup:
     """Render one of our messages, which may quote a student, with `names` set as code."""
-    return Markup(re.sub(r"`([^`\n]+)`", r"<code>\1</code>", html.escape(as_printed(message))))
+    return with_code(_plain(message))
+
+
+def with_code(text: str) -> Markup:
+    """Plain text as HTML, with whatever is in backticks set as code."""
+    return Markup(re.sub(r"(`{1,3})([^`]+)\1", r"<code>\2</code>", html.escape(text)))
+
+
+def _plain(text: str) -> str:
+    text = as_printed(text)
+    return plain_reprs(text) if "np." in text else text
 
 
 def _prose(source: str, attachments: tuple[tuple[str, str], ...] = ()) -> Markup:

@@ -5,10 +5,14 @@ from typing import TYPE_CHECKING
 
 from autograder.gradebook import QuestionStanding, Standing
 from autograder.model.cell import Cell
-from autograder.model.result import Result
+from autograder.model.result import CellRun, Result
+from autograder.report.blanks import is_of_a_blank
 
 if TYPE_CHECKING:
     from autograder.report.cells import ShownCell
+
+# The kinds of error with which we stop a cell ourselves.
+STOPS = ("Timeout", "Crash", "Limit")
 
 
 @dataclass(frozen=True)
@@ -38,3 +42,13 @@ def sections_of(standing: Standing, result: Result) -> list[Section]:
     for shown in shown_cells(result.cells):
         sections.get(shown.cell.question, outside).work.append(shown)
     return [*sections.values(), outside]
+
+
+def stopped_cells(result: Result) -> list[tuple[int, CellRun]]:
+    """The cells where an error began, with their indexes. Those that we stopped come first."""
+    stopped = [
+        (run.error.kind not in STOPS, index)
+        for index, run in enumerate(result.cells)
+        if run.error and run.caused_by is None and not is_of_a_blank(run.error)
+    ]
+    return [(index, result.cells[index]) for _, index in sorted(stopped)]

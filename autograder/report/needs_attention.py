@@ -1,7 +1,7 @@
 """Lists what needs a person's attention, most urgent first."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from autograder.gradebook import Gradebook, Standing
@@ -57,16 +57,20 @@ def open_flags(standing: Standing) -> list[Flag]:
     return [flag for flag in standing.flags if flag.question not in settled]
 
 
-def needs_attention(gradebook: Gradebook, standings: Sequence[Standing]) -> list[AttentionGroup]:
+def needs_attention(
+    gradebook: Gradebook, standings: Sequence[Standing], titles: Mapping[str, str]
+) -> list[AttentionGroup]:
     graded = [s for s in standings if s.status == "graded"]
     not_graded = ((s.reason, s) for s in standings if s.status != "graded")
     flags = [(flag, s) for s in standings for flag in open_flags(s)]
     attention = [
         AttentionGroup("Not graded", "none", _grouped(not_graded)),
-        AttentionGroup("Nearly everybody fails", "none", list(_suspect_tests(graded))),
+        AttentionGroup("Nearly everybody fails", "none", list(_suspect_tests(graded, titles))),
         *(
             AttentionGroup(
-                title, "partial", _grouped((_flag_text(f), s) for f, s in flags if f.kind == kind)
+                title,
+                "partial",
+                _grouped((_flag_text(f, titles), s) for f, s in flags if f.kind == kind),
             )
             for kind, title in FLAG_TITLES.items()
         ),
@@ -78,13 +82,18 @@ def needs_attention(gradebook: Gradebook, standings: Sequence[Standing]) -> list
         ),
         AttentionGroup("Kept apart", "partial", [*map(AttentionItem, gradebook.kept_apart())]),
         AttentionGroup("Missing", "partial", [AttentionItem(name) for name in gradebook.missing()]),
-        AttentionGroup("To mark", "waiting", list(_unmarked(graded))),
+        AttentionGroup("To mark", "waiting", list(_unmarked(graded, titles))),
     ]
     return [group for group in attention if group.items]
 
 
-def _flag_text(flag: Flag) -> str:
-    return f"{flag.question}: {flag.message}" if flag.question else flag.message
+def _flag_text(flag: Flag, titles: Mapping[str, str]) -> str:
+    return _about(flag.question, flag.message, titles) if flag.question else flag.message
+
+
+def _about(question: str, text: str, titles: Mapping[str, str]) -> str:
+    title = titles.get(question, question)
+    return f"{title} \N{EN DASH} {text}" if ":" in title else f"{title}: {text}"
 
 
 def _grouped(pairs: Iterable[tuple[str, Standing]]) -> list[AttentionItem]:
@@ -95,21 +104,20 @@ def _grouped(pairs: Iterable[tuple[str, Standing]]) -> list[AttentionItem]:
     return sorted(items, key=lambda item: -len(item.students))
 
 
-def _suspect_tests(graded: Sequence[Standing]) -> Iterator[AttentionItem]:
+def _suspect_tests(
+    graded: Sequence[Standing], titles: Mapping[str, str]
+) -> Iterator[AttentionItem]:
     failures = Counter(
         (q.name, case) for s in graded for q in s.questions if q.failed for case in set(q.failed)
     )
     for (question, case), count in failures.most_common():
         if count >= max(SUSPECT_COUNT, SUSPECT_SHARE * len(graded)):
-            yield AttentionItem(
-                f"{question}: {count:,} of {len(graded):,} fail {case}. "
-                "Check the test and the wording."
-            )
+            text = f"{count:,} of {len(graded):,} fail {case}. Check the test and the wording."
+            yield AttentionItem(_about(question, text, titles))
 
 
-def _unmarked(graded: Sequence[Standing]) -> Iterator[AttentionItem]:
+def _unmarked(graded: Sequence[Standing], titles: Mapping[str, str]) -> Iterator[AttentionItem]:
     waiting = Counter(question for s in graded for question in s.unmarked)
     for question, count in waiting.items():
-        yield AttentionItem(
-            f"{question}: {counted(count, 'answer')} to mark with `autograder review`"
-        )
+        text = f"{counted(count, 'answer')} to mark with `autograder review`"
+        yield AttentionItem(_about(question, text, titles))

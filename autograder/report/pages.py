@@ -1,4 +1,4 @@
-"""Writes the pages. Each is one file that runs no script and fetches nothing."""
+"""Writes the pages. Each is one file that fetches nothing, and runs no script but ours."""
 
 from functools import cache
 from pathlib import Path
@@ -6,11 +6,16 @@ from urllib.parse import quote
 
 from autograder.gradebook import Gradebook
 from autograder.model.result import Result
+from autograder.model.titles import question_titles, short_titles
+from autograder.report.blanks import untouched_questions
 from autograder.report.copied_work import update_similar_pairs
-from autograder.report.feedback import sections_of
+from autograder.report.feedback import sections_of, stopped_cells
+from autograder.report.names import distinct_names
 from autograder.report.rendering import page_assets, templates
 from autograder.report.summary import summarise
 from autograder.similarity import SimilarPair
+
+_SCRIPTS = {"class": "class.js"}
 
 
 def write_feedback_page(gradebook: Gradebook, student: str, result: Result | None = None) -> Path:
@@ -26,6 +31,9 @@ def write_feedback_page(gradebook: Gradebook, student: str, result: Result | Non
             standing=standing,
             notes=result.notes,
             sections=sections_of(standing, result),
+            titles=question_titles(gradebook.assignment),
+            untouched=untouched_questions(gradebook.assignment, standing, result),
+            stopped=stopped_cells(result),
         )
 
 
@@ -33,12 +41,17 @@ def write_class_report(gradebook: Gradebook) -> Path:
     pages = gradebook.feedback_path("").parent.relative_to(gradebook.folder).as_posix()
     similar = update_similar_pairs(gradebook)
     with gradebook.locked():
+        titles = question_titles(gradebook.assignment)
+        summary = summarise(gradebook, titles)
         return _write(
             gradebook,
             gradebook.report_path,
             "class",
             assignment=gradebook.assignment,
-            summary=summarise(gradebook),
+            summary=summary,
+            titles=titles,
+            short_titles=short_titles(titles),
+            names=distinct_names(summary.standings),
             similar=similar,
             page_of=cache(lambda student: f"{pages}/{quote(student, safe='')}.html"),
         )
@@ -65,5 +78,6 @@ def find_similar(folder: Path | str) -> tuple[SimilarPair, ...]:
 
 def _write(gradebook: Gradebook, path: Path, page: str, **context: object) -> Path:
     template = templates().get_template(f"{page}.html")
-    gradebook.made.write(path, template.render(assets=page_assets(f"{page}.css"), **context))
+    assets = page_assets(f"{page}.css", _SCRIPTS.get(page, ""))
+    gradebook.made.write(path, template.render(assets=assets, **context))
     return path

@@ -8,7 +8,10 @@ from importlib.resources import files
 from typing import TYPE_CHECKING
 
 from autograder.report import text
-from autograder.report.summary import losses_of
+from autograder.report.blanks import is_of_a_blank
+from autograder.report.feedback import STOPS
+from autograder.report.mistakes import named_mistakes
+from autograder.report.summary import lost_questions
 from autograder.report.verdicts import tone_of, verdict_of
 
 if TYPE_CHECKING:
@@ -43,7 +46,7 @@ def templates(package: str = REPORT) -> "Environment":
     """The templates of `package`, which may build on the report's."""
     from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 
-    from autograder.report.cells import message_html, source_html
+    from autograder.report.cells import message_html, source_html, with_code
 
     environment = Environment(
         loader=ChoiceLoader([PackageLoader(package), PackageLoader(REPORT)]),
@@ -62,11 +65,15 @@ def templates(package: str = REPORT) -> "Environment":
         one_line=text.one_line,
         as_printed=text.as_printed,
         message=message_html,
+        with_code=with_code,
         source_html=source_html,
-        losses=losses_of,
+        lost_questions=lost_questions,
+        named_mistakes=named_mistakes,
         tone=tone_of,
         verdict=verdict_of,
     )
+    environment.tests["of_a_blank"] = is_of_a_blank
+    environment.tests["a_stop"] = lambda error: error.kind in STOPS
     return environment
 
 

@@ -1,11 +1,13 @@
 """Works out a class's statistics, for the report and the terminal."""
 
 import statistics
-from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from autograder.gradebook import Gradebook, QuestionStanding, Standing
+from autograder.report.blanks import blank_in_class
+from autograder.report.mistakes import Mistake, class_mistakes
 from autograder.report.needs_attention import AttentionGroup, needs_attention
 from autograder.report.verdicts import Tone, tone_of
 
@@ -20,16 +22,7 @@ class QuestionSummary:
     mean: float | None
     pass_rate: float | None
     tones: Counter[Tone]
-
-
-@dataclass(frozen=True)
-class Mistake:
-    """One mistake on one question, and the students who made it."""
-
-    question: str
-    # "" gathers the answers that lost points to no named mistake.
-    label: str
-    students: list[Standing]
+    left_blank: list[Standing]
 
 
 @dataclass(frozen=True)
@@ -60,29 +53,37 @@ class ClassSummary:
         return [counts[band] for band in range(BANDS)]
 
 
-def summarise(gradebook: Gradebook) -> ClassSummary:
+def summarise(gradebook: Gradebook, titles: Mapping[str, str] | None = None) -> ClassSummary:
+    """The figures of a class. Its sentences call the questions by `titles`, or else by name."""
     standings = list(gradebook.standings())
     graded = [s for s in standings if s.status == "graded"]
     columns = zip(*(s.questions for s in graded), strict=True)
+    blank = blank_in_class(gradebook, graded)
     return ClassSummary(
         standings=standings,
         totals=sorted(s.total for s in graded if s.total is not None),
         possible=standings[0].possible if standings else 0,
         provisional=any(s.unmarked for s in graded),
-        questions=[_question_summary(answers) for answers in columns],
-        mistakes=_mistakes(graded),
-        attention=needs_attention(gradebook, standings),
+        questions=[_question_summary(answers, graded, blank) for answers in columns],
+        mistakes=class_mistakes(gradebook.assignment, graded, blank),
+        attention=needs_attention(gradebook, standings, titles or {}),
     )
 
 
-def losses_of(standing: Standing, shown: int = 5) -> str:
-    """The questions on which a student lost points."""
-    lost = [q.name for q in standing.questions if q.score is not None and q.score < q.possible]
+def lost_questions(standing: Standing) -> list[str]:
+    return [q.name for q in standing.questions if q.score is not None and q.score < q.possible]
+
+
+def losses_of(standing: Standing, shown: int) -> str:
+    """The first few questions on which a student lost points."""
+    lost = lost_questions(standing)
     more = f" and {len(lost) - shown} more" if lost[shown:] else ""
     return ", ".join(lost[:shown]) + more
 
 
-def _question_summary(answers: Sequence[QuestionStanding]) -> QuestionSummary:
+def _question_summary(
+    answers: Sequence[QuestionStanding], graded: Sequence[Standing], blank: set[tuple[str, str]]
+) -> QuestionSummary:
     scores = [answer.score for answer in answers if answer.score is not None]
     tones = Counter(map(tone_of, answers))
     return QuestionSummary(
@@ -91,18 +92,5 @@ def _question_summary(answers: Sequence[QuestionStanding]) -> QuestionSummary:
         mean=statistics.fmean(scores) if scores else None,
         pass_rate=tones["full"] / len(scores) if scores else None,
         tones=tones,
+        left_blank=[s for s in graded if (s.student, answers[0].name) in blank],
     )
-
-
-def _mistakes(graded: Sequence[Standing]) -> list[Mistake]:
-    """List the mistakes: named ones first, then by count. A reusable deduction names one too."""
-    students: dict[tuple[str, str], list[Standing]] = defaultdict(list)
-    for standing in graded:
-        for question in standing.questions:
-            if question.failed or question.mistakes or question.comments:
-                deductions = (c.text for c in question.comments if c.points < 0)
-                labels = {*question.mistakes, *deductions}
-                for label in labels or ([""] if question.failed else []):
-                    students[question.name, label].append(standing)
-    mistakes = [Mistake(question, label, who) for (question, label), who in students.items()]
-    return sorted(mistakes, key=lambda m: (not m.label, -len(m.students), m.question, m.label))

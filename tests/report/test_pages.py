@@ -4,7 +4,7 @@ from dataclasses import replace
 from datetime import UTC, datetime
 
 import pytest
-from browser import BROWSERS, assert_inert, launch, listener
+from browser import assert_inert, listener
 from sample_results import (
     ASSIGNMENT,
     CODE,
@@ -20,32 +20,12 @@ from sample_results import (
     graded,
     not_graded,
 )
-from stored_class import stored_class
 
 from autograder.gradebook import Mark
 from autograder.model.people import Person, Upload
 from autograder.model.result import CellError, CellRun, Flag, Output
 from autograder.model.settings import LatePolicy, Settings
 from autograder.report import write_class_report, write_feedback_page, write_missing_pages
-
-
-@pytest.fixture
-def store(tmp_path):
-    books = []
-
-    def store(*results, assignment=ASSIGNMENT, **options):
-        books.append(stored_class(tmp_path, assignment, results, **options))
-        return books[-1]
-
-    yield store
-    for book in books:
-        book.close()
-
-
-@pytest.fixture(scope="module", params=BROWSERS)
-def page(request):
-    with launch(request.param) as browser:
-        yield browser.new_page(viewport={"width": 375, "height": 700})
 
 
 def words(path):
@@ -127,7 +107,7 @@ def test_the_report_leads_with_what_needs_a_person(store):
         "why: 5 answers to mark",
         "Median 0 Mean 0.4 Lowest 0 Highest 2",
         "accuracy 20% 0.4 / 2",
-        f"4 {MISTAKE} in accuracy student-01 , student-02 , student-03 , student-04",
+        f"4 {MISTAKE} in accuracy student-01 ; student-02 ; student-03 ; student-04",
     )
     positions = [text.index(part) for part in in_order]
     assert positions == sorted(positions)
@@ -170,7 +150,7 @@ def test_students_markup_neither_runs_nor_loads_nor_widens_a_page(store, page):
         write_missing_pages(book)
         for path in (book.feedback_path(name), book.feedback_path("student-02"), book.report_path):
             page.goto(path.as_uri())
-            assert_inert(page)
+            assert_inert(page, own_scripts=path == book.report_path)
             assert page.evaluate("document.documentElement.scrollWidth") <= 375
             assert page.evaluate("getComputedStyle(document.body).margin") == "0px"
         page.locator("#students a").first.click()

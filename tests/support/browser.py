@@ -14,16 +14,20 @@ _PROGRAMS = {
     "firefox": ("firefox-esr", "firefox"),
 }
 # This channel drives a stock Firefox, over WebDriver BiDi. Its own request for an icon, which our
-# policy blocks, would count as an error of the page.
+# policy blocks, would count as an error of the page, and Playwright can't follow Back to a page
+# that it kept in memory.
 _FOR_FIREFOX = {
     "channel": "moz-firefox",
-    "firefox_user_prefs": {"browser.chrome.site_icons": False},
+    "firefox_user_prefs": {
+        "browser.chrome.site_icons": False,
+        "browser.sessionhistory.max_total_viewers": 0,
+    },
 }
 
 
 @contextmanager
 def launch(name):
-    """The system's own browser, under Playwright. Only Chromium emulates print and makes PDFs."""
+    """The system's own browser, under Playwright."""
     sync_api = pytest.importorskip("playwright.sync_api")
     program = next(filter(None, map(shutil.which, _PROGRAMS[name])), None)
     if program is None:

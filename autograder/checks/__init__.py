@@ -5,19 +5,25 @@ from autograder.checks.algorithms.gradients import gradient
 from autograder.checks.algorithms.neighbors import knn
 from autograder.checks.core.choices import choice
 from autograder.checks.core.failure import Wrong, part_credit
-from autograder.checks.core.functions import earlier, function
+from autograder.checks.core.functions import call, earlier, function
 from autograder.checks.core.plots import plot
 from autograder.checks.core.scores import record_score
 from autograder.checks.core.student_process import run_in_student_process
 from autograder.checks.core.values import any_of, shape, value
 from autograder.checks.data.datasets import dataset
 from autograder.checks.data.splits import split
+from autograder.checks.metrics.cross_validation import cross_validation
+from autograder.checks.metrics.held_out import holdout
 from autograder.checks.metrics.outputs import confusion, predictions, preprocessing
-from autograder.checks.metrics.reported import holdout, metric
+from autograder.checks.metrics.reported import metric
 from autograder.checks.metrics.score_tables import scores
+from autograder.checks.metrics.threshold_choice import threshold
+from autograder.checks.models.columns import columns
 from autograder.checks.models.fitted import model
 from autograder.checks.models.predictors import predictor
 from autograder.checks.models.searches import best, search
+from autograder.checks.unsupervised.clusterings import clusters, kmeans, silhouette
+from autograder.checks.unsupervised.projections import components
 
 # Bundles of format 1 hold tests that call it by this name.
 beside = run_in_student_process
@@ -26,14 +32,20 @@ __all__ = [
     "Wrong",
     "any_of",
     "best",
+    "call",
     "choice",
+    "clusters",
+    "columns",
+    "components",
     "confusion",
+    "cross_validation",
     "dataset",
     "earlier",
     "estimator",
     "function",
     "gradient",
     "holdout",
+    "kmeans",
     "knn",
     "metric",
     "model",
@@ -47,6 +59,8 @@ __all__ = [
     "scores",
     "search",
     "shape",
+    "silhouette",
     "split",
+    "threshold",
     "value",
 ]

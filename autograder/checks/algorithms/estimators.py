@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from autograder.checks.core.bans import Names
+from autograder.checks.core.blanks import returns_nothing
 from autograder.checks.core.calls import Call, Inputs, apply, copy_result, generate, run
 from autograder.checks.core.comparison import ATOL, Comparison
 from autograder.checks.core.differences import options, show
@@ -22,6 +23,7 @@ def estimator(
     compare: str | Iterable[str] | Mapping[str, str] = "predict",
     params: Mapping[str, Any] | None = None,
     refit: bool = True,
+    returns_self: bool = False,
     name: str = "",
     mistakes: Mapping[str, Any] | None = None,
     banned: Names = (),
@@ -35,52 +37,74 @@ def estimator(
     `inputs(rng, size)` makes `(X, y, X_new)`, or `(X, X_new)` where `fit` takes no labels. By
     default the problems suit the reference: a classifier, a regressor or a transformer.
     `compare` names the methods to call on `X_new` and the attributes to read; a mapping gives the
-    reference's name for each of the student's. With `refit`, a second `fit` must forget the first.
+    reference's name for each of the student's. With `refit`, a second `fit` must forget the first,
+    and fitting another object must leave this one alone. With `returns_self`, `fit` must do so.
     The other options are those of `checks.function`.
     """
     members = [compare] if isinstance(compare, str) else list(compare)
     theirs = [compare[m] for m in members] if isinstance(compare, Mapping) else members
     settings = dict(params or {})
     problems = generate(inputs or _problems_for(options(reference)[0], settings), trials)
-    # Each call lists the problems to fit in turn, on one model.
-    sequences: list[list[Any]] = [[args] for args, _ in problems]
+    # Each call lists the problems to fit in turn on one model, and then those for another model.
+    plans: list[tuple[list[Any], list[Any]]] = [([args], []) for args, _ in problems]
     if refit and len(problems) > 1:
-        sequences.append([problems[-1][0], problems[0][0]])
-    calls: list[Call] = [((sequence,), {}) for sequence in sequences]
+        small, large = problems[0][0], problems[-1][0]
+        plans += [([large, small], []), ([large], [small])]
     driver = functools.partial(_fit_and_use, params=settings, members=members)
-    done = run(actual, calls, name, banned, allowed, driver)
+    done = run(actual, [(plan, {}) for plan in plans], name, banned, allowed, driver)
     comparison = Comparison(rtol, atol)
 
     def use(model_class: Any, call: Call) -> Any:
         fresh = functools.partial(_fit_and_use, model_class, params=settings, members=theirs)
-        return apply(fresh, ((call[0][0][-1:],), {}))
+        return apply(fresh, ((call[0][0][-1:], []), {}))
 
-    def judge(index: int, expected: list[Any]) -> Wrong | None:
-        for member, found, wanted in zip(members, done.results[index], expected, strict=True):
+    def judge(index: int, expected: Any) -> Wrong | None:
+        own, others = plans[index]
+        for member, found, wanted in zip(members, done.results[index][0], expected[0], strict=True):
             if wrong := comparison.difference(found, wanted, member):
-                if index < len(problems):
-                    return wrong
-                return Wrong(f"{wrong} A new fit must forget the last.", "fit keeps earlier state")
+                if others:
+                    return _shared_state(str(wrong))
+                if len(own) > 1:
+                    return Wrong(
+                        f"{wrong} A new fit must forget the last.", "fit keeps earlier state"
+                    )
+                return returns_nothing(member) if found is None else wrong
         return None
 
     def describe(index: int) -> str:
-        *data, new = map(show, sequences[index][-1])
-        fitted = "fitted" if index < len(problems) else "fitted a second time"
-        return f"{done.name} {fitted} on ({', '.join(data)}) and used on {new}"
+        own, others = plans[index]
+        *data, new = map(show, own[-1])
+        fitted = "fitted" if len(own) == 1 else "fitted a second time"
+        later = " after another one was fitted" if others else ""
+        return f"{done.name} {fitted} on ({', '.join(data)}) and used on {new}{later}"
 
-    raise_if_wrong(done, reference, mistakes, judge, describe, use)
+    try:
+        raise_if_wrong(done, reference, mistakes, judge, describe, use)
+    except Wrong as wrong:
+        if wrong.mistake == "raises an error" and plans[len(done.results)][1]:
+            raise _shared_state(f"{str(wrong).rstrip('.')}.") from None
+        raise
+    if returns_self and not all(is_self for _, is_self in done.results):
+        message = f"{done.name}.fit should end with `return self`, so that calls can be chained."
+        raise Wrong(message, "fit does not return self")
+
+
+def _shared_state(message: str) -> Wrong:
+    advice = "Keep what fit learns on `self`, not on the class or in a global."
+    return Wrong(f"{message} {advice}", "objects share their state")
 
 
 def _fit_and_use(
-    model_class: Any, problems: list[Any], params: dict[str, Any], members: list[str]
-) -> list[Any]:
+    model_class: Any, own: list[Any], others: list[Any], params: dict[str, Any], members: list[str]
+) -> tuple[list[Any], bool]:
+    """The value of each member, and whether `fit` returned its object."""
     model = model_class(**params)
-    for problem in problems:
-        model.fit(*problem[:-1])
+    returned = [model.fit(*problem[:-1]) for problem in own]
+    for problem in others:
+        model_class(**params).fit(*problem[:-1])
     found = [getattr(model, member) for member in members]
-    return [
-        copy_result(item(problems[-1][-1].copy()) if callable(item) else item) for item in found
-    ]
+    values = [copy_result(item(own[-1][-1].copy()) if callable(item) else item) for item in found]
+    return values, returned[0] is model
 
 
 def _problems_for(reference: Any, params: dict[str, Any]) -> Inputs:

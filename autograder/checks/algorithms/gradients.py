@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from autograder.checks.core.bans import Names
+from autograder.checks.core.blanks import returns_nothing
 from autograder.checks.core.calls import Call, CallResults, Inputs, apply, generate, run
 from autograder.checks.core.comparison import Comparison
 from autograder.checks.core.differences import as_array, options
@@ -61,6 +62,8 @@ def _check_against(
     if len(right) > 1 and not any(_flat(slope, slope).any() for slope in right):
         return Wrong("The loss function does not depend on the weights.", "constant loss")
     for index, (result, (expected, slack)) in enumerate(zip(done.results, slopes, strict=True)):
+        if result is None:
+            raise returns_nothing(f"What {done.name} returns")
         if difference := _difference(result, expected, slack, rtol, "the gradient"):
             wrong = Wrong(f"For {done.describe(index)}, {difference}", difference.mistake)
             label = _listed_mistake(done, mistakes) or _common_mistake(done, right, _positions(wrt))
@@ -162,7 +165,7 @@ def _listed_mistake(done: CallResults, mistakes: Mapping[str, Any]) -> str:
 def _common_mistake(done: CallResults, slopes: list[Any], wrt: tuple[int, ...]) -> str:
     """The name of a mistake that any gradient can have."""
     if Comparison(atol=np.inf).difference(done.results, slopes, ""):
-        return ""
+        return "the rows' terms are not averaged" if _is_per_row(done, slopes) else ""
     mine = [_flat(result, like) for result, like in zip(done.results, slopes, strict=True)]
     right = [_flat(slope, slope) for slope in slopes]
     rows = [_rows(args, wrt) for args, _ in done.calls]
@@ -185,6 +188,16 @@ def _common_mistake(done: CallResults, slopes: list[Any], wrt: tuple[int, ...]) 
     if all(close(a[::-1], b, rtol=1e-3, atol=1e-6) for a, b in zip(mine, right, strict=True)):
         return "the partial derivatives are in the wrong order"
     return ""
+
+
+def _is_per_row(done: CallResults, slopes: list[Any]) -> bool:
+    """Whether the results become right once they are averaged along their first or last axis."""
+    arrays = [as_array(result) for result in done.results]
+    tables = [a for a in arrays if a is not None and a.ndim and a.size and a.dtype.kind in "iuf"]
+    return len(tables) == len(arrays) and any(
+        close([table.mean(axis=axis) for table in tables], slopes, rtol=1e-3, atol=1e-6)
+        for axis in (0, -1)
+    )
 
 
 def _flat(result: Any, like: Any) -> Any:

@@ -149,6 +149,8 @@ def _edge_cases(pool: Array) -> list[Problem]:
             _line(np.arange(1, 63), [b] * 30 + [a] * 31 + [b], 61),
             # Fractions matter.
             _line([0.4, 0.1, 0.3], [b, a, b], 1),
+            # The distances between whole numbers are not whole numbers.
+            Problem(np.array([[2, 2], [2, 1], [-2, 2]]), np.array([b, a, b]), np.zeros(2, int), 1),
             # Euclidean distance differs here from the sum of the gaps, and from higher powers.
             Problem(np.array([[5.0, 0], [3, 3]]), np.array([b, a]), np.zeros(2), 1),
             Problem(np.array([[5.0, 5], [7, 0]]), np.array([b, a]), np.zeros(2), 1),

@@ -13,6 +13,7 @@ from autograder.checks.core import bans, calls
 from autograder.checks.core.failure import Wrong
 from autograder.checks.core.student_process import run_in_student_process
 from autograder.checks.core.values import named
+from autograder.checks.core.wrappers import run_beside_wrapped
 from autograder.checks.models.predictors import caller, one_label, plain, require_function
 
 READY_MADE = (
@@ -79,7 +80,8 @@ def _ask(
     function: Any, batch: tuple[Problem, ...], name: str, banned: tuple[str, ...] = ()
 ) -> tuple[list[Any], bool]:
     """Its label for each problem, and whether it changed an argument."""
-    returned, changed, used = run_in_student_process(_run, function, _packed(batch), banned)
+    send = run_beside_wrapped if banned else run_in_student_process
+    returned, changed, used = send(_run, function, _packed(batch), banned)
     bans.refuse(used, name)
     if len(returned) != len(batch):
         raise Wrong(f"{name} did not answer every problem.")

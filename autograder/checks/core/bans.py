@@ -23,6 +23,9 @@ from autograder.checks.core.compiled_calls import (
 from autograder.checks.core.failure import Wrong
 
 Names = str | Iterable[str]
+# These ship with a handout, and can work out the answers that their checks expect.
+_REFERENCES = tuple(f"autograder.checks.{f}." for f in ("algorithms", "metrics", "unsupervised"))
+_OWN_CODE = "the grader's own code"
 
 
 def dotted(names: Names) -> tuple[str, ...]:
@@ -34,9 +37,10 @@ def dotted(names: Names) -> tuple[str, ...]:
 def watch(banned: Names, allowed: Names = ()) -> Iterator[list[str]]:
     """Collect the banned names that the block uses. Enter it in the student's process.
 
-    A function counts when the student's own code calls it. A module or class also counts when it
-    is reached through the rest of its library, as a model is through a pipeline. Importing is not
-    using, and whatever an allowed helper does is allowed.
+    A function counts when the student's own code calls it, or has a library call it. A module or
+    class also counts when it is reached through the rest of its library, as a model is through a
+    pipeline. Importing is not using, and whatever an allowed helper does is allowed. Any ban covers
+    our own references too.
     """
     watcher = _Watcher(banned, allowed)
     if not watcher.banned:
@@ -123,6 +127,12 @@ class _Rule:
         owner = frame.f_locals.get("self")
         return owner is self.target or any(base is self.target for base in type(owner).__mro__)
 
+    def is_argument_of(self, frame: FrameType) -> bool:
+        """Whether the frame was handed it to call, as `np.apply_along_axis(np.median, ...)` is."""
+        code = frame.f_code
+        names = code.co_varnames[: code.co_argcount]
+        return any(frame.f_locals.get(name) is self.target for name in names)
+
     def matches_compiled(self, thing: Any) -> bool:
         if self.is_builtin and isinstance(thing, BuiltinFunctionType):
             return _builtin_key(thing) == _builtin_key(self.target)
@@ -166,6 +176,8 @@ class _Watcher:
         if event == "call":
             if not self.library_of(frame):
                 self.compiled_calls.enter(frame)
+                if str(frame.f_globals.get("__name__")).startswith(_REFERENCES):
+                    self.report_reference(frame.f_back)
                 return
             for rule in self.banned:
                 if rule.matches_frame(frame):
@@ -182,13 +194,23 @@ class _Watcher:
             self.resolve()
             self.wrap_compiled()
 
+    def report_reference(self, caller: FrameType | None) -> None:
+        """Count a use of a check's reference code, unless a check is what called it."""
+        while caller and self.library_of(caller):
+            caller = caller.f_back
+        ours = caller and str(caller.f_globals.get("__name__")).startswith("autograder.")
+        if not ours and _OWN_CODE not in self.used:
+            self.used.append(_OWN_CODE)
+
     def report(self, rule: _Rule, caller: FrameType | None, entry: FrameType | None = None) -> None:
         """Count a use, if the student's code is what asked for it."""
         if rule.name in self.used:
             return
+        direct = True
         while caller and (library := self.library_of(caller)):
-            if rule.is_function or library != rule.library:
-                return
+            direct = direct and not rule.is_function and library == rule.library
             entry, caller = caller, caller.f_back
+        if not direct and not (entry and rule.is_function and rule.is_argument_of(entry)):
+            return
         if not (entry and any(allowed.matches_frame(entry) for allowed in self.allowed)):
             self.used.append(rule.name)

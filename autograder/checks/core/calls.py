@@ -11,10 +11,12 @@ from typing import Any
 import numpy as np
 
 from autograder.checks.core import bans
+from autograder.checks.core.blanks import is_blank, not_written
 from autograder.checks.core.differences import show
 from autograder.checks.core.failure import Wrong
 from autograder.checks.core.student_process import run_in_student_process
 from autograder.checks.core.values import require
+from autograder.checks.core.wrappers import run_beside_wrapped
 
 # Each input is a tuple of arguments, a dict of keyword arguments, or one argument.
 Inputs = Callable[[np.random.Generator, int], Any] | Iterable[Any]
@@ -66,10 +68,13 @@ def run(
 ) -> CallResults:
     """Make each call of `subject`, or of `driver(subject, ...)`. Fail if anything banned ran."""
     require(subject, name or "Your code")
-    own_name, results, error, used = run_in_student_process(
+    send = run_beside_wrapped if banned else run_in_student_process
+    own_name, blank, results, error, used = send(
         _gather, subject, calls, bans.dotted(banned), bans.dotted(allowed), driver
     )
     name = name or str(own_name)
+    if blank:
+        raise not_written(name)
     if results is None:
         raise Wrong(f"{name} should be something that can be called.", "wrong type")
     bans.refuse(used, name)
@@ -84,11 +89,11 @@ def _gather(
     banned: tuple[str, ...],
     allowed: tuple[str, ...],
     driver: Callable[..., Any] | None,
-) -> tuple[str, list[Any] | None, str, list[str]]:
-    """Make the calls, in the student's process: the name, results, error and banned names used."""
+) -> tuple[str, bool, list[Any] | None, str, list[str]]:
+    """Make the calls, in the student's process: its name, blankness, results, error and bans."""
     name = getattr(subject, "__name__", "Your code")
-    if not callable(subject):
-        return name, None, "", []
+    if is_blank(subject) or not callable(subject):
+        return name, is_blank(subject), None, "", []
     function = functools.partial(driver, subject) if driver else subject
     copies = [copy.deepcopy(call) for call in calls]
     results, error = [], ""
@@ -100,7 +105,7 @@ def _gather(
             raise  # Usually an earlier cell failed, and the engine can say which.
         except Exception as raised:
             error = _explain(raised)
-    return name, results, error, used
+    return name, False, results, error, used
 
 
 def _result(function: Any, args: Any, keywords: Any) -> Any:

@@ -44,6 +44,8 @@ class Comparison:
             return None if actual is None else unequal(actual, expected, name)
         if absent := missing(actual, name):
             return absent
+        if self.ordered is False and isinstance(actual, Set):
+            actual = list(actual)
         if isinstance(expected, pd.DataFrame | pd.Series):
             return self._labelled(actual, expected, name)
         if isinstance(expected, Mapping):

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from autograder.checks.core.failure import Wrong
+from autograder.checks.core.failure import NOT_ANSWERED, Wrong
 
 NUMBERS = (numbers.Number, np.bool_)
 # Ranges and sparse matrices take no room until they are spelt out.
@@ -61,9 +61,9 @@ def _is_nested(thing: Any) -> bool:
 def missing(actual: Any, name: str) -> Wrong | None:
     """A failure if the answer is still `...` or None."""
     if actual is ...:
-        return Wrong(f"{name} is still `...`: fill it in.", "not answered")
+        return Wrong(f"{name} is still `...`: fill it in.", NOT_ANSWERED)
     if actual is None:
-        return Wrong(f"{name} is missing, or is None.", "not answered")
+        return Wrong(f"{name} is missing, or is None.", NOT_ANSWERED)
     return None
 
 

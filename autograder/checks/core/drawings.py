@@ -1,5 +1,6 @@
 """Read what a Matplotlib figure shows, as plain data that can leave the student's process."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,7 @@ from autograder.checks.core.differences import as_array
 from autograder.checks.core.student_process import run_in_student_process
 
 Panel = dict[str, Any]
+_MOST_OTHER_MARKS = 20
 
 
 def panels(drawing: Any, depth: int = 3) -> list[Panel]:
@@ -30,6 +32,25 @@ def positions(values: Any) -> Any:
     if flat.dtype == object and pd.api.types.infer_dtype(flat) == "string":
         return pd.factorize(flat)[0].astype(float)
     return date2num(flat) if flat.dtype.kind in "MO" else flat
+
+
+def pieced_lines(panel: Panel, size: int | None) -> Iterator[Any]:
+    """Series of `size` points, or of any number, drawn one marker or one segment at a time."""
+    markers = [xy for xy in panel["marked"] if len(xy) == 1]
+    segments = [xy for xy in panel["joined"] if len(xy) == 2]
+    # A segment that starts where the last one ended adds only its own end.
+    chain = [
+        xy[1:] if at and np.array_equal(xy[0], segments[at - 1][1]) else xy
+        for at, xy in enumerate(segments)
+    ]
+    for pieces in (markers, chain):
+        if len(pieces) > 1:
+            points = np.concatenate(pieces)
+            length = min(size or len(points), len(points))
+            # Other marks, such as a star on the best point, may come before or after it.
+            for start in range(min(len(points) - length, _MOST_OTHER_MARKS) + 1):
+                run = points[start : start + length]
+                yield run[run[:, 0].argsort(kind="stable")] if pieces is markers else run
 
 
 def _read(drawing: Any) -> list[Panel]:
@@ -58,6 +79,7 @@ def _panel(ax: Any) -> Panel:
     x_axes, y_axes = ax.get_shared_x_axes(), ax.get_shared_y_axes()
     return {
         "id": id(ax),
+        "empty": not (ax.has_data() or ax.texts or ax.tables),
         "joined": [_vertices(ax, line) for line in lines if line.get_linestyle() != "None"],
         "marked": [
             *(_vertices(ax, line) for line in lines if line.get_marker() not in ("None", "", " ")),

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from autograder.checks.core.bans import Names
+from autograder.checks.core.blanks import returns_nothing
 from autograder.checks.core.calls import Call, CallResults, Inputs, apply, generate, run
 from autograder.checks.core.comparison import ATOL, Comparison
 from autograder.checks.core.differences import Unusable, as_array, options
@@ -45,11 +46,21 @@ def function(
     def judge(index: int, expected: Any) -> Wrong | None:
         result = done.results[index]
         wrong = comparison.difference(result, expected, "the result")
-        if wrong and result is None:
-            return Wrong("nothing came back. Is a `return` missing?", "returns nothing")
-        return wrong
+        return returns_nothing("the result") if wrong and result is None else wrong
 
     raise_if_wrong(done, reference, mistakes, judge, done.describe)
+
+
+def call(actual: Any, /, *args: Any, name: str = "", banned: Names = (), **keywords: Any) -> Any:
+    """Call the student's function on a copy of these arguments, and give back its result.
+
+    It fails in plain words if the function is not written yet, raises or returns nothing.
+    """
+    done = run(actual, [(args, keywords)], name, banned)
+    raise_error(done, done.describe)
+    if done.results[0] is None:
+        raise returns_nothing(f"What {done.name} returns")
+    return done.results[0]
 
 
 def earlier(actual: Any, name: str, returns: Any = ()) -> Callable[..., Any]:

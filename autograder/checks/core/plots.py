@@ -10,11 +10,12 @@ import pandas as pd
 
 from autograder.checks.core.comparison import ATOL, Comparison
 from autograder.checks.core.differences import Unusable, options, show
-from autograder.checks.core.drawings import Panel, panels, positions
-from autograder.checks.core.failure import Wrong
+from autograder.checks.core.drawings import Panel, panels, pieced_lines, positions
+from autograder.checks.core.failure import NOT_ANSWERED, Wrong
 from autograder.checks.core.values import named, require
 
 _LABELS = {"title": "title", "xlabel": "x-axis label", "ylabel": "y-axis label", "legend": "legend"}
+_SOURCES = {"line": ("joined", "marked"), "points": ("marked",)}
 
 
 def plot(
@@ -41,8 +42,9 @@ def plot(
     `line` is `(x, y)`, with None for any rising x, or a function whose graph it must follow.
     `points` is `(x, y)`, in any order and any number of colours. `contours` is a function of x and
     y, whose level curves must appear. `line` and `contours` may be lists, of which all must appear.
-    `bars` is heights, and `image` a matrix. A label is True for any text, or text that it must
-    contain, in any case. `mistakes` maps a phrase to options that describe that wrong plot.
+    `bars` is heights, and `image` a matrix. True asks for any data of its kind, or any label. A
+    label may be text that it must contain, in any case. `mistakes` maps a phrase to options that
+    describe that wrong plot.
     """
     require(actual, name)
     found = panels(actual)
@@ -51,6 +53,9 @@ def plot(
             f"{name} should be a Matplotlib figure or Axes, as from `fig, ax = plt.subplots()`.",
             "wrong type",
         )
+    if all(panel["empty"] and not any(any(panel[kind]) for kind in _LABELS) for panel in found):
+        # Its cell may have stopped before the labels were set, so they are not the trouble.
+        raise Wrong(f"{name} is empty: nothing has been drawn on it.", NOT_ANSWERED)
     comparison = Comparison(rtol, atol)
     data = {"line": line, "points": points, "bars": bars, "image": image, "contours": contours}
     matches = []
@@ -102,8 +107,11 @@ def _showing(found: list[Panel], kind: str, wanted: Any, comparison: Comparison)
 
 
 def _shows(panel: Panel, kind: str, wanted: Any, comparison: Comparison) -> bool:
+    if wanted is True:
+        return any(panel[source] for source in _SOURCES.get(kind, (kind,)))
     if kind == "line":
         drawn = panel["joined"] + [xy[xy[:, 0].argsort(kind="stable")] for xy in panel["marked"]]
+        drawn += pieced_lines(panel, None if callable(wanted) else np.size(wanted[1]))
         return any(not _line_difference(xy, wanted, comparison) for xy in drawn)
     if kind == "points":
         return _has_points(panel["marked"], _pairs(*wanted), comparison)
@@ -191,7 +199,7 @@ def _explain_absence(
     found: list[Panel], kind: str, wanted: Any, comparison: Comparison, name: str
 ) -> Wrong:
     """Why the plot lacks what was asked for."""
-    sources = {"line": ("joined", "marked"), "points": ("marked",)}.get(kind, (kind,))
+    sources = _SOURCES.get(kind, (kind,))
     drawn = [item for panel in found for source in sources for item in panel[source]]
     if isinstance(wanted, tuple) and kind in ("line", "points"):
         if _shows_swapped(found, kind, wanted, comparison):
@@ -211,6 +219,7 @@ def _explain_absence(
         return Wrong(f"{name} shows {count:,} points, not the {size:,} that were asked for.")
     if kind == "line":
         size = 0 if callable(wanted) else np.size(wanted[1])
+        drawn += [xy for panel in found for xy in pieced_lines(panel, size)]
         nearest = min(drawn, key=lambda xy: abs(len(xy) - size))
         detail = _line_difference(nearest, wanted, comparison)
         return Wrong(f"{name} lacks a line that was asked for. In the nearest one, {detail}")

@@ -22,6 +22,11 @@ class Metric:
     # The model's method whose output the formula takes.
     needs: str = "predict"
     mix_ups: dict[str, Formula] = field(default_factory=dict)
+    # Any scores that rank the rows will do in place of probabilities.
+    ranks: bool = False
+    is_regression: bool = False
+    # The class that it is about, where it takes the scores of one class.
+    positive: Any = None
 
 
 def _library(function: str, **options: Any) -> Formula:
@@ -52,6 +57,7 @@ def _mse(truth: Any, guess: Any) -> Any:
 
 _BALANCED = _library("balanced_accuracy_score")
 _R2 = _library("r2_score")
+_FROM_LABELS = "this is computed from predicted labels, not from probabilities"
 _SWAPPED = "the true and predicted values are swapped"
 
 _REGRESSION: dict[str, tuple[str, Formula]] = {
@@ -86,6 +92,7 @@ _REGRESSION_MIX_UPS: dict[str, dict[str, Formula]] = {
         "this is the squared correlation": lambda t, g: np.corrcoef(t, g)[0, 1] ** 2,
     },
 }
+_RANKINGS = ("roc_auc", "average_precision")
 _AVERAGES = ("macro", "weighted", "micro")
 
 
@@ -113,27 +120,60 @@ def _classification(positive: Any) -> dict[str, tuple[str, Formula]]:
     return table
 
 
-def _probabilistic(key: str) -> Metric:
-    """ROC AUC or log loss. Each takes class indices, and a column of probabilities per class."""
+def _ranking(key: str, positive: Any) -> Metric:
+    """ROC AUC or average precision. Each takes class indices, and flat or per-class scores.
+
+    With two classes, index 1 is the positive one.
+    """
+
+    def of_positive(scores: Any) -> Any:
+        return scores if scores.ndim == 1 else scores[:, 1]
 
     def auc(truth: Any, scores: Any) -> Any:
         if scores.ndim == 2 and scores.shape[1] > 2:
             return _library("roc_auc_score", multi_class="ovr")(truth, scores)
-        return _library("roc_auc_score")(truth, scores if scores.ndim == 1 else scores[:, 1])
+        return _library("roc_auc_score")(truth, of_positive(scores))
+
+    def precision(truth: Any, scores: Any) -> Any:
+        several = scores.ndim == 2 and scores.shape[1] > 2
+        return _library("average_precision_score")(
+            truth, scores if several else of_positive(scores)
+        )
+
+    def trapezoids(truth: Any, scores: Any) -> Any:
+        precisions, recalls, _ = _library("precision_recall_curve")(truth, of_positive(scores))
+        return _library("auc")(recalls, precisions)
+
+    family = {"roc_auc": ("ROC AUC", auc), "average_precision": ("average precision", precision)}
+    title, formula = family.pop(key)
+    mix_ups: dict[str, Formula] = {
+        _FROM_LABELS: _on_labels(formula),
+        "this uses the probability of the other class": lambda t, s: formula(t, -s),
+        **{f"this is the {text}": other for text, other in family.values()},
+        "this is the accuracy": lambda t, s: np.mean(t == s.argmax(axis=1)),
+    }
+    if key == "average_precision":
+        mix_ups["this is the area under the curve by trapezoids"] = trapezoids
+        mix_ups["this is the precision at one threshold"] = lambda t, s: _library(
+            "precision_score"
+        )(t, s.argmax(axis=1))
+    return Metric(
+        title, formula, needs="predict_proba", mix_ups=mix_ups, ranks=True, positive=positive
+    )
+
+
+def _on_labels(formula: Formula) -> Formula:
+    return lambda truth, scores: formula(truth, np.eye(scores.shape[1])[scores.argmax(axis=1)])
+
+
+def _log_loss() -> Metric:
+    """It takes class indices, and a column of probabilities for each class."""
 
     def loss(truth: Any, scores: Any) -> Any:
         return _library("log_loss", labels=range(scores.shape[1]))(truth, scores)
 
-    def on_labels(formula: Formula) -> Formula:
-        return lambda t, scores: formula(t, np.eye(scores.shape[1])[scores.argmax(axis=1)])
-
-    from_labels = "this is computed from predicted labels, not from probabilities"
-    if key == "roc_auc":
-        other = "this uses the probability of the other class"
-        mix_ups = {from_labels: on_labels(auc), other: lambda t, s: 1 - auc(t, s)}
-        return Metric("ROC AUC", auc, needs="predict_proba", mix_ups=mix_ups)
     mix_ups = {
-        from_labels: on_labels(loss),
+        _FROM_LABELS: _on_labels(loss),
         "the sum is not divided by N": lambda t, s: loss(t, s) * len(t),
         "the minus sign is missing": lambda t, s: -loss(t, s),
         "this uses logarithms to base 2": lambda t, s: loss(t, s) / np.log(2),
@@ -146,17 +186,20 @@ def lookup(kind: str | Formula, positive: Any = 1) -> Metric:
     """The metric of this name, or one made of a `function(y_true, y_predicted)`."""
     if callable(kind):
         return Metric("score", kind, -np.inf, np.inf)
-    if kind in ("roc_auc", "log_loss"):
-        return _probabilistic(kind)
+    if kind in _RANKINGS:
+        return _ranking(kind, positive)
+    if kind == "log_loss":
+        return _log_loss()
     family = _REGRESSION if kind in _REGRESSION else _classification(positive)
     if kind not in family:
-        known = ", ".join([*_classification(1), "roc_auc", "log_loss", *_REGRESSION])
+        known = ", ".join([*_classification(1), *_RANKINGS, "log_loss", *_REGRESSION])
         raise ValueError(f"No metric is called {kind!r}. Pass a function, or one of: {known}.")
     title, formula = family[kind]
     others = {f"this is the {text}": other for key, (text, other) in family.items() if key != kind}
     if kind in _REGRESSION:
         low, high = (-np.inf, 1) if kind == "r2" else (0, np.inf)
-        return Metric(title, formula, low, high, mix_ups=others | _REGRESSION_MIX_UPS[kind])
+        mix_ups = others | _REGRESSION_MIX_UPS[kind]
+        return Metric(title, formula, low, high, mix_ups=mix_ups, is_regression=True)
     count = {
         "this is the number of right predictions, not their share": lambda t, g: np.sum(t == g)
     }

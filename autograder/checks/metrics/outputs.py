@@ -1,5 +1,6 @@
 """Predictions, confusion matrices and transformed rows, against the student's own model or rows."""
 
+import functools
 import warnings
 from collections.abc import Mapping
 from typing import Any
@@ -15,7 +16,8 @@ from autograder.checks.data import rows
 from autograder.checks.metrics.formulas import lookup
 from autograder.checks.metrics.reported import outcomes, require_alike
 from autograder.checks.models.fitted import Rows, labelled
-from autograder.checks.models.predictors import output, predict
+from autograder.checks.models.predictors import predict, probabilities
+from autograder.checks.models.thresholds import check_at
 
 _TWO_DECIMALS = 0.00501
 
@@ -27,20 +29,27 @@ def predictions(
     *,
     labels: Any = None,
     probability_of: Any = None,
+    threshold: Any = None,
+    positive: Any = 1,
     name: str = "Your predictions",
     mistakes: Mapping[str, Any] | None = None,
 ) -> None:
     """Check that `actual` is what `model` predicts for the rows `X`.
 
     With `labels`, it is a table of two columns: the predictions, then those labels. With
-    `probability_of`, the predictions are that class's probabilities, to two decimals or more.
+    `probability_of`, the predictions are that class's probabilities, to two decimals or more. With
+    `threshold`, the `positive` class is predicted where its probability reaches that.
     """
     require(actual, name)
+    if threshold is not None:
+        same = functools.partial(predictions, labels=labels, name=name, mistakes=mistakes)
+        check_at(threshold, model, positive, lambda rule: same(actual, rule, X))
+        return
     actual, tolerance = _in_order_of(actual, X), ATOL
     if probability_of is None:
         guess = predict(model, X)
     else:
-        guess, tolerance = _probabilities(model, X, probability_of), _TWO_DECIMALS
+        guess, tolerance = probabilities(model, X, probability_of), _TWO_DECIMALS
         other = 1 - (guess if len(guess) > 1 else guess[0])
         mistakes = {**(mistakes or {}), "this is the probability of the other class": other}
     if labels is None:
@@ -67,14 +76,6 @@ def predictions(
     value(rows.grid(actual, name), expected, name=name, mistakes=known, atol=tolerance)
 
 
-def _probabilities(model: Any, X: Any, label: Any) -> Any:
-    table = rows.grid(output(model, X, "predict_proba"), "The model's probabilities")
-    chosen = np.asarray(getattr(model, "classes_", range(table.shape[1]))) == label
-    if not chosen.any():
-        raise Wrong(f"Your model knows no class {show(label)}.", "wrong labels")
-    return table[:, chosen.argmax()]
-
-
 def _in_order_of(actual: Any, X: Any) -> Any:
     """`actual` with its rows in the order of `X`, if it keeps the index that they have there."""
     labelled_kinds = pd.DataFrame | pd.Series
@@ -92,11 +93,20 @@ def confusion(
     *,
     test: Rows,
     train: Rows | None = None,
+    threshold: Any = None,
+    positive: Any = 1,
     name: str = "Your confusion matrix",
     mistakes: Mapping[str, Any] | None = None,
 ) -> None:
-    """Check counts with a row for each true class and a column for each predicted one, sorted."""
+    """Check counts with a row for each true class and a column for each predicted one, sorted.
+
+    `threshold` is as in `checks.predictions`.
+    """
     require(actual, name)
+    if threshold is not None:
+        same = functools.partial(confusion, test=test, train=train, name=name, mistakes=mistakes)
+        check_at(threshold, model, positive, lambda rule: same(actual, rule))
+        return
     table = rows.grid(getattr(actual, "confusion_matrix", actual), name)
     truth, guess = outcomes(lookup("accuracy"), model, test)
     if truth.ndim > 1:

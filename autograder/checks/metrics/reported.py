@@ -1,8 +1,9 @@
 """A score, recomputed from the student's own model on the student's own test rows."""
 
 import contextlib
+import functools
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -14,8 +15,11 @@ from autograder.checks.data import rows
 from autograder.checks.metrics.formulas import Formula, Metric, lookup
 from autograder.checks.models.fitted import Rows, labelled
 from autograder.checks.models.predictors import output, predict
+from autograder.checks.models.thresholds import check_at
 
 _RTOL = 1e-5
+_LIKELIEST = 6
+_ON_TRAINING_ROWS = "on the training set"
 
 
 def metric(
@@ -27,6 +31,7 @@ def metric(
     train: Rows | None = None,
     name: str = "Your score",
     positive: Any = 1,
+    threshold: Any = None,
     digits: int | None = 2,
     percent: bool = False,
     mistakes: Mapping[str, Any] | None = None,
@@ -35,8 +40,8 @@ def metric(
 
     `kind` is a name such as "accuracy" or "mse", or a `function(y_true, y_predicted)`. The answer
     may be rounded to `digits` significant digits or more, and a percentage if `percent`. `train`
-    only serves to name a mix-up. `mistakes` is as in `checks.value`. Without `test`, only the form
-    is checked.
+    only serves to name a mix-up. `mistakes` is as in `checks.value`. `threshold` is as in
+    `checks.predictions`. Without `test`, only the form is checked.
     """
     measure = lookup(kind, positive)
     shape(actual, (), name=name)
@@ -44,9 +49,14 @@ def metric(
     if test is None:
         _check_range(number, measure, percent, name)
         return
+    if threshold is not None and measure.needs == "predict":
+        rest: Any = {"name": name, "positive": positive, "digits": digits, "percent": percent}
+        same = functools.partial(metric, test=test, train=train, mistakes=mistakes, **rest)
+        check_at(threshold, model, positive, lambda rule: same(number, kind, rule))
+        return
     truth, guess = outcomes(measure, model, test)
     expected = score(measure, truth, guess)
-    if any(_agrees(number, expected * scale, digits) for scale in (1, 100)[: 1 + percent]):
+    if any(agrees(number, expected * scale, digits) for scale in (1, 100)[: 1 + percent]):
         return
     wrong = Wrong(
         f"{name} is {show(number)}, but your model's {measure.title} on the {len(truth)} rows that "
@@ -58,10 +68,23 @@ def metric(
         except Wrong as own:
             if own.mistake in mistakes:
                 raise named(own.mistake, wrong) from None
-    for label, mistaken in _mistaken_scores(measure, model, train, truth, guess):
-        if _agrees(number, mistaken, 3):
-            raise named(label, wrong)
-    raise wrong
+    raise name_mix_up(wrong, number, _mistaken_scores(measure, model, train, truth, guess))
+
+
+def name_mix_up(wrong: Wrong, number: float, mistaken: Iterable[tuple[str, float]]) -> Wrong:
+    """The failure, with the first mistake that gives this number, unless that may be chance.
+
+    Many scores are 1, or 0.75, and those are also what a student would type or guess.
+    """
+    is_round = abs(number) <= 1 and math.isclose(number, round(number, 2), abs_tol=1e-9)
+    for place, (label, other) in enumerate(mistaken):
+        # The longer the list, the more digits it takes to rule out chance.
+        if agrees(number, other, 3 if place < _LIKELIEST else 4):
+            if not is_round:
+                return named(label, wrong)
+            if label.endswith(_ON_TRAINING_ROWS):
+                return Wrong(f"{wrong} It does score {show(number)} {_ON_TRAINING_ROWS}.")
+    return wrong
 
 
 def _check_range(number: float, measure: Metric, percent: bool, name: str) -> None:
@@ -79,13 +102,18 @@ def outcomes(measure: Metric, model: Any, pair: Rows) -> tuple[Any, Any]:
         guess = predict(model, X)
         require_alike(guess, truth)
         return truth, guess
-    ranks_only = measure.title == "ROC AUC" and not hasattr(model, measure.needs)
+    ranks_only = measure.ranks and not hasattr(model, measure.needs)
     scores = output(model, X, "decision_function" if ranks_only else measure.needs)
     guess = rows.column(scores, "The model's scores")
     classes = as_array(getattr(model, "classes_", np.unique(truth)))
     if classes is None or (classes.ndim, truth.ndim, len(guess)) != (1, 1, len(truth)):
         raise Wrong("Your model should score one label for each row.", "wrong shape")
-    return (truth[:, None] == classes).argmax(axis=1), guess
+    codes = (truth[:, None] == classes).argmax(axis=1)
+    if len(classes) == 2 and classes[0] == measure.positive and rows.is_numeric(guess):
+        # A model's flat scores are for its last class, and a function's for the positive one.
+        flat = -1.0 * guess if hasattr(model, "classes_") else guess
+        return 1 - codes, guess[:, ::-1] if guess.ndim == 2 else flat
+    return codes, guess
 
 
 def require_alike(guess: Any, truth: Any) -> None:
@@ -105,7 +133,7 @@ def score(measure: Metric, truth: Any, guess: Any) -> float:
         raise Wrong(message, "wrong kind of prediction") from None
 
 
-def _agrees(number: float, expected: float, digits: int | None) -> bool:
+def agrees(number: float, expected: float, digits: int | None) -> bool:
     if math.isclose(number, expected, rel_tol=_RTOL, abs_tol=1e-12):
         return True
     if digits is None or not expected or not math.isfinite(expected):
@@ -137,46 +165,9 @@ def _mistaken_scores(
             seen, fitted = outcomes(measure, model, train)
             every = rows.stack(seen, truth), rows.stack(fitted, guess)
             cases[:0] = [
-                (f"this is the {measure.title} on the training set", measure.formula, seen, fitted),
+                (f"this is the {measure.title} {_ON_TRAINING_ROWS}", measure.formula, seen, fitted),
                 (f"this is the {measure.title} on all the rows", measure.formula, *every),
             ]
     for label, formula, *arguments in cases:
         with contextlib.suppress(TypeError, ValueError, IndexError, ZeroDivisionError):
             yield label, float(formula(*arguments))
-
-
-def holdout(
-    model: Any,
-    kind: str | Formula,
-    *,
-    test: Rows,
-    at_least: float | None = None,
-    at_most: float | None = None,
-    name: str = "Your model",
-    positive: Any = 1,
-) -> None:
-    """Check that `model` scores well enough on `test=(X, y)`, rows that students never get.
-
-    `model` is fitted, or is a function from rows to predictions. It is never shown `y`.
-    """
-    if at_least is None and at_most is None:
-        raise TypeError("checks.holdout needs at_least or at_most.")
-    measure = lookup(kind, positive)
-    try:
-        result = score(measure, *outcomes(measure, model, test))
-    except Wrong as wrong:
-        if wrong.mistake == "not answered":
-            raise
-        # An error's text could quote the hidden rows.
-        message = f"{name} does not give one valid prediction for each held-out row."
-        raise Wrong(message, wrong.mistake) from None
-    except Exception as error:
-        message = f"{name} fails on the held-out rows, with a {type(error).__name__}."
-        raise Wrong(message, "the model can't predict") from None
-    low, high = -np.inf if at_least is None else at_least, np.inf if at_most is None else at_most
-    if not low - 1e-12 <= result <= high + 1e-12:
-        goal = f"at most {high:g}" if result > high else f"at least {low:g}"
-        raise Wrong(
-            f"{name}'s {measure.title} on the held-out rows is {result:.4g}, but should be {goal}.",
-            "misses the held-out target",
-        )

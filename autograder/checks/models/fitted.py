@@ -1,6 +1,7 @@
 """A fitted model: its kind, its settings and the rows that it saw."""
 
 import contextlib
+from collections import ChainMap
 from typing import Any
 
 import numpy as np
@@ -24,20 +25,27 @@ def model(
     *,
     train: Rows | None = None,
     test: Rows | None = None,
+    wrapped_in: Any = None,
     name: str = "Your model",
     **settings: Any,
 ) -> None:
     """Check that `actual` is a `kind` with these `settings`, fitted on exactly `train=(X, y)`.
 
     `kind` is a class, or a tuple to choose from; a scaler in front or a search around it is fine.
-    A list gives a pipeline's steps. A setting is a value, an `any_of` or a predicate, and those not
-    named are free. `test` only serves to name a leak. Alone, `actual` must just be fitted.
+    A list gives a pipeline's steps, and may start with `...` for any steps. `wrapped_in` is the
+    class of a wrapper around the model or pipeline. A setting is a value, an `any_of` or a
+    predicate, and those not named are free. `test` only serves to name a leak. Alone, `actual` must
+    just be fitted.
     """
     require_fitted(actual, name)
+    layers = [actual]
+    if wrapped_in is not None:
+        check_kind(actual, [..., wrapped_in], name)
+        layers.append(introspection.unwrapped(actual))
     if kind is not None:
-        check_kind(actual, kind, name)
+        check_kind(layers[-1], kind, name if wrapped_in is None else f"What {name} wraps")
     if settings:
-        _check_settings(actual, settings, name)
+        _check_settings(layers, settings, name)
     if train is not None:
         check_rows(actual, train, test, name)
 
@@ -56,6 +64,9 @@ def require_fitted(actual: Any, name: str) -> None:
 def check_kind(actual: Any, kind: Any, name: str) -> None:
     found = introspection.lineages(actual)
     if isinstance(kind, list):
+        if kind[0] is ...:
+            kind = kind[1:]
+            found = found[-len(kind) :]
         right = len(found) == len(kind) and all(map(_stage_is, found, kind))
     elif hasattr(kind, "named_steps"):
         right = isinstance(actual, kind)
@@ -92,8 +103,8 @@ def _is_a(lineage: Lineage, kind: Any) -> bool:
     return is_base or nearest == introspection.dotted(kind)
 
 
-def _check_settings(actual: Any, settings: dict[str, Any], name: str) -> None:
-    found = introspection.settings(actual, list(settings))
+def _check_settings(layers: list[Any], settings: dict[str, Any], name: str) -> None:
+    found = ChainMap(*(introspection.settings(layer, list(settings)) for layer in layers))
     for key, wanted in settings.items():
         if key not in found:
             raise Wrong(f"{name} has no setting {key}.", "wrong kind of model")

@@ -1,10 +1,16 @@
 """What a model is made of. Each public function takes one trip to the student's process."""
 
+import contextlib
+import functools
+import itertools
 from typing import Any
 
 import numpy as np
 
 from autograder.checks.core.student_process import run_in_student_process
+
+# Where scikit-learn's wrappers keep their model, fitted or else as it was given.
+_WRAPPED = ("estimator_", "regressor_", "estimator", "regressor")
 
 
 def stages(model: Any) -> list[Any]:
@@ -18,6 +24,21 @@ def _stages(model: Any) -> list[Any]:
         return [model]
     steps = [step for _, step in model.steps if step is not None and not isinstance(step, str)]
     return [stage for step in steps for stage in _stages(step)] or [model]
+
+
+def unwrapped(model: Any) -> Any:
+    """The model with its last stage, a wrapper such as a threshold, replaced by what that wraps."""
+    return run_in_student_process(_unwrapped, model)
+
+
+def _unwrapped(model: Any) -> Any:
+    from sklearn.pipeline import make_pipeline
+
+    *front, wrapper = _stages(model)
+    held = (getattr(wrapper, name, None) for name in _WRAPPED)
+    inner = next((each for each in held if each is not None), wrapper)
+    inner = inner.estimator if type(inner).__name__ == "FrozenEstimator" else inner
+    return make_pipeline(*front, inner)
 
 
 def _members(stage: Any) -> list[Any]:
@@ -53,13 +74,25 @@ def title(lineage: Lineage) -> str:
 
 
 def settings(model: Any, keys: list[str]) -> dict[str, Any]:
-    """Each setting as the last stage that has it holds it. One that none has is left out."""
+    """Each setting as the last stage that has it holds it. One that none has is left out.
+
+    A key may be a path, as in `estimator__C`, or start with a step's class, as in `pca__whiten`.
+    """
     return run_in_student_process(_settings, model, keys)
 
 
 def _settings(model: Any, keys: list[str]) -> dict[str, Any]:
     members = [member for stage in _stages(model) for member in _members(stage)]
-    return {key: getattr(m, key) for m in members for key in keys if hasattr(m, key)}
+    found = {}
+    for member, key in itertools.product(members, keys):
+        path = key.removeprefix(f"{type(member).__name__.lower()}__")
+        with contextlib.suppress(AttributeError):
+            found[key] = functools.reduce(_setting, path.split("__"), member)
+    return found
+
+
+def _setting(owner: Any, name: str) -> Any:
+    return getattr(owner if hasattr(owner, name) else _stages(owner)[-1], name)
 
 
 def is_fitted(model: Any) -> bool | None:

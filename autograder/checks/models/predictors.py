@@ -1,5 +1,6 @@
 """Ask a student's model for its output, in the form of input that it was fitted on."""
 
+import abc
 import inspect
 import warnings
 from collections.abc import Callable
@@ -9,6 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from autograder.checks.core.blanks import is_blank, not_written, returns_nothing
 from autograder.checks.core.differences import as_array, show, wrong_type
 from autograder.checks.core.failure import Wrong
 from autograder.checks.core.student_process import run_in_student_process
@@ -25,8 +27,15 @@ _ARRAY_MODULES = (
 )
 
 
+class LocalModel(abc.ABC):
+    """A model that a check makes of a student's work. It stays in the test's process."""
+
+    @abc.abstractmethod
+    def predict(self, X: Any) -> Array: ...
+
+
 @dataclass(frozen=True)
-class Predictor:
+class Predictor(LocalModel):
     """A student's `function(X_train, y_train, x_new)`, as a model."""
 
     function: Any
@@ -63,6 +72,8 @@ def require_function(function: Any, name: str) -> None:
     require(function, name)
     if not callable(function):
         raise wrong_type(function, "a function", name)
+    if run_in_student_process(is_blank, function):
+        raise not_written(name)
 
 
 def call_each(function: Callable[..., Any], calls: list[Any]) -> list[Any]:
@@ -108,16 +119,32 @@ def output(model: Any, X: Any, method: str = "predict") -> Any:
     """What the model gives for these rows. A plain function is called on them."""
     require(model, "The model that this answer depends on")
     require(X, "The X that this answer depends on")
-    if isinstance(model, Predictor):
+    if isinstance(model, LocalModel):
         return model.predict(X)
     result, problem = run_in_student_process(_apply, model, X, method)
     if problem:
         raise Wrong(f"Calling {method} on your model fails: {problem}", "the model can't predict")
+    if result is None:
+        blank = run_in_student_process(is_blank, model)
+        raise not_written("Your model") if blank else returns_nothing("What your model returns")
     return result
 
 
 def predict(model: Any, X: Any) -> Array:
     return rows.column(output(model, X), "The model's prediction")
+
+
+def probabilities(model: Any, X: Any, label: Any) -> Array:
+    """The probability that the model gives this class, for each row."""
+    table = rows.grid(output(model, X, "predict_proba"), "The model's probabilities")
+    if not rows.is_numeric(table) or len(table) != rows.count(X, "X"):
+        raise Wrong("Your model should give probabilities for each row.", "wrong shape")
+    if table.shape[1] == 1 and not hasattr(model, "classes_"):
+        return table[:, 0]
+    chosen = np.asarray(getattr(model, "classes_", range(table.shape[1]))) == label
+    if not chosen.any():
+        raise Wrong(f"Your model knows no class {show(label)}.", "wrong labels")
+    return table[:, chosen.argmax()]
 
 
 def _apply(model: Any, X: Any, method: str) -> tuple[Any, str]:

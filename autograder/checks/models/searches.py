@@ -1,45 +1,53 @@
 """A search over settings, and the choice that a student reads from it."""
 
-import itertools
 import warnings
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 import numpy as np
 
-from autograder.checks.core.differences import show
 from autograder.checks.core.failure import Wrong
 from autograder.checks.core.student_process import run_in_student_process
 from autograder.checks.core.values import any_of, value
+from autograder.checks.models import search_spaces as spaces
 from autograder.checks.models.fitted import Rows, check_kind, check_rows, labelled, require_fitted
 from autograder.checks.models.predictors import as_input
+from autograder.checks.models.scorers import check_scoring
 
 
 def search(
     actual: Any,
     kind: Any = None,
-    grid: Mapping[str, Iterable[Any]] | None = None,
+    grid: Mapping[str, Any] | None = None,
     *,
     train: Rows | None = None,
     test: Rows | None = None,
     folds: int | None = None,
     scoring: str | None = None,
+    randomised: bool | None = None,
+    n_iter: int | Callable[[int], bool] | None = None,
+    varies: str | Iterable[str] = (),
     name: str = "Your search",
 ) -> None:
     """Check that `actual` cross-validated a `kind` over just this `grid`, on `train=(X, y)` alone.
 
     `kind`, `train` and `test` are as in `checks.model`. The grid's keys need no pipeline prefix.
+    A `randomised` search must draw from the grid's lists and distributions. `n_iter` is the number
+    of candidates, or a predicate. `varies` names settings to search, whatever else is searched.
     """
     _require_search(actual, name)
     if kind is not None:
         check_kind(getattr(actual, "best_estimator_", actual.estimator), kind, f"{name}'s model")
-    if grid is not None:
-        _check_grid(actual.cv_results_["params"], grid, name)
+    _check_space(actual, grid, randomised, name)
+    if varies:
+        spaces.check_varies(actual, [varies] if isinstance(varies, str) else varies, name)
+    if n_iter is not None:
+        _check_count(actual, n_iter, name)
     if folds is not None and actual.n_splits_ != folds:
         message = f"{name} uses {actual.n_splits_} folds, but should use {folds}."
         raise Wrong(message, "wrong number of folds")
-    if scoring is not None and (found := run_in_student_process(_scoring, actual)) != scoring:
-        raise Wrong(f"{name} chooses by {show(found)}, not by {scoring!r}.", "wrong scoring")
+    if scoring is not None:
+        check_scoring(actual, scoring, name)
     if train is None:
         return
     if not hasattr(actual, "best_estimator_"):
@@ -59,7 +67,7 @@ def best(actual: Any, searched: Any, setting: str, *, name: str = "Your choice")
     _require_search(searched, "The search that this answer depends on")
     results = searched.cv_results_
     key = "mean_test_score" if "mean_test_score" in results else f"mean_test_{searched.refit}"
-    tried = [_unprefixed(params).get(setting) for params in results["params"]]
+    tried = [spaces.unprefixed(params).get(setting) for params in results["params"]]
     if key not in results or all(option is None for option in tried):
         raise Wrong(f"Your search does not choose {setting}.", "wrong grid")
     scores, index = np.nan_to_num(results[key], nan=-np.inf), int(searched.best_index_)
@@ -78,46 +86,26 @@ def _require_search(actual: Any, name: str) -> None:
         raise Wrong(message, "not a search")
 
 
-def _unprefixed(params: Mapping[str, Any]) -> dict[str, Any]:
-    return {key.rpartition("__")[2]: setting for key, setting in params.items()}
+def _check_space(
+    actual: Any, grid: Mapping[str, Any] | None, randomised: bool | None, name: str
+) -> None:
+    if any(hasattr(values, "rvs") for values in (grid or {}).values()):
+        randomised = True
+    if randomised not in (None, spaces.is_randomised(actual)):
+        does = "draw its candidates at random" if randomised else "try every point of a grid"
+        raise Wrong(f"{name} should {does}.", "wrong kind of search")
+    if grid is not None and randomised:
+        spaces.check_distributions(actual, grid, name)
+    elif grid is not None:
+        spaces.check_grid(actual.cv_results_["params"], grid, name)
 
 
-def _check_grid(candidates: list[Any], grid: Mapping[str, Iterable[Any]], name: str) -> None:
-    tried = [_unprefixed(params) for params in candidates]
-    wanted = {key: list(options) for key, options in _unprefixed(grid).items()}
-    for key in sorted({key for params in tried for key in params} - wanted.keys()):
-        if len({show(params.get(key)) for params in tried}) > 1:
-            raise Wrong(f"{name} also varies {key}, which it should leave alone.", "wrong grid")
-    # Seven digits, so that 0.1 * 3 is 0.3, and 1.0 is 1.
-    mine = [tuple(show(params.get(key)) for key in wanted) for params in tried]
-    theirs = [tuple(map(show, point)) for point in itertools.product(*wanted.values())]
-    for points, others, verb in (
-        (theirs, set(mine), "never tries"),
-        (mine, set(theirs), "should not try"),
-    ):
-        if odd := [point for point in points if point not in others]:
-            first = ", ".join(f"{key}={text}" for key, text in zip(wanted, odd[0], strict=True))
-            more = f", or {len(odd) - 1} other settings" if len(odd) > 1 else ""
-            raise Wrong(f"{name} {verb} {first}{more}.", "wrong grid")
-
-
-def _scoring(actual: Any) -> str:
-    """The name of the score by which the search chooses."""
-    scoring = actual.scoring
-    if isinstance(scoring, Mapping):
-        scoring = scoring.get(actual.refit)
-    elif isinstance(scoring, list | tuple | set):
-        scoring = actual.refit
-    if scoring is None:
-        from sklearn.base import is_classifier
-
-        return "accuracy" if is_classifier(actual.estimator) else "r2"
-    if isinstance(scoring, str):
-        return scoring
-    function = getattr(getattr(scoring, "_score_func", scoring), "__name__", "")
-    average = getattr(scoring, "_kwargs", {}).get("average", "binary")
-    sign = "neg_" if getattr(scoring, "_sign", 1) < 0 else ""
-    return sign + function.removesuffix("_score") + ("" if average == "binary" else f"_{average}")
+def _check_count(actual: Any, n_iter: int | Callable[[int], bool], name: str) -> None:
+    count = len(actual.cv_results_["params"])
+    if not (n_iter(count) if callable(n_iter) else count == n_iter):
+        right = "which the question does not allow" if callable(n_iter) else f"not {n_iter}"
+        tried = f"{count} candidate{'s' * (count != 1)}"
+        raise Wrong(f"{name} tried {tried}, {right}.", "wrong number of candidates")
 
 
 def _check_fold_scores(actual: Any, train: Rows, name: str) -> None:

@@ -64,6 +64,8 @@ def bell(x, y):
         (contours(bowl, kind="contourf", levels=3), {"contours": bell}),
         (contours(bowl, levels=[1]), {"contours": bowl}),
         (contours(lambda x, y: 1.0 * (y > 5 * x)), {"contours": lambda x, y: y - 5 * x}),
+        (lambda ax: [ax.scatter(X[i], Y[i]) for i in (0, 1, 2, 3, 1)], {"line": (None, Y)}),
+        (lambda ax: [ax.plot(X[i : i + 2], Y[i : i + 2]) for i in range(3)], {"line": (X, Y)}),
         (lambda ax: ax.set(xlabel="Step number"), {"xlabel": "step"}),
         (lambda ax: ax.figure.suptitle("Loss"), {"title": any_of("error", "loss")}),
         (lambda ax: (ax.plot(Y, label="Train"), ax.legend()), {"legend": ["train"]}),
@@ -76,7 +78,9 @@ def test_any_way_of_drawing_it_passes(draw, asked):
 @pytest.mark.parametrize(
     ("draw", "asked", "says"),
     [
-        (lambda ax: None, {"line": (X, Y)}, "shows no line"),
+        (lambda ax: None, {"xlabel": True}, "is empty"),
+        (lambda ax: ax.plot(Y), {"contours": True, "xlabel": True}, "shows no contours"),
+        (lambda ax: [ax.plot(*at) for at in zip(X, Y, strict=True)], {"line": (X, Y)}, "lacks"),
         (lambda ax: ax.plot(Y, X), {"line": (None, Y)}, "wrong way round"),
         (lambda ax: ax.plot(X, Y + 1), {"line": (X, Y)}, "y[0] is 10, but should be 9"),
         (lambda ax: ax.plot(X[SHUFFLED], Y[SHUFFLED]), {"line": (X, Y)}, "x[0] is 3"),

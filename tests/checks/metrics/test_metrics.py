@@ -57,7 +57,7 @@ def test_each_metric_is_scikit_learns_and_no_other(kind):
 @pytest.mark.parametrize(
     ("kind", "answer", "label"),
     [
-        ("precision", CLASSIFICATION["recall"], "this is the recall"),
+        ("recall", CLASSIFICATION["precision"], "this is the precision"),
         ("f1", CLASSIFICATION["f1_macro"], "macro average"),
         ("recall", CLASSIFICATION["specificity"], "specificity"),
         ("accuracy", round(BAYES.score(*PIMA_SETS["train"]), 3), "on the training set"),

@@ -1,0 +1,161 @@
+"""A cross-validated score, which depends on folds that the student was free to choose."""
+
+import contextlib
+import math
+from collections.abc import Callable, Iterator
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+
+from autograder.checks.core.differences import as_array, show
+from autograder.checks.core.failure import Wrong
+from autograder.checks.core.values import named, require, shape
+from autograder.checks.data import rows
+from autograder.checks.data.rows import Array
+from autograder.checks.metrics.folds import Validator, make_folds
+from autograder.checks.metrics.formulas import Formula, lookup
+from autograder.checks.metrics.reported import metric, outcomes, score
+from autograder.checks.models.fitted import Rows, labelled
+
+_FIRST_RUNS, _ALL_RUNS = 2, 10
+
+
+def cross_validation(
+    actual: Any,
+    kind: str | Formula,
+    model: Any = None,
+    *,
+    train: Rows | None = None,
+    test: Rows | None = None,
+    folds: int = 5,
+    per_fold: bool = False,
+    positive: Any = 1,
+    name: str = "Your score",
+) -> None:
+    """Check that `actual` is `model`'s mean score over any `folds` folds of `train=(X, y)`.
+
+    With `per_fold`, it is the score of each fold. `kind` is as in `checks.metric`. `test` only
+    serves to name a leak. Without `train`, only the form is checked.
+    """
+    number = _mean(actual, folds, per_fold, name)
+    if train is None:
+        metric(number, kind, name=name)
+        return
+    require(model, "The model that this answer depends on")
+    validator, measure = Validator(model, kind, positive), lookup(kind, positive)
+    y = labelled(train, "training")[1]
+    classes = _has_classes(y, kind, folds)
+    if _same(number, validator.scores(train, make_folds(y, folds, classes)).mean()):
+        return
+    runs = _shuffled_runs(validator, train, folds, classes, number)
+    centre, plausible = runs.mean(), abs(number - runs.mean()) <= _reach(runs)
+    said = f"{'The mean of ' if per_fold else ''}{name} is {show(number)}"
+    wrong = Wrong(
+        f"{said}, but {folds} folds of your {len(y)} training rows give your model a mean "
+        f"{measure.title} of about {centre:.3g}."
+    )
+    # A right answer is told from a mistaken one only by digits that other folds could not give.
+    if not (plausible and _could_come_from(number, runs.mean(axis=1))):
+        for label, mistaken in _mistaken_scores(validator, train, test, folds, classes):
+            with contextlib.suppress(Wrong, TypeError, ValueError, IndexError, ZeroDivisionError):
+                if not _same(number, mistaken()):
+                    continue
+                wrong, plausible = named(label, wrong), False
+                break
+    if not plausible:
+        raise wrong
+
+
+def _mean(actual: Any, folds: int, per_fold: bool, name: str) -> float:
+    array: Any = as_array(actual)
+    if not per_fold and getattr(array, "shape", None) == (folds,):
+        raise Wrong(f"{name} holds a score for each fold: take their mean.", "not averaged")
+    shape(actual, (None,) if per_fold else (), name=name)
+    if per_fold and len(array) != folds:
+        message = f"{name} has {len(array)} scores, but should have {folds}."
+        raise Wrong(message, "wrong number of folds")
+    return float(array.real.mean())
+
+
+def _has_classes(y: Array, kind: Any, folds: int) -> bool:
+    counts = np.unique(y, return_counts=True)[1]
+    return y.ndim == 1 and not lookup(kind).is_regression and counts.mean() >= folds
+
+
+def _same(number: float, other: float) -> bool:
+    return math.isclose(number, other, rel_tol=1e-10)
+
+
+def _shuffled_runs(
+    validator: Validator, train: Rows, folds: int, classes: bool, to: float
+) -> Array:
+    """The folds' scores under several shuffles, with more shuffles if they don't reach `to`."""
+    y, runs = labelled(train, "training")[1], []
+    for seed in range(_ALL_RUNS):
+        runs.append(validator.scores(train, make_folds(y, folds, classes, seed)))
+        if len(runs) >= _FIRST_RUNS and abs(to - np.mean(runs)) <= _reach(np.array(runs)):
+            break
+    return np.array(runs)
+
+
+def _reach(runs: Array) -> float:
+    """How far from the mean of these runs another choice of folds may land."""
+    standard_error = math.sqrt(runs.var(axis=1, ddof=1).mean() / runs.shape[1])
+    shuffling = runs.mean(axis=1).std(ddof=1) if len(runs) == _ALL_RUNS else 0
+    # The last term allows for rounding to two significant digits.
+    return float(max(3 * standard_error, 8 * shuffling) + 0.006 * abs(runs.mean()))
+
+
+def _could_come_from(number: float, means: Array) -> bool:
+    """Whether `number` is rounded, or is a fraction of the kind that these folds' sizes give."""
+    if number == float(f"{number:.6g}"):
+        return True
+    mine, *theirs = (_denominator(each) for each in (number, *means))
+    return mine is not None and math.lcm(*filter(None, theirs)) % mine == 0
+
+
+def _denominator(number: float) -> int | None:
+    fraction = Fraction(number).limit_denominator(10**6)
+    return fraction.denominator if math.isclose(fraction, number, rel_tol=1e-14) else None
+
+
+def _mistaken_scores(
+    validator: Validator, train: Rows, test: Rows | None, folds: int, classes: bool
+) -> Iterator[tuple[str, Callable[[], float]]]:
+    """How to work out what each known mistake gives with scikit-learn's default folds."""
+    measure = lookup(validator.kind, validator.positive)
+
+    def over(pair: Rows, count: int = folds, kind: str | None = None) -> Array:
+        y = labelled(pair, "training")[1]
+        return validator.scores(pair, make_folds(y, count, classes), kind)
+
+    def own_score(pair: Rows) -> float:
+        return score(measure, *outcomes(measure, validator.model, pair))
+
+    yield "this is the score on the rows that the model was fitted on", lambda: own_score(train)
+    if test is not None:
+        yield "this is the score on the test rows, not over folds", lambda: own_score(test)
+        yield "the folds include the test rows", lambda: over(_all_rows(train, test)).mean()
+        yield "these are folds of the test rows", lambda: over(test).mean()
+    default = "accuracy" if classes else "r2"
+    if validator.kind != default:
+        label = f"this is the {lookup(default).title}, which is the default scoring"
+        yield label, lambda: over(train, kind=default).mean()
+    each = validator.outcomes(train, make_folds(labelled(train, "training")[1], folds, classes))
+    for label, formula in measure.mix_ups.items():
+        yield label, lambda f=formula: np.mean([f(*fold) for fold in each])  # type: ignore[misc]
+    for fold in each:
+        yield "this is the score of one fold", lambda f=fold: measure.formula(*f)  # type: ignore[misc]
+    for count in sorted({3, 5, 10} - {folds}):
+        yield "wrong number of folds", lambda n=count: over(train, n).mean()  # type: ignore[misc]
+
+
+def _all_rows(train: Rows, test: Rows) -> Rows:
+    """Both parts, in the order that they had before the split if their index tells it."""
+    (X, y), (X_test, y_test) = labelled(train, "training"), labelled(test, "test")
+    X, y = rows.stack(X, X_test), rows.stack(y, y_test)
+    if not hasattr(X, "iloc"):
+        return X, y
+    order = X.index.argsort()
+    return X.iloc[order], y[order]

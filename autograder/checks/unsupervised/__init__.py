@@ -1,0 +1,1 @@
+"""Checks of clusters and components, which have no right numbering or sign."""

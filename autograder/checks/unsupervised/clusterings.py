@@ -1,0 +1,153 @@
+"""Cluster labels, however they are numbered."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from autograder.checks.core.differences import options, show
+from autograder.checks.core.failure import Wrong
+from autograder.checks.core.values import named, shape
+from autograder.checks.data import rows
+from autograder.checks.data.rows import Array
+from autograder.checks.metrics.reported import agrees, name_mix_up
+from autograder.checks.unsupervised.scalings import scalings
+
+# scikit-learn stops a little short of convergence, which leaves a few rows on a border.
+_UNSETTLED = 0.01
+
+
+def clusters(
+    actual: Any,
+    expected: Any,
+    *,
+    noise: Any = None,
+    agreement: float = 1.0,
+    name: str = "Your labels",
+    mistakes: Mapping[str, Any] | None = None,
+) -> None:
+    """Check that `actual` groups the rows as the labels `expected` do, under any numbering.
+
+    `agreement` is the share of rows that must agree. A `noise` label, such as DBSCAN's -1, can't be
+    renumbered. `mistakes` maps a phrase to the labels that this mistake gives.
+    """
+    wanted = [np.ravel(labels) for labels in options(expected)]
+    mine = _labels(actual, len(wanted[0]), name)
+
+    def fits(labels: Any) -> bool:
+        return _agreeing(mine, np.ravel(labels), noise) >= agreement * len(mine) - 1e-9
+
+    if any(map(fits, wanted)):
+        return
+    count = len(mine) - _agreeing(mine, wanted[0], noise)
+    wrong = _wrong_count(mine, len(set(wanted[0])), name) or Wrong(
+        f"Under any numbering, {name} has {count} of {len(mine)} rows in the wrong cluster."
+    )
+    for label, mistaken in (mistakes or {}).items():
+        if any(map(fits, options(mistaken))):
+            raise named(label, wrong)
+    raise wrong
+
+
+def kmeans(
+    actual: Any,
+    X: Any,
+    k: int,
+    *,
+    standardise: bool = False,
+    name: str = "Your labels",
+    mistakes: Mapping[str, Any] | None = None,
+) -> None:
+    """Check that `actual` labels the rows `X` with `k` clusters at which k-means comes to rest.
+
+    Any start, and so any local optimum, passes. With `standardise`, distances are between
+    standardised rows. `mistakes` maps a phrase to other rows that a student may have clustered.
+    """
+    table, others = scalings(X, standardise)
+    labels = _labels(actual, len(table), name)
+    if wrong := _wrong_count(labels, k, name):
+        raise wrong
+    allowed = _UNSETTLED * len(table)
+    if (strays := _strays(labels, table)) <= allowed:
+        return
+    wrong = Wrong(
+        f"In {name}, {strays} of {len(table)} rows are nearer to the mean of another cluster than "
+        "to that of their own, so k-means on these rows would not stop there.",
+        "not k-means clusters",
+    )
+    for label, other in {**(mistakes or {}), **others}.items():
+        if _strays(labels, scalings(other, False)[0]) <= allowed:
+            raise named(label, wrong)
+    raise wrong
+
+
+def silhouette(
+    actual: Any,
+    labels: Any,
+    X: Any,
+    *,
+    standardise: bool = False,
+    digits: int | None = 2,
+    name: str = "Your score",
+) -> None:
+    """Check that `actual` is the mean silhouette of the student's own `labels` on the rows `X`."""
+    from sklearn import metrics
+
+    shape(actual, (), name=name)
+    number = float(rows.grid([actual], name).real.item())
+    table, others = scalings(X, standardise)
+    codes = pd.factorize(_labels(labels, len(table), "The labels that this answer depends on"))[0]
+    if not 1 < codes.max() + 1 < len(table):
+        message = "A silhouette needs two clusters or more, and fewer clusters than rows."
+        raise Wrong(message, "wrong number of clusters")
+    expected = float(metrics.silhouette_score(table, codes))
+    if agrees(number, expected, digits):
+        return
+    known = {label: metrics.silhouette_score(other, codes) for label, other in others.items()}
+    known["this is the Davies-Bouldin index"] = metrics.davies_bouldin_score(table, codes)
+    known["this is the Calinski-Harabasz index"] = metrics.calinski_harabasz_score(table, codes)
+    known["this is the inertia"] = _distances(codes, table)[np.arange(len(codes)), codes].sum()
+    message = f"{name} is {show(number)}, but the silhouette of your clusters is {show(expected)}."
+    raise name_mix_up(Wrong(message), number, known.items())
+
+
+def _labels(actual: Any, size: int, name: str) -> Array:
+    labels = rows.column(actual, name)
+    if labels.shape != (size,):
+        message = (
+            f"{name} has shape {labels.shape}, but should have one label for each of {size} rows."
+        )
+        raise Wrong(message, "wrong shape")
+    if pd.isna(labels).any():
+        raise Wrong(f"{name} has gaps: every row needs a label.", "not finite")
+    return labels
+
+
+def _wrong_count(labels: Array, k: int, name: str) -> Wrong | None:
+    if (found := len(set(labels))) == k:
+        return None
+    return Wrong(f"{name} has {found} clusters, but should have {k}.", "wrong number of clusters")
+
+
+def _agreeing(mine: Array, theirs: Array, noise: Any) -> int:
+    """How many rows agree under the best pairing of my clusters with theirs."""
+    from scipy.optimize import linear_sum_assignment
+
+    my_noise, their_noise = (labels.astype(object) == noise for labels in (mine, theirs))
+    kept = ~my_noise & ~their_noise
+    counts = pd.crosstab(mine[kept], theirs[kept]).to_numpy()
+    paired = counts[linear_sum_assignment(counts, maximize=True)].sum()
+    return int(paired + (my_noise & their_noise).sum())
+
+
+def _distances(codes: Array, table: Array) -> Array:
+    """The squared distance from each row to the mean of each cluster."""
+    means = [table[codes == code].mean(axis=0) for code in range(codes.max() + 1)]
+    return np.column_stack([((table - mean) ** 2).sum(axis=1) for mean in means])
+
+
+def _strays(labels: Array, table: Array) -> int:
+    codes = pd.factorize(labels)[0]
+    distances = _distances(codes, table)
+    return int((distances[np.arange(len(codes)), codes] > distances.min(axis=1) * 1.0001).sum())

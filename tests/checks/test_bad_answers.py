@@ -7,7 +7,7 @@ from ml_samples import PIMA
 from scipy import sparse
 from sklearn.cluster import KMeans
 from sklearn.linear_model import LinearRegression, LogisticRegression
-from sklearn.model_selection import GridSearchCV, train_test_split
+from sklearn.model_selection import GridSearchCV, cross_val_score, train_test_split
 from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import Pipeline, make_pipeline
@@ -85,6 +85,14 @@ def tabled(table, model, **sets):
     checks.scores(table, "accuracy", {"one": model}, **sets)
 
 
+def columned(pipeline, **sets):
+    checks.columns(pipeline, {("Glucose", "BMI"): [StandardScaler()]}, **sets)
+
+
+def validated(score, model, **sets):
+    checks.cross_validation(score, "accuracy", model, folds=2, **sets)
+
+
 SPLIT = A, B, a, b
 CALLS = {
     "split": (lambda *parts: checks.split(*parts, of=DATA, test=0.25, stratified=True), *SPLIT),
@@ -102,6 +110,27 @@ CALLS = {
     "confusion": (on_split(checks.confusion), np.eye(2), BAYES, *SPLIT),
     "preprocessing": (on_split(scaled), A, B, *SPLIT),
     "scores": (on_split(tabled), {"one": BAYES.score(B, b)}, BAYES, *SPLIT),
+    "choice": (lambda answer: checks.choice(answer, "ab", among="abc"), "ab"),
+    "clusters": (lambda labels: checks.clusters(labels, a, noise=0), a),
+    "kmeans": (lambda labels: checks.kmeans(labels, A, 2), a),
+    "silhouette": (lambda score, labels: checks.silhouette(score, labels, A), 0.1, a),
+    "components": (lambda found: checks.components(found, A, 2), A),
+    "columns": (on_split(columned), MODELS[3], *SPLIT),
+    "threshold": (
+        lambda *args: checks.threshold(*args[:2], on=args[2:], maximise="f1"),
+        0.5,
+        BAYES,
+        B,
+        b,
+    ),
+    "at a threshold": (
+        lambda *args: checks.predictions(*args[:3], threshold=args[3]),
+        b,
+        BAYES,
+        B,
+        0.3,
+    ),
+    "folds": (on_split(validated), cross_val_score(BAYES, A, a, cv=2).mean(), BAYES, *SPLIT),
     "knn": (lambda result: checks.knn(lambda X, y, x, k: result, banned=()), 0),
 }
 

@@ -8,7 +8,7 @@ from autograder.checks import Wrong
 DOCS = Path(__file__).parents[2] / "docs"
 
 
-@pytest.mark.parametrize("page", ["checks.md", "checks-code.md"])
+@pytest.mark.parametrize("page", ["checks.md", "checks-code.md", "checks-tabular.md"])
 def test_each_example_passes_or_fails_with_the_message_shown(page):
     pattern = r"```python\n(.*?)```\n(?:\n```text\n(.*?)\n```)?"
     examples = re.findall(pattern, (DOCS / page).read_text(encoding="utf-8"), re.DOTALL)

@@ -15,3 +15,9 @@ def mistake(check, *args, **options):
     with pytest.raises(checks.Wrong) as caught:
         check(*args, **options)
     return caught.value.mistake
+
+
+def penguins():
+    """Mixed columns with gaps, and whether each penguin is a Chinstrap."""
+    X, species = checks.dataset(ROOT / "solutions" / "pipelines" / "penguins.csv", "species")
+    return X.drop(columns="year"), (species == "Chinstrap").astype(int)

@@ -46,8 +46,9 @@ def cross_validation(
     validator, measure = Validator(model, kind, positive), lookup(kind, positive)
     y = labelled(train, "training")[1]
     classes = _has_classes(y, kind, folds)
-    if _same(number, validator.scores(train, make_folds(y, folds, classes)).mean()):
-        return
+    for stratified in dict.fromkeys((classes, False)):
+        if _same(number, validator.scores(train, make_folds(y, folds, stratified)).mean()):
+            return
     runs = _shuffled_runs(validator, train, folds, classes, number)
     centre, plausible = runs.mean(), abs(number - runs.mean()) <= _reach(runs)
     said = f"{'The mean of ' if per_fold else ''}{name} is {show(number)}"
@@ -104,7 +105,7 @@ def _reach(runs: Array) -> float:
     standard_error = math.sqrt(runs.var(axis=1, ddof=1).mean() / runs.shape[1])
     shuffling = runs.mean(axis=1).std(ddof=1) if len(runs) == _ALL_RUNS else 0
     # The last term allows for rounding to two significant digits.
-    return float(max(3 * standard_error, 8 * shuffling) + 0.006 * abs(runs.mean()))
+    return float(max(standard_error, 8 * shuffling) + 0.006 * abs(runs.mean()))
 
 
 def _could_come_from(number: float, means: Array) -> bool:
@@ -136,7 +137,9 @@ def _mistaken_scores(
     yield "this is the score on the rows that the model was fitted on", lambda: own_score(train)
     if test is not None:
         yield "this is the score on the test rows, not over folds", lambda: own_score(test)
-        yield "the folds include the test rows", lambda: over(_all_rows(train, test)).mean()
+        leak = "the folds include the test rows"
+        yield leak, lambda: over(_all_rows(train, test, by_index=True)).mean()
+        yield leak, lambda: over(_all_rows(train, test, by_index=False)).mean()
         yield "these are folds of the test rows", lambda: over(test).mean()
     default = "accuracy" if classes else "r2"
     if validator.kind != default:
@@ -147,15 +150,15 @@ def _mistaken_scores(
         yield label, lambda f=formula: np.mean([f(*fold) for fold in each])  # type: ignore[misc]
     for fold in each:
         yield "this is the score of one fold", lambda f=fold: measure.formula(*f)  # type: ignore[misc]
-    for count in sorted({3, 5, 10} - {folds}):
+    for count in sorted({3, 5, 10, folds - 1, folds + 1} - {1, folds}):
         yield "wrong number of folds", lambda n=count: over(train, n).mean()  # type: ignore[misc]
 
 
-def _all_rows(train: Rows, test: Rows) -> Rows:
-    """Both parts, in the order that they had before the split if their index tells it."""
+def _all_rows(train: Rows, test: Rows, by_index: bool) -> Rows:
+    """Both parts, one after the other or as their index had them before the split."""
     (X, y), (X_test, y_test) = labelled(train, "training"), labelled(test, "test")
     X, y = rows.stack(X, X_test), rows.stack(y, y_test)
-    if not hasattr(X, "iloc"):
+    if not (by_index and hasattr(X, "iloc")):
         return X, y
     order = X.index.argsort()
     return X.iloc[order], y[order]

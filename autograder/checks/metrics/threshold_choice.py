@@ -50,6 +50,8 @@ def threshold(
 
     def failure(pair: Rows) -> Wrong | None:
         X, y = labelled(pair, "validation")
+        if y.ndim > 1:
+            raise Wrong("There should be one label for each row.", "wrong shape")
         chances, truth = probabilities(model, X, positive), y == positive
         rivals = np.unique(chances) if grid is None else grid
         # Rows exactly on a threshold may be flagged or not.

@@ -18,6 +18,8 @@ from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import BallTree, KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 
+from autograder.checks import knn
+from autograder.checks.algorithms.neighbor_problems import Problem
 from autograder.checks.core import bans
 from autograder.checks.core.failure import Wrong
 
@@ -144,3 +146,15 @@ def test_the_failure_names_what_was_used():
     bans.refuse([], "knn")
     with pytest.raises(Wrong, match=r"knn uses sklearn\.neighbors"):
         bans.refuse(["sklearn.neighbors"], "knn")
+
+
+def test_a_function_that_is_handed_to_a_library_is_used():
+    assert used(lambda: np.apply_along_axis(np.median, 0, X), "numpy.median")
+
+
+def test_any_ban_covers_our_own_references():
+    def borrowed(X_train, y_train, x_new, k=3):
+        return min(Problem(X_train, y_train, x_new, k).answers)
+
+    with pytest.raises(Wrong, match="the grader's own code"):
+        knn(borrowed)

@@ -180,3 +180,10 @@ def test_shape_checks_form_alone():
     ]:
         with pytest.raises(Wrong, match=says):
             shape(actual, (None, 2))
+
+
+def test_a_set_will_do_for_a_list_only_where_order_is_free():
+    value({"b", "a"}, ["a", "b"], ordered=False)
+    value({(3, 4), (1, 2)}, [(1, 2), (3, 4)], ordered=False)
+    with pytest.raises(Wrong):
+        value({1, 2}, [1, 2])

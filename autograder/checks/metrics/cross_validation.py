@@ -57,7 +57,7 @@ def cross_validation(
         f"{measure.title} of about {centre:.3g}."
     )
     # A right answer is told from a mistaken one only by digits that other folds could not give.
-    if not (plausible and _could_come_from(number, runs.mean(axis=1))):
+    if not (plausible and _could_come_from(number, runs)):
         for label, mistaken in _mistaken_scores(validator, train, test, folds, classes):
             with contextlib.suppress(Wrong, TypeError, ValueError, IndexError, ZeroDivisionError):
                 if not _same(number, mistaken()):
@@ -108,15 +108,17 @@ def _reach(runs: Array) -> float:
     return float(max(standard_error, 8 * shuffling) + 0.006 * abs(runs.mean()))
 
 
-def _could_come_from(number: float, means: Array) -> bool:
+def _could_come_from(number: float, runs: Array) -> bool:
     """Whether `number` is rounded, or is a fraction of the kind that these folds' sizes give."""
-    if number == float(f"{number:.6g}"):
+    if _same(number, float(f"{number:.6g}")):
         return True
-    mine, *theirs = (_denominator(each) for each in (number, *means))
-    return mine is not None and math.lcm(*filter(None, theirs)) % mine == 0
+    mine, *theirs = (_denominator(each) for each in (number, *runs.ravel()))
+    return mine is not None and runs.shape[1] * math.lcm(*filter(None, theirs)) % mine == 0
 
 
 def _denominator(number: float) -> int | None:
+    if not math.isfinite(number):
+        return None
     fraction = Fraction(number).limit_denominator(10**6)
     return fraction.denominator if math.isclose(fraction, number, rel_tol=1e-14) else None
 

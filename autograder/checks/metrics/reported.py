@@ -50,9 +50,9 @@ def metric(
         _check_range(number, measure, percent, name)
         return
     if threshold is not None and measure.needs == "predict":
-        rest: Any = {"name": name, "positive": positive, "digits": digits, "percent": percent}
-        same = functools.partial(metric, test=test, train=train, mistakes=mistakes, **rest)
-        check_at(threshold, model, positive, lambda rule: same(number, kind, rule))
+        same = functools.partial(metric, number, kind, test=test, train=train, name=name)
+        rest: Any = {"positive": positive, "digits": digits, "percent": percent}
+        check_at(threshold, model, positive, lambda rule: same(rule, mistakes=mistakes, **rest))
         return
     truth, guess = outcomes(measure, model, test)
     expected = score(measure, truth, guess)

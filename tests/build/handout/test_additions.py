@@ -115,3 +115,11 @@ def test_the_joined_module_defines_each_name_once(built):
     text = (built.student / "autograder_handout.py").read_text(encoding="utf-8")
     names = re.findall(r"(?m)^(?:def |class )?(\w+)(?:\(.*:$|\($|:| =)", text)
     assert len(names) > 30 and [name for name in names if names.count(name) > 1] == []
+
+
+def test_an_earlier_versions_blank_handout_is_not_graded_in_place_of_a_script(built):
+    blank = answered(built.student / "hw.ipynb")
+    blank["cells"][0]["source"] = FIRST_CELLS["0.1"]
+    files = {"hw.ipynb": json.dumps(blank).encode(), "work.py": RIGHT.encode()}
+    cells = read_submission("student", files, built.assignment).cells
+    assert RIGHT in [cell.source for cell in cells]

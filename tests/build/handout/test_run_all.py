@@ -36,7 +36,7 @@ QUESTIONS = {
     "refuses": (
         "def once(x):\n" + block("return x", "raise NotImplementedError()", "    "),
         "once(1)",
-        "[once(n) for n in (1, 2)]",
+        "[once(n) + 1 for n in (1, 2)]",
     ),
     "changes": ("table = {}\n" + block("table['a'] = 1"), "table", "table['a']"),
     "writes": (
@@ -53,6 +53,13 @@ QUESTIONS = {
         "    result = x # SOLUTION\n    return result",
         "halve(4)",
         "halve(8) + 1",
+    ),
+    "attributes": (
+        "class Net:\n    def __init__(self):\n        self.w = 1 # SOLUTION\n"
+        "    def __repr__(self):\n        return 'net' # SOLUTION\n"
+        "    def go(self):\n        return self.w * 2",
+        "Net().go()",
+        "Net()",
     ),
     "methods": (
         "class Mean:\n    def fit(self, y):\n        self.mean = sum(y) / len(y) # SOLUTION\n"
@@ -105,6 +112,9 @@ def test_a_half_done_handout_runs_to_its_end(student):
         none="size = int(rate * 4)\nprint('not reached')",
         passes="def thrice(x):\n    return twice(x) + x",
         changes="table = {'b': 2}\n...",
+        refuses="def once(x):\n    pass",
+        attributes="class Net:\n    def __init__(self):\n        self.w = ...\n"
+        "    def go(self):\n        return 2 * self.w\nNet().go()",
         syntax="start = 1\ntotal = # YOUR CODE HERE",
         loop="def halve(x):\n    ...\n    return result",
         methods="class Mean:\n    def fit(self, y):\n        ...\n        return self\n"

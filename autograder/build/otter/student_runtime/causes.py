@@ -88,12 +88,17 @@ def _blanks_at(
     failed = place.steps[-1]
     if state.is_blank(failed):
         return state.name_of(failed, label)
-    is_its_own = type(getattr(error, "obj", None)).__name__ in place.defined
-    if is_its_own and place.definition and state.is_blank(place.definition):
-        return frozenset({label})  # A method that is not written yet was to set this attribute.
+    if place.definition and state.is_blank(place.definition) and _lacks_attribute(error, place):
+        return frozenset({label})
     # A function that was entered is judged by the line that failed in it.
     entered = frozenset().union(*(other.defined for other in inner))
     return state.blanks_behind(failed.reads - entered) - {f"`{name}`" for name in entered}
+
+
+def _lacks_attribute(error: BaseException, place: Place) -> bool:
+    """Whether a method failed on an attribute that another method left unset, or set to `...`."""
+    is_unset = type(getattr(error, "obj", None)).__name__ in place.defined
+    return is_unset or "ellipsis" in str(error).lower()
 
 
 def _gap_before(places: list[Place], state: State, title: str) -> Blanks:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
 from .handout import Handout, with_function_bodies
-from .steps import DEFINITIONS, Step
+from .steps import DEFINITIONS, FUNCTIONS, Step
 
 # What is unanswered: names in backticks, or the titles of questions.
 Blanks = frozenset[str]
@@ -84,6 +84,8 @@ class State:
             return is_unfinished or any(map(self.is_blank, with_function_bodies([step])[1:]))
         is_none = isinstance(node, ast.Assign) and ast.unparse(node.value) == "None"
         if is_unfinished and (is_none or isinstance(node, DEFINITIONS)):
+            return True
+        if isinstance(node, FUNCTIONS) and node.name in self.handout.asked and _is_empty(node.body):
             return True
         refusals = (part.key for part in with_function_bodies([step]) if _refuses(part))
         return step.has_dots or not self.handout.steps.isdisjoint(refusals)
@@ -164,6 +166,12 @@ class Progress:
         for run in self._runs.values():
             state.run_cell(run)
         return state
+
+
+def _is_empty(body: list[ast.stmt]) -> bool:
+    """Whether a function's body is only `pass`, after any docstring."""
+    code = [part.value if isinstance(part, ast.Expr) else part for part in body]
+    return all(isinstance(part, ast.Pass | ast.Constant) for part in code)
 
 
 def _refuses(step: Step) -> bool:

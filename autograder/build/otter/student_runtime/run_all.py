@@ -80,9 +80,11 @@ class _Watcher:
     def _blanks_behind(self, error: Exception) -> Blanks:
         if places := places_of(error):
             return blanks_behind(error, places, self.progress.state(), self.title)
-        is_unfinished = isinstance(error, SyntaxError) and (
-            self.handout.untouched(self.source) or is_handed_out(error, self.handout)
-        )
+        if not isinstance(error, SyntaxError):
+            # The cell ran, but its last value could not be shown.
+            shown = (cell_steps(self.source) or [])[-1:]
+            return self.progress.state().blanks_behind(name for s in shown for name in s.reads)
+        is_unfinished = self.handout.untouched(self.source) or is_handed_out(error, self.handout)
         return frozenset({self.title}) if is_unfinished else NONE
 
     def _note(self, blanks: Blanks, advice: str = "") -> None:

@@ -269,6 +269,8 @@ class State:
         is_none = isinstance(node, ast.Assign) and ast.unparse(node.value) == "None"
         if is_unfinished and (is_none or isinstance(node, DEFINITIONS)):
             return True
+        if isinstance(node, FUNCTIONS) and node.name in self.handout.asked and _is_empty(node.body):
+            return True
         refusals = (part.key for part in with_function_bodies([step]) if _refuses(part))
         return step.has_dots or not self.handout.steps.isdisjoint(refusals)
 
@@ -348,6 +350,12 @@ class Progress:
         for run in self._runs.values():
             state.run_cell(run)
         return state
+
+
+def _is_empty(body: list[ast.stmt]) -> bool:
+    """Whether a function's body is only `pass`, after any docstring."""
+    code = [part.value if isinstance(part, ast.Expr) else part for part in body]
+    return all(isinstance(part, ast.Pass | ast.Constant) for part in code)
 
 
 def _refuses(step: Step) -> bool:
@@ -441,12 +449,17 @@ def _blanks_at(
     failed = place.steps[-1]
     if state.is_blank(failed):
         return state.name_of(failed, label)
-    is_its_own = type(getattr(error, "obj", None)).__name__ in place.defined
-    if is_its_own and place.definition and state.is_blank(place.definition):
-        return frozenset({label})  # A method that is not written yet was to set this attribute.
+    if place.definition and state.is_blank(place.definition) and _lacks_attribute(error, place):
+        return frozenset({label})
     # A function that was entered is judged by the line that failed in it.
     entered = frozenset().union(*(other.defined for other in inner))
     return state.blanks_behind(failed.reads - entered) - {f"`{name}`" for name in entered}
+
+
+def _lacks_attribute(error: BaseException, place: Place) -> bool:
+    """Whether a method failed on an attribute that another method left unset, or set to `...`."""
+    is_unset = type(getattr(error, "obj", None)).__name__ in place.defined
+    return is_unset or "ellipsis" in str(error).lower()
 
 
 def _gap_before(places: list[Place], state: State, title: str) -> Blanks:
@@ -664,9 +677,11 @@ class _Watcher:
     def _blanks_behind(self, error: Exception) -> Blanks:
         if places := places_of(error):
             return blanks_behind(error, places, self.progress.state(), self.title)
-        is_unfinished = isinstance(error, SyntaxError) and (
-            self.handout.untouched(self.source) or is_handed_out(error, self.handout)
-        )
+        if not isinstance(error, SyntaxError):
+            # The cell ran, but its last value could not be shown.
+            shown = (cell_steps(self.source) or [])[-1:]
+            return self.progress.state().blanks_behind(name for s in shown for name in s.reads)
+        is_unfinished = self.handout.untouched(self.source) or is_handed_out(error, self.handout)
         return frozenset({self.title}) if is_unfinished else NONE
 
     def _note(self, blanks: Blanks, advice: str = "") -> None:

@@ -144,7 +144,8 @@ def write_class(source: Path, handout: Path, folder: Path, size: int) -> list[Pa
     solved = {cell.get("id"): cell["source"] for cell in json.loads(source.read_bytes())["cells"]}
     paths = []
     for student in range(size):
-        notebook = json.loads(handout.read_bytes())
+        # Otter's grader lacks the module through which our handout imports it.
+        notebook = json.loads(handout.read_bytes().replace(b"from autograder_handout ", b""))
         for cell in notebook["cells"]:
             if cell["cell_type"] == "code" and cell.get("id", "").endswith("-answer"):
                 cell["source"] = own_version("".join(solved[cell["id"]]), student)

@@ -13,6 +13,7 @@ import msgspec
 
 from autograder.gradebook import Gradebook, digest, write_atomically
 from autograder.gradebook.outputs import as_text
+from autograder.model.titles import question_titles
 from autograder.report.rendering import page_assets, templates
 from autograder.similarity import PAGES, Match, SimilarPair, largest_ring
 from autograder.version import __version__
@@ -80,6 +81,7 @@ def _page(
     return template.render(
         assets=page_assets("similar_pair.css"),
         assignment=gradebook.assignment,
+        titles=question_titles(gradebook.assignment),
         pair=pair,
         matches=sorted(matches, key=lambda match: not match.rare_lines),
         names=names,

@@ -13,9 +13,15 @@ import click
 
 @click.command("review")
 @click.argument("folder", metavar="DIR", type=click.Path(path_type=Path))
-@click.option("--port", type=click.IntRange(0, 65535), default=0, help="Default: any free port.")
+@click.option(
+    "--port",
+    type=click.IntRange(0, 65535),
+    default=0,
+    help="Default: the last one, or any free one.",
+)
+@click.option("--marker", metavar="NAME", help="The author of your marks. Default: your login.")
 @click.option("--no-browser", is_flag=True, help="Only print the address.")
-def command(folder: Path, port: int, no_browser: bool) -> None:
+def command(folder: Path, port: int, marker: str | None, no_browser: bool) -> None:
     """Mark written answers and plots, and override scores, in a browser.
 
     DIR is the folder that `autograder grade --out` wrote. Each mark is saved as you make it, and
@@ -26,7 +32,7 @@ def command(folder: Path, port: int, no_browser: bool) -> None:
 
     from autograder.web import serve_review
 
-    with serve_review(folder, port) as review, suppress(KeyboardInterrupt):
+    with serve_review(folder, port, marker) as review, suppress(KeyboardInterrupt):
         signal.signal(signal.SIGTERM, signal.default_int_handler)
         click.echo(f"Marking at {review.url}\nPress Ctrl-C to stop. Marks are saved as you go.")
         if not no_browser and _has_browser():

@@ -2,6 +2,7 @@
 
 from autograder.gradebook.atomic_files import replacing, write_atomically
 from autograder.gradebook.book import Gradebook
+from autograder.gradebook.claims import Claim
 from autograder.gradebook.classlist import ClassList
 from autograder.gradebook.entries import digest, entry_of
 from autograder.gradebook.folder import FOLDER_CONTENTS, open_for_grading
@@ -18,6 +19,7 @@ from autograder.gradebook.records import (
     MarkRecord,
     QuestionStanding,
     Standing,
+    Start,
     Version,
 )
 from autograder.gradebook.repair import repair
@@ -28,10 +30,12 @@ from autograder.gradebook.score_changes import (
     take_score_changes,
 )
 from autograder.gradebook.store import DamagedRecordError
+from autograder.gradebook.writer import login
 
 __all__ = [
     "FOLDER_CONTENTS",
     "Change",
+    "Claim",
     "ClassList",
     "Comment",
     "CommentRecord",
@@ -47,10 +51,12 @@ __all__ = [
     "ScoreChange",
     "StaleMarkError",
     "Standing",
+    "Start",
     "Version",
     "digest",
     "entry_of",
     "is_unfinished",
+    "login",
     "open_for_grading",
     "remember_scores",
     "repair",

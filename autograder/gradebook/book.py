@@ -6,13 +6,13 @@ from msgspec import json, msgpack
 
 from autograder.errors import InputError
 from autograder.gradebook.entries import digest
-from autograder.gradebook.marking import MarkWriter
 from autograder.gradebook.records import GradebookEntry, GradingConfig, Version
+from autograder.gradebook.undo import UndoWriter
 from autograder.model.people import Upload
 from autograder.model.result import Result
 
 
-class Gradebook(MarkWriter):
+class Gradebook(UndoWriter):
     """A folder that `grade` wrote. Threads may share one, and it sees other processes' changes."""
 
     def set_config(self, config: GradingConfig, renamed: Mapping[str, str] | None = None) -> None:
@@ -77,7 +77,7 @@ class Gradebook(MarkWriter):
             if chosen.entry is None:
                 raise InputError(f"Version {version} of {chosen.student} has not been graded yet.")
             self._choose(chosen.student, version)
-        self._write_if_committed()
+        self._write_if_committed([chosen.student])
 
     def drop(self, student: str) -> None:
         """Take a submission out. Its versions and marks stay stored, in case it comes back."""

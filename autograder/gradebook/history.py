@@ -30,7 +30,11 @@ class History:
     ) -> list[MarkRecord]:
         columns = "student, question, mark"
         rows = self._rows("marks", columns, student=student, question=question, change=change)
-        return [MarkRecord(made, row[0], row[1], self.mark_from(*row).mark) for made, row in rows]
+        return [
+            MarkRecord(made, row[0], row[1], stored.mark, stored.start)
+            for made, row in rows
+            for stored in [self.mark_from(*row)]
+        ]
 
     def comment(self, id: int) -> list[CommentRecord]:
         rows = self._rows("comments", "comment, question, text, points", comment=id)

@@ -1,12 +1,11 @@
-"""The methods of a gradebook that save marks and reusable comments."""
+"""The methods of a gradebook that save marks and starting scores."""
 
-import math
 from collections.abc import Mapping
 
-from msgspec import json
+from msgspec import json, structs
 
 from autograder.errors import InputError
-from autograder.gradebook.records import Comment, GradingConfig, Mark, QuestionStanding, StoredMark
+from autograder.gradebook.records import GradingConfig, Mark, QuestionStanding, Start, StoredMark
 from autograder.gradebook.scores import NOT_RUN, UNMARKED
 from autograder.gradebook.writer import GradebookWriter
 from autograder.model.points import format_points
@@ -29,52 +28,62 @@ class MarkWriter(GradebookWriter):
         *,
         revision: str | None = None,
         author: str | None = None,
+        start: Start | None = None,
     ) -> QuestionStanding:
-        """Save a mark or an override; None clears it. Saving it again confirms a flagged mark."""
-        with self.changing(author) as change:
+        """Save a mark or an override; None clears it. Saving it again confirms a flagged mark.
+
+        A mark keeps the starting score that it was first given under, unless `start` is given.
+        """
+        with self.changing(author):
             possible = self.question(question).points
-            current = self._question_standing(student, question)
+            current = self.question_standing(student, question)
             if revision is not None and revision != current.revision:
                 raise StaleMarkError(current)
             if mark:
                 self._check_mark(mark, question, possible)
-            where = "WHERE student = ? AND question = ?"
-            rows = self.store.run(f"SELECT * FROM current_marks {where}", student, question)
-            saves = (self.history.mark_from(*rows[0]) if rows else UNMARKED).saves
+            stored = self._with_mark(question, self._stored_mark(student, question), mark, start)
             answer = self._entry(student).outcomes.get(question, NOT_RUN).answer
-            stored = StoredMark(None if mark == Mark() else mark, saves + 1, answer, possible)
-            self._discard_outputs([student])
-            self.store.add("marks", change.id, student, question, json.encode(stored))
-            saved = self._question_standing(student, question)
-        self._write_if_committed()
+            stored = structs.replace(stored, answer=answer, possible=possible)
+            self._store_mark(student, question, stored)
+            saved = self.question_standing(student, question)
+        self._write_if_committed([student])
         return saved
 
-    def add_comment(
-        self, question: str, text: str, points: float = 0, *, author: str | None = None
-    ) -> Comment:
+    def set_starting_score(self, question: str, start: Start, *, author: str | None = None) -> None:
+        """Choose what the question's comments are added to. Marks already given don't move."""
+        if start not in ("full", "zero"):
+            raise InputError('A starting score is "full" or "zero".')
         with self.changing(author) as change:
-            _check_comment(text, points, self.question(question).points)
-            [(id,)] = self.store.run("SELECT coalesce(max(comment), 0) + 1 FROM comments")
-            self.store.add("comments", change.id, id, question, text, points)
-            return self._comment(id)
+            self.store.add("starts", change.id, self.question(question).name, start, True)
 
-    def edit_comment(
-        self, id: int, text: str, points: float, *, author: str | None = None
-    ) -> Comment:
-        """Change a comment, and with it the score of everyone who has it."""
-        with self.changing(author) as change:
-            question = self._comment(id).question
-            _check_comment(text, points, self.question(question).points)
-            self._discard_outputs(self._students_with(id))
-            self.store.add("comments", change.id, id, question, text, points)
-        self._write_if_committed()
-        return Comment(id, question, text, points)
+    def question_standing(self, student: str, question: str) -> QuestionStanding:
+        position = self.assignment.questions.index(self.question(question))
+        return self.standing(student).questions[position]
 
-    def delete_comment(self, id: int, *, author: str | None = None) -> None:
-        with self.changing(author) as change:
-            if users := self._students_with(id):
-                raise InputError(f"{len(users)} marks use this comment. Take it off them first.")
-            self.store.add("comments", change.id, id, self._comment(id).question, None, 0)
+    def _stored_mark(self, student: str, question: str) -> StoredMark:
+        sql = "SELECT * FROM current_marks WHERE student = ? AND question = ?"
+        rows = self.store.run(sql, student, question)
+        return self.history.mark_from(*rows[0]) if rows else UNMARKED
+
+    def _store_mark(self, student: str, question: str, stored: StoredMark) -> None:
+        saves = self._stored_mark(student, question).saves + 1
+        with self.changing() as change:
+            self._discard_outputs([student])
+            record = json.encode(structs.replace(stored, saves=saves))
+            self.store.add("marks", change.id, student, question, record)
+
+    def _with_mark(
+        self, question: str, earlier: StoredMark, mark: Mark | None, start: Start | None = None
+    ) -> StoredMark:
+        """`earlier` with `mark` in place of its own, and the starting score that then applies."""
+        if mark is None or mark.points is not None or not mark.comment_ids:
+            start = None
+        elif any(c.points for c in self.comments(question) if c.id in mark.comment_ids):
+            start = start or earlier.start or self.starting_score(question) or "full"
+        elif earlier.mark and set(earlier.mark.comment_ids) <= set(mark.comment_ids):
+            # Remarks give no score, but a comment that was edited to no points leaves its own.
+            start = start or earlier.start
+        return structs.replace(earlier, mark=None if mark == Mark() else mark, start=start)
 
     def _move_marks(self, config: GradingConfig, renamed: Mapping[str, str]) -> None:
         """File marks and comments, with their history, under their questions' new names.
@@ -92,38 +101,14 @@ class MarkWriter(GradebookWriter):
             names |= {old: new for old, new in renamed.items() if new}
             cases = " ".join(["WHEN ? THEN ?"] * len(names))
             values = [name for pair in names.items() for name in pair]
-            for table in ("marks", "comments") if names else ():
+            for table in ("marks", "comments", "starts") if names else ():
                 sql = f"UPDATE {table} SET question = CASE question {cases} ELSE question END"
                 self.store.run(sql, *values)
-
-    def _question_standing(self, student: str, question: str) -> QuestionStanding:
-        return next(q for q in self.standing(student).questions if q.name == question)
-
-    def _comment(self, id: int) -> Comment:
-        for comment in self.comments():
-            if comment.id == id:
-                return comment
-        raise InputError("That comment has been deleted.")
-
-    def _students_with(self, comment_id: int) -> list[str]:
-        return [
-            standing.student
-            for standing in self.standings()
-            if any(c.id == comment_id for q in standing.questions for c in q.comments)
-        ]
 
     def _check_mark(self, mark: Mark, question: str, possible: float) -> None:
         if mark.points is not None and not 0 <= mark.points <= possible:
             raise InputError(f"A mark for {question} is from 0 to {format_points(possible)}.")
         if len(set(mark.comment_ids)) < len(mark.comment_ids):
             raise InputError("A mark can use each comment only once.")
-        if any(self._comment(id).question != question for id in mark.comment_ids):
-            raise InputError(f"That comment does not belong to {question}.")
-
-
-def _check_comment(text: str, points: float, possible: float) -> None:
-    if not text.strip():
-        raise InputError("A comment needs some text.")
-    if not (math.isfinite(points) and abs(points) <= possible):
-        limit = format_points(possible)
-        raise InputError(f"A comment's points are from -{limit} to {limit}.")
+        if not {comment.id for comment in self.comments(question)}.issuperset(mark.comment_ids):
+            raise InputError(f"That comment has been deleted, or does not belong to {question}.")

@@ -28,11 +28,14 @@ _FROM_1 = (
     "INSERT INTO choices SELECT NULL, 1, student, id FROM versions",
     "REPLACE INTO files SELECT digest, files FROM old_files JOIN versions USING (student)",
     "INSERT INTO results SELECT id, result FROM old_results JOIN versions USING (student)",
-    "INSERT INTO marks SELECT NULL, 1, student, question, mark FROM old_marks",
+    """INSERT INTO marks
+        SELECT NULL, 1, student, question, mark_from_1(CAST(mark AS BLOB)) FROM old_marks""",
     # A deleted comment's number is never used again, since a dropped student's mark may hold it.
     """INSERT INTO comments
         SELECT NULL, 1, seq, '', NULL, 0 FROM sqlite_sequence WHERE name = 'old_comments'""",
     "INSERT INTO comments SELECT NULL, 1, id, question, text, points FROM old_comments",
+    """INSERT INTO starts SELECT NULL, 1, question, CASE WHEN min(points) < 0 THEN 'full'
+        ELSE 'zero' END, 0 FROM old_comments WHERE points != 0 GROUP BY question""",
     "INSERT INTO baseline SELECT * FROM old_baseline",
     """INSERT INTO made (path) SELECT 'report.html'
         UNION SELECT 'results/' || student || '.json' FROM versions
@@ -43,6 +46,8 @@ _FROM_1 = (
 def migrate(database: sqlite3.Connection) -> None:
     """Turn format 1 into today's. The caller holds a transaction, so it happens whole or not."""
     database.create_function("config_from_1", 1, _config_from_1)
+    awards = dict(database.execute("SELECT id, points > 0 FROM comments"))
+    database.create_function("mark_from_1", 1, lambda stored: _mark_from_1(stored, awards))
     for table in _TABLES_OF_1:
         database.execute(f"ALTER TABLE {table} RENAME TO old_{table}")
     for statement in (*SCHEMA, *_FROM_1):
@@ -59,6 +64,16 @@ def back_up(path: Path) -> None:
         shutil.copymode(path, partial)
         with closing(sqlite3.connect(path)) as old, closing(sqlite3.connect(partial)) as copy:
             old.backup(copy)
+
+
+def _mark_from_1(stored: bytes, awards: dict[int, bool]) -> bytes:
+    """Record the mark's starting score, which format 1 worked out from its comments each time."""
+    with suppress(ValueError, LookupError, TypeError):
+        record = json.decode(stored)
+        used = [awards[id] for id in record["mark"]["comment_ids"] if id in awards]
+        if used and record["mark"]["points"] is None:
+            return json.encode(record | {"start": "zero" if any(used) else "full"})
+    return stored
 
 
 def _config_from_1(stored: bytes) -> bytes:

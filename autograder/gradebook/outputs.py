@@ -22,19 +22,38 @@ def as_text(cell: str) -> str:
     return f"'{cell}" if cell.lstrip().startswith(("=", "+", "-", "@")) else cell
 
 
-def grades_csv(assignment: Assignment, standings: Iterable[Standing]) -> str:
-    has_due_date = assignment.settings.late is not None
+class GradesTable:
+    """Formats `grades.csv`. With `keep_rows`, a row is made again only for a new `Standing`."""
+
+    def __init__(self, *, keep_rows: bool) -> None:
+        self._keeps_rows = keep_rows
+        self._rows: dict[str, tuple[Standing, str]] = {}
+
+    def csv(self, assignment: Assignment, standings: Iterable[Standing]) -> str:
+        has_due_date = assignment.settings.late is not None
+        header = [*FIRST_COLUMNS, *_question_columns(assignment)]
+        lines = [_line([*header, *(LATE_COLUMNS if has_due_date else ())])]
+        for standing in standings:
+            kept = self._rows.get(standing.student)
+            if kept is None or kept[0] is not standing:
+                kept = standing, _row(standing, has_due_date)
+                if self._keeps_rows:
+                    self._rows[standing.student] = kept
+            lines.append(kept[1])
+        return "".join(lines)
+
+
+def _row(standing: Standing, has_due_date: bool) -> str:
+    numbers = [standing.total, standing.possible, *(q.score for q in standing.questions)]
+    if has_due_date:
+        late = standing.lateness
+        numbers += [standing.raw_total, late.days, None if late.days is None else late.penalty]
+    return _line([as_text(standing.student), standing.status, *map(format_points, numbers)])
+
+
+def _line(cells: list[str]) -> str:
     text = io.StringIO()
-    writer = csv.writer(text, lineterminator="\n")
-    header = [*FIRST_COLUMNS, *_question_columns(assignment)]
-    writer.writerow([*header, *(LATE_COLUMNS if has_due_date else ())])
-    for standing in standings:
-        numbers = [standing.total, standing.possible, *(q.score for q in standing.questions)]
-        if has_due_date:
-            late = standing.lateness
-            known = late.days is not None
-            numbers += [standing.raw_total, late.days, late.penalty if known else None]
-        writer.writerow([as_text(standing.student), standing.status, *map(format_points, numbers)])
+    csv.writer(text, lineterminator="\n").writerow(cells)
     return text.getvalue()
 
 

@@ -11,6 +11,9 @@ from autograder.model.people import Extension, Person, Upload
 from autograder.model.result import Flag
 from autograder.model.settings import GivenSetting, Limits, Settings
 
+# What comments are added to where an answer has neither points nor a score from the tests.
+Start = Literal["full", "zero"]
+
 
 class Comment(Struct, frozen=True):
     """A reusable comment on one question. Editing it changes every mark that uses it."""
@@ -26,7 +29,7 @@ class Mark(Struct, frozen=True):
     """A person's mark on a written answer, or their override of an automatic score."""
 
     # What the comments' points are added to. With None that is the automatic score; where there
-    # is none, it is zero if a comment awards points and otherwise full marks.
+    # is none, it is the question's starting score.
     points: float | None = None
     text: str = ""
     comment_ids: tuple[int, ...] = ()
@@ -41,6 +44,9 @@ class StoredMark(Struct, frozen=True):
     # The answer's digest and the question's points when it was marked.
     answer: str = ""
     possible: float = 0
+    # The question's starting score when a comment first gave this answer points. It is kept here
+    # so that no later change of the rule moves the score.
+    start: Start | None = None
 
 
 class Outcome(Struct, frozen=True, array_like=True, gc=False):
@@ -94,6 +100,7 @@ class MarkRecord(Struct, frozen=True):
     student: str
     question: str
     mark: Mark | None
+    start: Start | None = None
 
 
 class CommentRecord(Struct, frozen=True):
@@ -150,6 +157,13 @@ class QuestionStanding(Struct, frozen=True, gc=False):
     answer_changed: bool
     # Hand this to `set_mark`, which refuses it once the mark or the answer has changed.
     revision: str
+    # What the comments' points were added to.
+    start: float | None = None
+
+    @property
+    def has_marked_score(self) -> bool:
+        """Whether a person gave it a score, as opposed to only a remark."""
+        return bool(self.mark and (self.mark.points is not None or self.score != self.automatic))
 
 
 class Lateness(Struct, frozen=True):
@@ -183,6 +197,7 @@ class Standing(Struct, frozen=True):
     upload: Upload
     # Graded with earlier tests, by a run that was stopped before it came to this student.
     outdated: bool
+    inputs: Inputs
 
     @property
     def unmarked(self) -> tuple[str, ...]:

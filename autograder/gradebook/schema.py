@@ -26,6 +26,7 @@ SCHEMA = (
         id INTEGER PRIMARY KEY, change INTEGER, student TEXT, question TEXT, mark BLOB
     )""",
     "CREATE INDEX marks_by_answer ON marks (student, question)",
+    "CREATE INDEX marks_by_change ON marks (change)",
     """CREATE VIEW current_marks AS SELECT student, question, mark FROM marks AS m
         WHERE id = (SELECT max(id) FROM marks WHERE student = m.student AND question = m.question)
     """,
@@ -36,6 +37,14 @@ SCHEMA = (
     )""",
     """CREATE VIEW current_comments AS SELECT comment, question, text, points FROM comments
         WHERE id IN (SELECT max(id) FROM comments GROUP BY comment) AND text NOT NULL""",
+    # Each question's starting score, "full" or "zero": `chosen` by a person, or by a comment.
+    """CREATE TABLE starts (
+        id INTEGER PRIMARY KEY, change INTEGER, question TEXT, start TEXT, chosen INTEGER
+    )""",
+    # The answer that each marker's tab has open, until a time in seconds since 1970.
+    """CREATE TABLE claims (
+        tab TEXT PRIMARY KEY, marker TEXT, question TEXT, student TEXT, until REAL
+    )""",
     # The scores before a run of `grade` that has not finished.
     "CREATE TABLE baseline (id INTEGER PRIMARY KEY CHECK (id = 1), scores BLOB)",
     # The files that were made from all this. Those that format 1 made have no digest.

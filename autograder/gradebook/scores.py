@@ -8,7 +8,6 @@ from autograder.gradebook.records import (
     GradebookEntry,
     GradingConfig,
     Lateness,
-    Mark,
     Outcome,
     QuestionStanding,
     Standing,
@@ -52,6 +51,7 @@ def standing_of(
         flags=entry.flags,
         upload=entry.upload,
         outdated=entry.inputs.assignment != config.digest,
+        inputs=entry.inputs,
     )
 
 
@@ -59,7 +59,8 @@ def _question_standing(
     question: Question, entry: GradebookEntry, stored: StoredMark, comments: Mapping[int, Comment]
 ) -> QuestionStanding:
     outcome = entry.outcomes.get(question.name, NOT_RUN)
-    score, mark = outcome.score, stored.mark
+    score = start = outcome.score
+    mark = stored.mark
     used: tuple[Comment, ...] = ()
     changed = False
     if mark:
@@ -67,7 +68,11 @@ def _question_standing(
         changed = (stored.answer, stored.possible) != (outcome.answer, question.points)
         # A mark on an earlier file says nothing about one that can't be read.
         if entry.status == "graded" or not changed:
-            score = _marked_score(mark, used, outcome.score, question.points)
+            if mark.points is not None:
+                start = mark.points
+            elif start is None and stored.start and used:
+                start = question.points if stored.start == "full" else 0.0
+            score = None if start is None else _added_up(start, used, question.points)
     return QuestionStanding(
         name=question.name,
         score=score,
@@ -80,17 +85,11 @@ def _question_standing(
         comments=used,
         answer_changed=changed,
         revision=f"{stored.saves}-{outcome.answer}",
+        start=start,
     )
 
 
-def _marked_score(
-    mark: Mark, comments: tuple[Comment, ...], automatic: float | None, possible: float
-) -> float | None:
-    start = automatic if mark.points is None else mark.points
-    if start is None:
-        if not comments:
-            return None
-        start = 0 if any(comment.points > 0 for comment in comments) else possible
+def _added_up(start: float, comments: tuple[Comment, ...], possible: float) -> float:
     score = round(start + _sum(comment.points for comment in comments), DECIMALS)
     return min(max(score, 0.0), possible)
 

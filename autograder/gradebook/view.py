@@ -10,15 +10,17 @@ from typing import Any, Self
 from msgspec import msgpack
 
 from autograder.errors import InputError
+from autograder.gradebook.claims import Claims
 from autograder.gradebook.classlist import ClassList
 from autograder.gradebook.history import History
 from autograder.gradebook.made_files import SET_ASIDE, MadeFiles
-from autograder.gradebook.outputs import grades_csv
+from autograder.gradebook.outputs import GradesTable
 from autograder.gradebook.records import (
     Comment,
     GradebookEntry,
     GradingConfig,
     Standing,
+    Start,
     StoredMark,
 )
 from autograder.gradebook.scores import standing_of
@@ -46,11 +48,14 @@ class GradebookView:
         self.class_files = [self.folder / name for name in CLASS_FILES]
         self.store = Store(self.folder)
         self.history = History(self.store)
+        self.claims = Claims(self.store)
         self.made = MadeFiles(self.store)
         # The class list, and the store's generation when it was read.
         self._cached: tuple[object, ClassList] | None = None
         self._keeps_standings = keep_standings
         self._kept: dict[str, Standing] = {}
+        self._students: tuple[object, list[str]] = None, []
+        self._grades = GradesTable(keep_rows=keep_standings)
         if self.store.was_migrated:
             # Format 1 did not list the files that it made. This shows whether this one was edited.
             with suppress(InputError):
@@ -89,7 +94,13 @@ class GradebookView:
         return tuple(c for c in cells if c.question == question and c.role == "answer")
 
     def students(self) -> list[str]:
-        return [row[0] for row in self.store.run("SELECT student FROM counted ORDER BY student")]
+        with self.store.lock:
+            # Choices are only added to, so the list stands until there is a new one.
+            state = self.store.generation, self.store.run("SELECT max(id) FROM choices")
+            if self._students[0] != state:
+                rows = self.store.run("SELECT student FROM counted ORDER BY student")
+                self._students = state, [row[0] for row in rows]
+            return self._students[1].copy()
 
     def entries(self) -> Iterator[GradebookEntry]:
         rows = self.store.run(f"{_ENTRIES} ORDER BY counted.student")
@@ -170,6 +181,12 @@ class GradebookView:
         rows = self.store.run("SELECT * FROM current_comments ORDER BY comment")
         return [self.history.comment_from(*row) for row in rows if question in (None, row[1])]
 
+    def starting_score(self, question: str) -> Start | None:
+        """What the question's new marks start from. None until a person or a comment sets it."""
+        sql = "SELECT start FROM starts WHERE question = ? ORDER BY id DESC LIMIT 1"
+        rows = self.store.run(sql, question)
+        return rows[0][0] if rows else None
+
     def result_path(self, student: str) -> Path:
         return self.folder / "results" / f"{student}.json"
 
@@ -185,7 +202,7 @@ class GradebookView:
 
     def _write_grades(self) -> None:
         with self.store.transaction():
-            self.made.write(self.grades_path, grades_csv(self.assignment, self.standings()))
+            self.made.write(self.grades_path, self._grades.csv(self.assignment, self.standings()))
 
     def _class_list(self) -> ClassList:
         with self.store.lock:

@@ -38,7 +38,7 @@ class GradebookWriter(GradebookView):
             if self._change:
                 yield self._change
                 return
-            author, time = author or _login(), datetime.now(UTC)
+            author, time = author or login(), datetime.now(UTC)
             id = self.store.add("changes", author, time.isoformat(), note)
             self._change = Change(id, author, time, note)
             try:
@@ -67,10 +67,16 @@ class GradebookWriter(GradebookView):
                 for student in filter(self.counted_entry, students[start : start + FILES_AT_ONCE]):
                     write(student)
 
-    def _write_if_committed(self) -> None:
-        """Write the missing files, unless a caller's `locked` block may yet undo the change."""
+    def write_changed_files(self, students: Sequence[str]) -> None:
+        """Write `grades.csv` and these students' JSON results, without looking at the others'."""
+        self._write_grades()
+        self.write_each(students, self.write_result_file)
+
+    def _write_if_committed(self, students: Sequence[str]) -> None:
+        """Write the changed files, unless a caller's `locked` block may yet undo the change."""
         if not self.store.in_transaction:
-            self.write_missing_files()
+            with self.locked():
+                self.write_changed_files(students)
 
     def _students_without(self, sample: Path) -> list[str]:
         """Who lacks a current file like `sample`. Those of unknown students are set aside."""
@@ -92,7 +98,8 @@ class GradebookWriter(GradebookView):
         self.made.discard(paths)
 
 
-def _login() -> str:
+def login() -> str:
+    """The default author of a change."""
     try:
         return getpass.getuser()
     except (KeyError, OSError):  # A container's user may have no name.

@@ -30,10 +30,11 @@ def config_for(
     own = assignment.settings
     given = given_settings(own, None if reset_settings else earlier, settings, cell_timeout)
     applied = in_force(own, given)
+    # The solution is only shown to markers, and settings are compared separately.
+    graded_by = replace(assignment, settings=Settings(), solution=(), solution_plots={})
     config = GradingConfig(
         assignment=replace(assignment, settings=applied, files={}, test_files={}, sealed_files={}),
-        # The solution is only shown to markers, and settings are compared separately.
-        digest=digest((replace(assignment, settings=Settings(), solution=()), __version__)),
+        digest=digest((graded_by, __version__)),
         own_settings=own,
         given=given,
         roster=read_roster(Path(roster)) if roster else earlier.roster if earlier else (),

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 from autograder.model.cell import Cell
+from autograder.model.result import Output
 from autograder.model.settings import Settings
 
 
@@ -56,6 +57,8 @@ class Assignment:
     student_files: tuple[str, ...] = ()
     # The solution's own copies of those.
     solution_files: dict[str, bytes] = field(default_factory=dict)
+    # What the solution drew when it was built, by question. Only markers see it.
+    solution_plots: dict[str, tuple[Output, ...]] = field(default_factory=dict)
     settings: Settings = field(default_factory=Settings)
     # The rest are Otter's settings of the same names.
     assignment_name: str | None = None

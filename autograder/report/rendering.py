@@ -30,10 +30,13 @@ class PageAssets:
 
 
 @cache
-def page_assets(style: str, script: str = "", package: str = REPORT) -> PageAssets:
+def page_assets(
+    style: str, script: str | tuple[str, ...] = (), package: str = REPORT
+) -> PageAssets:
     """Load the files `style` and `script` from `package`'s templates, and make their policy."""
     css = _read(REPORT, "base.css") + _read(package, style)
-    code = script and _read(package, script)
+    scripts = [script] if isinstance(script, str) else script
+    code = "".join(_read(package, name) for name in scripts if name)
     rules = ["default-src 'none'", "img-src data:", "base-uri 'none'", "form-action 'none'"]
     rules.append(f"style-src {_fingerprint(css)}")
     if code:

@@ -1,27 +1,31 @@
 """Lists the class's answers to one question, in an order that hides who wrote them."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import Literal
 
-from autograder.gradebook import QuestionStanding, Standing, digest
+from msgspec import Struct
+
+from autograder.errors import InputError
+from autograder.gradebook import Gradebook, QuestionStanding, Standing, digest
+from autograder.model.assignment import Question
 from autograder.report import open_flags
+from autograder.web.contents import contents_of, similar_order
 
 
-@dataclass(frozen=True)
-class Answer:
+class Answer(Struct, frozen=True, eq=False, gc=False):
     """One student's answer to one question."""
 
     standing: Standing
     question: QuestionStanding
-
-    @property
-    def key(self) -> str:
-        return key_of(self.standing.student)
-
-    @property
-    def graded(self) -> bool:
-        return self.standing.status == "graded"
+    key: str
+    # Its place in the order of marking, from 1.
+    number: int
+    # The same for identical answers.
+    digest: str
+    graded: bool
 
     @property
     def waits(self) -> bool:
@@ -34,25 +38,29 @@ class Answer:
 
     @property
     def flags(self) -> list[str]:
+        if not self.standing.flags:
+            return []
         concerning = ("", self.question.name)
         return [f.message for f in open_flags(self.standing) if f.question in concerning]
 
 
 @dataclass(frozen=True)
-class Filter:
-    """A choice of which answers the marking page shows."""
+class Group:
+    """Some of a question's answers, to go through or to mark at once."""
 
+    id: str
+    kind: Literal["filter", "mistake", "identical", "comment"]
     title: str
-    admits: Callable[[Answer], bool]
+    answers: list[Answer]
 
 
-FILTERS = {
-    "all": Filter("All", lambda answer: answer.graded),
-    "waiting": Filter("To mark", lambda answer: answer.waits),
-    "lost": Filter("Lost points", lambda answer: answer.lost_points),
-    "flagged": Filter("Flagged", lambda answer: bool(answer.flags)),
-    "marked": Filter("Marked", lambda answer: answer.question.mark is not None),
-    "unread": Filter("Not graded", lambda answer: not answer.graded),
+FILTERS: dict[str, tuple[str, Callable[[Answer], bool]]] = {
+    "all": ("All", lambda answer: answer.graded),
+    "waiting": ("To mark", lambda answer: answer.waits),
+    "lost": ("Lost points", lambda answer: answer.lost_points),
+    "flagged": ("Flagged", lambda answer: bool(answer.flags)),
+    "marked": ("Marked", lambda answer: answer.question.mark is not None),
+    "unread": ("Not graded", lambda answer: not answer.graded),
 }
 
 
@@ -62,9 +70,55 @@ def key_of(student: str) -> str:
     return digest(student)
 
 
-def answers_to(question: int, standings: Iterable[Standing]) -> list[Answer]:
-    answers = (Answer(standing, standing.questions[question]) for standing in standings)
-    return sorted(answers, key=lambda answer: answer.key)
+def student_at(book: Gradebook, key: str) -> str:
+    for student in book.students():
+        if key_of(student) == key:
+            return student
+    raise InputError("That submission is not in this folder.")
+
+
+def answers_to(book: Gradebook, question: Question) -> list[Answer]:
+    """Every answer, with identical and similar ones together, and unread submissions last."""
+    index = book.assignment.questions.index(question)
+    standings = sorted(book.standings(), key=lambda standing: key_of(standing.student))
+    contents = contents_of(book, standings, question.name)
+    order = sorted(similar_order(tuple(contents)), key=lambda n: standings[n].status != "graded")
+    return [
+        Answer(s, s.questions[index], key_of(s.student), number, c.digest, s.status == "graded")
+        for number, position in enumerate(order, 1)
+        for s, c in [(standings[position], contents[position])]
+    ]
+
+
+def mistake_id(mistake: str) -> str:
+    return f"mistake-{digest(mistake)}"
+
+
+def groups_of(answers: Sequence[Answer], book: Gradebook, question: str) -> dict[str, Group]:
+    """The filters, then the groups by mistake, identical answer and comment, largest first."""
+    by_mistake, by_digest, by_comment = defaultdict(list), defaultdict(list), defaultdict(list)
+    for answer in answers:
+        by_digest[answer.digest].append(answer)
+        for mistake in answer.question.mistakes:
+            by_mistake[mistake].append(answer)
+        for comment in answer.question.comments:
+            by_comment[comment.id].append(answer)
+    filters = [
+        Group(id, "filter", title, list(filter(admits, answers)))
+        for id, (title, admits) in FILTERS.items()
+    ]
+    groups = [Group(mistake_id(name), "mistake", name, some) for name, some in by_mistake.items()]
+    groups += [
+        Group(f"identical-{id}", "identical", "Identical answers", some)
+        for id, some in by_digest.items()
+        if len(some) > 1
+    ]
+    groups += [
+        Group(f"comment-{comment.id}", "comment", comment.text, by_comment[comment.id])
+        for comment in book.comments(question)
+    ]
+    groups.sort(key=lambda group: -len(group.answers))
+    return {group.id: group for group in (*filters, *groups)}
 
 
 def named(answers: Sequence[Answer], text: str) -> list[Answer]:
@@ -72,14 +126,6 @@ def named(answers: Sequence[Answer], text: str) -> list[Answer]:
     wanted = text.strip().casefold()
     names = [(a, (a.standing.student.casefold(), a.standing.name.casefold())) for a in answers]
     exact = [answer for answer, own in names if wanted in own]
-    return exact or [answer for answer, own in names if any(wanted in name for name in own)]
-
-
-def after(answers: Sequence[Answer], current: Answer) -> Answer | None:
-    key = current.key
-    return next((answer for answer in answers if answer.key > key), None)
-
-
-def before(answers: Sequence[Answer], current: Answer) -> Answer | None:
-    key = current.key
-    return next((answer for answer in reversed(answers) if answer.key < key), None)
+    found = exact or [answer for answer, own in names if any(wanted in name for name in own)]
+    # By name, since the order of marking would give away whose answer comes when.
+    return sorted(found, key=lambda answer: answer.standing.name)

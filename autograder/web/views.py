@@ -1,136 +1,106 @@
-"""The two pages: the list of questions, and one answer beside the model answer."""
+"""The list of questions, and what all the marking pages share."""
 
-from collections.abc import Sequence
+from collections import Counter
+from dataclasses import dataclass
 from typing import Any
 
-from flask import Blueprint, abort, request, url_for
-from markupsafe import escape
+from flask import request, url_for
 
-from autograder.errors import InputError
-from autograder.gradebook import Gradebook
+from autograder.gradebook import Gradebook, Standing, digest
+from autograder.model.assignment import Question
+from autograder.model.result import CaseResult
+from autograder.model.titles import question_titles
 from autograder.report import PageAssets, page_assets, sections_of, templates
-from autograder.web.answers import FILTERS, Answer, after, answers_to, before, named
-from autograder.web.marking import mark_state
+from autograder.report.cells import ShownCell, output_html
+from autograder.web.answers import mistake_id
+from autograder.web.contents import written_elsewhere
+from autograder.web.context import context, tab
 
 PACKAGE = "autograder.web"
-MATCHES_SHOWN = 30
+SCRIPTS = ("requests.js", "navigation.js", "mark.js", "comments.js", "group.js", "start.js")
+
+
+@dataclass(frozen=True)
+class Work:
+    """What a marker is shown of one answer."""
+
+    cells: list[ShownCell]
+    # Whether `cells` is the whole notebook.
+    whole: bool
+    # The student's other text, where nothing was typed in the answer's cell.
+    elsewhere: list[ShownCell]
+    feedback: str
+    # The tests that have more to say than students see.
+    cases: list[CaseResult]
 
 
 def review_assets() -> PageAssets:
-    return page_assets("review.css", "review.js", PACKAGE)
+    return page_assets("review.css", SCRIPTS, PACKAGE)
 
 
-def page_routes(gradebook: Gradebook) -> Blueprint:
-    routes = Blueprint("pages", __name__)
-
-    @routes.get("/")
-    def questions() -> str:
-        standings = [s for s in gradebook.standings() if s.status == "graded"]
-        rows = [
-            {
-                "question": question,
-                "waiting": sum(a.score is None for a in answers),
-                "changed": sum(a.answer_changed for a in answers),
-                "marked": sum(a.mark is not None for a in answers),
-            }
-            for index, question in enumerate(gradebook.assignment.questions)
-            for answers in [[standing.questions[index] for standing in standings]]
-        ]
-        return _render(gradebook, "questions.html", rows=rows, graded=len(standings))
-
-    @routes.get("/answers")
-    def answer() -> str:
-        question = gradebook.question(request.args["question"])
-        answers = answers_to(gradebook.assignment.questions.index(question), gradebook.standings())
-        groups = {name: list(filter(kind.admits, answers)) for name, kind in FILTERS.items()}
-        show = request.args.get("show", "all")
-        if show not in groups:
-            abort(404)
-        matches = named(answers, request.args["find"]) if "find" in request.args else None
-        current = _chosen(answers, groups, show, matches)
-        names = "names" in request.args or matches is not None
-
-        def link(to: Answer | None, **changes: Any) -> str:
-            kept = {"question": question.name, "show": show, "names": 1 if names else None}
-            query: dict[str, Any] = {**kept, "at": to and to.key, **changes}
-            return url_for(".answer", **query)
-
-        context = {"question": question, "groups": groups, "show": show, "names": names}
-        return _render(
-            gradebook,
-            "answer.html" if current else "no_answer.html",
-            **context,
-            **(_around(current, groups, show) | _work(gradebook, current) if current else {}),
-            filters=FILTERS,
-            matches=matches and matches[:MATCHES_SHOWN],
-            current=current,
-            link=link,
-        )
-
-    @routes.errorhandler(InputError)
-    def refuse(error: InputError) -> tuple[str, int]:
-        return str(escape(error)), 404
-
-    return routes
-
-
-def _chosen(
-    answers: Sequence[Answer],
-    groups: dict[str, list[Answer]],
-    show: str,
-    matches: Sequence[Answer] | None,
-) -> Answer | None:
-    if matches is not None:
-        return matches[0] if len(matches) == 1 else None
-    if key := request.args.get("at"):
-        return next((answer for answer in answers if answer.key == key), None)
-    # Marking goes on where it stopped.
-    return next(iter((show == "all" and groups["waiting"]) or groups[show]), None)
-
-
-def _around(current: Answer, groups: dict[str, list[Answer]], show: str) -> dict[str, object]:
-    key = current.key
-    others_waiting = [answer for answer in groups["waiting"] if answer.key != key]
-    peers = groups["all" if current.graded else "unread"]
-    return {
-        "number": sum(answer.key <= key for answer in peers),
-        "count": len(peers),
-        "previous": before(groups[show], current),
-        "next": after(groups[show], current),
-        "next_waiting": after(others_waiting, current) or next(iter(others_waiting), None),
-        "others_waiting": len(others_waiting),
-    }
-
-
-def _work(gradebook: Gradebook, current: Answer) -> dict[str, object]:
-    name = current.question.name
-    result = gradebook.result(current.standing.student)
-    sections = sections_of(current.standing, result)
-    own = next(section for section in sections if section.question is current.question)
-    # Without a handout to match against, as with Otter's zip, a question has no cells of its own.
-    whole = "whole" in request.args or not any(s.work for s in sections if s.question)
-    everything = sorted((shown for s in sections for shown in s.work), key=lambda c: c.index)
-    handed_out = {cell.source.strip() for cell in gradebook.assignment.handout}
-    untouched = all(shown.cell.source.strip() in handed_out for shown in own.work)
-    elsewhere = [
-        shown
-        for shown in everything
-        if shown.cell.kind == "markdown" and shown.cell.source.strip() not in handed_out
+def questions() -> str:
+    book = context().book
+    standings = list(book.standings())
+    graded = [standing for standing in standings if standing.status == "graded"]
+    rows = [
+        {
+            "question": question,
+            "waiting": sum(a.score is None for a in answers),
+            "changed": sum(a.answer_changed for a in answers),
+            "marked": sum(a.mark is not None for a in answers),
+            "mistakes": Counter(name for a in answers for name in a.mistakes).most_common(),
+        }
+        for index, question in enumerate(book.assignment.questions)
+        for answers in [[standing.questions[index] for standing in graded]]
     ]
-    return {
-        "whole": whole,
-        "elsewhere": elsewhere if current.question.manual and untouched and not whole else [],
-        "work": everything if whole else own.work,
-        "feedback": own.feedback,
-        "cases": [c for q in result.questions if q.name == name for c in q.cases if c.detail],
-        "prompt": gradebook.prompt(name),
-        "model_answer": gradebook.model_answer(name),
-        "state": mark_state(gradebook, current.question),
+    counts = {"graded": len(graded), "unread": len(standings) - len(graded)}
+    return render("questions.html", rows=rows, mistake_id=mistake_id, **counts)
+
+
+def work_of(book: Gradebook, standing: Standing, question: Question, whole: bool = False) -> Work:
+    result = book.result(standing.student)
+    sections = sections_of(standing, result)
+    own = next(s for s in sections if s.question and s.question.name == question.name)
+    # Without a handout to match against, as with Otter's zip, a question has no cells of its own.
+    whole = whole or not any(s.work for s in sections if s.question)
+    everything = sorted((shown for s in sections for shown in s.work), key=lambda c: c.index)
+    elsewhere = written_elsewhere(book.assignment, result, question.name)
+    return Work(
+        everything if whole else own.work,
+        whole,
+        [c for c in everything if c.index in elsewhere and question.manual and not whole],
+        own.feedback,
+        [c for q in result.questions if q.name == question.name for c in q.cases if c.detail],
+    )
+
+
+def link(endpoint: str, **query: Any) -> str:
+    """The address of a marking route. Names stay shown if the marker has asked for all of them."""
+    kept: dict[str, Any] = {"names": request.args.get("names")}
+    return url_for(f".{endpoint}", **(kept | query))
+
+
+def render(page: str, **values: Any) -> str:
+    marking = context()
+    settings = {
+        "tab": tab(),
+        "headers": dict(marking.headers),
+        # Keeps the drafts of different folders and markers apart in the browser's storage.
+        "scope": digest((str(marking.book.folder.resolve()), marking.marker)),
     }
-
-
-def _render(gradebook: Gradebook, page: str, **context: Any) -> str:
-    template = templates(PACKAGE).get_template(page)
-    return template.render(
-        assets=review_assets(), assignment=gradebook.assignment, url_for=url_for, **context
+    assignment = marking.book.assignment
+    return (
+        templates(PACKAGE)
+        .get_template(page)
+        .render(
+            assets=review_assets(),
+            assignment=assignment,
+            titles=question_titles(assignment),
+            marking=marking,
+            settings=settings,
+            names="names" in request.args,
+            link=link,
+            output_html=output_html,
+            **values,
+        )
     )

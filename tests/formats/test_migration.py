@@ -116,3 +116,18 @@ def test_a_damaged_record_does_not_stop_the_others_from_being_kept(old, tmp_path
             book.standing("student-02")
     grade(STORED / "autograder.zip", tmp_path / "student-01.ipynb", old.parent, regrade=True)
     assert totals(old.parent) == TOTALS
+
+
+@pytest.mark.parametrize(
+    ("points", "score"), [([0], 3), ([1], 1), ([-1, -0.5, 0.5], 0), ([1, 1, -0.5], 1.5), ([-1], 2)]
+)
+def test_a_score_by_the_earlier_rule_does_not_move(old, points, score):
+    ids = tuple(range(2, len(points) + 2))
+    for id, worth in zip(ids, points, strict=True):
+        sql(old, "INSERT INTO comments VALUES (?, 'why', 'Text', ?)", id, worth)
+    stored = json.loads(sql(old, "SELECT mark FROM marks WHERE student = 'student-02'")[0][0])
+    stored["mark"]["comment_ids"] = ids
+    sql(old, "UPDATE marks SET mark = ? WHERE student = 'student-02'", json.dumps(stored).encode())
+    with Gradebook(old.parent) as book:
+        assert book.standing("student-02").questions[1].score == score
+        assert book.set_mark("student-02", "why", Mark(None, "More.", ids)).score == score

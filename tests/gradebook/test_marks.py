@@ -63,11 +63,9 @@ def test_comments_carry_points_and_editing_one_rescores_its_users(book):
     vague = book.add_comment("essay", "Vague.", -1)
     example = book.add_comment("essay", "Good example.", 1)
     assert book.set_mark("a", "essay", Mark(comment_ids=(vague.id,))).score == 2
-    assert book.set_mark("b", "essay", Mark(comment_ids=(example.id,))).score == 1
+    assert book.set_mark("b", "essay", Mark(comment_ids=(vague.id, example.id))).score == 3
     book.edit_comment(vague.id, "Very vague.", -3)
     assert json.loads(book.result_path("a").read_text())["total"] == 2
-    with pytest.raises(InputError, match="Take it off"):
-        book.delete_comment(vague.id)
     with pytest.raises(InputError, match="does not belong"):
         book.set_mark("a", "code", Mark(comment_ids=(vague.id,)))
 
@@ -117,7 +115,7 @@ def test_a_stop_between_two_writes_leaves_files_missing_but_not_wrong(book, monk
     book.feedback_path("a").parent.mkdir()
     for path in stale:
         path.touch()
-    monkeypatch.setattr(book, "write_missing_files", lambda: None)
+    monkeypatch.setattr(book, "write_changed_files", lambda students: None)
     book.set_mark("a", "essay", Mark(3))
     assert not any(path.exists() for path in stale)
     with Gradebook(book.folder) as reopened:

@@ -24,9 +24,13 @@ def test_the_table_of_scores_is_right(tmp_path, row):
     result = graded("student-01")
     result = replace(result, questions=(replace(result.questions[1], score=automatic),))
     with stored_class(tmp_path, ASSIGNMENT, [result]) as book:
-        ids = [book.add_comment("why", "text", float(p)).id for p in row[2].split(",") if p]
+        ids = [
+            book.add_comment("why", f"text {n}", float(p)).id
+            for n, p in enumerate(row[2].split(","))
+            if p
+        ]
         saved = book.set_mark("student-01", "why", Mark(typed, "", tuple(ids)))
-    assert saved.score == float(row[3])
+    assert saved.score == (float(row[3]) if row[3] else None)
 
 
 def test_the_commands_parse():

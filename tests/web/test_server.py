@@ -10,13 +10,17 @@ from dataclasses import replace
 from http.client import HTTPConnection
 from urllib.parse import urlsplit
 
+import msgspec
 import psutil
 import pytest
 from click.testing import CliRunner
 from sample_results import ASSIGNMENT, WRITTEN, graded, not_graded
+from source_kit import question, write_source
 from stored_class import stored_class
 
+from autograder.build import compile_assignment
 from autograder.cli import main
+from autograder.grading.config import config_for
 from autograder.model.cell import Cell
 from autograder.model.result import CellRun
 from autograder.report import write_missing_pages
@@ -90,7 +94,7 @@ def test_of_simultaneous_saves_from_one_revision_exactly_one_wins(review, book):
 
 
 @pytest.mark.parametrize(
-    "bad", [{"points": -1}, {"points": 4}, {"points": float("nan")}, {"comment_ids": [9]}, "text"]
+    "bad", [{"points": -1}, {"points": 4}, {"points": float("nan")}, {"comment_ids": ["x"]}, "text"]
 )
 def test_a_bad_mark_is_refused_with_a_message(review, book, bad):
     mark, _, revision = panel(review.url)
@@ -102,7 +106,7 @@ def test_a_bad_mark_is_refused_with_a_message(review, book, bad):
 
 def test_a_comment_edited_elsewhere_is_not_overwritten(review, book):
     _, comment, _ = panel(review.url)
-    was = json.loads(ask(review.url, comment, {"text": "Vague", "points": -1})[1])["comments"][0]
+    was = msgspec.to_builtins(book.add_comment("why", "Vague", -1))
     edits = [{"text": text, "points": -1, "was": was} for text in ("First", "Second")]
     assert [ask(review.url, comment, edit)[0] for edit in edits] == [200, 400]
     assert [comment.text for comment in book.comments()] == ["First"]
@@ -166,3 +170,31 @@ def test_an_answer_typed_in_the_wrong_cell_is_shown(tmp_path, text, shown):
     result = replace(result, cells=(*result.cells, stray))
     with stored_class(tmp_path, ASSIGNMENT, [result]), serve_review(tmp_path) as review:
         assert ("Typed at the very end" in answer_page(review.url)[1]) == shown
+
+
+def test_a_restart_keeps_the_address_until_its_private_file_is_deleted(book):
+    def address():
+        with serve_review(book.folder) as review:
+            return urlsplit(review.url)
+
+    first = address()
+    assert address() == first
+    [file] = book.folder.glob(".review-*")
+    assert file.stat().st_mode & 0o077 == 0
+    file.unlink()
+    assert address().query != first.query
+
+
+def test_markers_see_the_solutions_plot_and_students_do_not(tmp_path):
+    drawing = "import matplotlib.pyplot as plt\nplt.plot([1, 2]) # SOLUTION"
+    cells = question("why", drawing, (), "manual: true\npoints: 3")
+    built = compile_assignment(write_source(tmp_path / "source", cells))
+    [plot] = built.solution_plots["why"]
+    assert config_for(built).digest == config_for(replace(built, solution_plots={})).digest
+    assignment = replace(ASSIGNMENT, solution_plots=built.solution_plots)
+    with (
+        stored_class(tmp_path / "out", assignment, [graded("student-01")]) as book,
+        serve_review(book.folder) as review,
+    ):
+        assert plot.data in answer_page(review.url)[1].partition('id="model-answer"')[2]
+        assert plot.data not in book.feedback_path("student-01").read_text()

@@ -12,7 +12,7 @@ from autograder.build.inputs.draft import Draft
 from autograder.build.inputs.source_notebook import Diagnostic, SourceCell
 from autograder.intake import match_cells
 from autograder.model.assignment import Assignment, Case
-from autograder.model.result import CellRun, Result
+from autograder.model.result import CellRun, Output, Result
 from autograder.model.submission import Submission
 from autograder.source.parsing import parse_or_empty
 
@@ -52,7 +52,17 @@ def verify(
         fault for fault in _failures(draft, result, observed) if fault.cell not in explained
     ]
     failed = any(diagnostic.stops for diagnostic in diagnostics)
+    assignment = replace(assignment, solution_plots=_plots(result))
     return assignment, [*_cell_errors(draft, assignment, result, failed), *diagnostics]
+
+
+def _plots(result: Result) -> dict[str, tuple[Output, ...]]:
+    plots: dict[str, tuple[Output, ...]] = {}
+    for run in result.cells:
+        drawn = tuple(output for output in run.outputs if output.kind in ("png", "jpeg", "svg"))
+        if drawn and (question := run.cell.question):
+            plots[question] = plots.get(question, ()) + drawn
+    return plots
 
 
 def _with_outputs(assignment: Assignment, seen: Outputs) -> Assignment:

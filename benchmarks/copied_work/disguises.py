@@ -1,4 +1,4 @@
-"""The disguises of a copy. Those in `HELD_OUT` were first run after the method was fixed."""
+"""The disguises of a copy. Never use those in `HELD_OUT` to set the method or its constants."""
 
 import ast
 import random

@@ -1,9 +1,12 @@
+from itertools import islice
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from autograder.source.names import assigned_names
-from autograder.source.statements import statements
+from autograder.source.parsing import LONGEST_PARSED
+from autograder.source.statements import script_statements, statements
 
 WHOLE = [
     "x = 1",
@@ -46,3 +49,26 @@ def test_cutting_loses_nothing(source):
 )
 def test_a_magic_moves_no_line(parts):
     assert statements("\n".join(parts)) == parts
+
+
+DATA = f"data = '{'x' * LONGEST_PARSED}'"
+TRICKY = ["s = 'it\\'s (' # )", "def f(:", "x = 1 +", "print('a'", 's = """\n@(\n"""', "s = 'open"]
+
+
+@settings(derandomize=True, max_examples=100, deadline=None)
+@given(st.lists(st.sampled_from([*WHOLE, *TRICKY]), min_size=1))
+def test_a_long_script_is_cut_like_a_short_one(parts):
+    assert list(script_statements("\n".join([DATA, *parts]))) == [DATA, *parts]
+
+
+@pytest.mark.parametrize("count", [200, LONGEST_PARSED // 10])
+def test_pasted_data_stays_one_statement_also_below_an_error(count):
+    rows = "1234567890,\n" * count
+    parts = ["print(1", f"x = [\n{rows}]", f'y = """\n{rows}"""', "z = 1"]
+    assert list(script_statements("\n".join(parts))) == parts
+
+
+@pytest.mark.parametrize("line", ["x = 1", "x = (", "x = 1 +"])
+@pytest.mark.parametrize("count", [30_000, 60_000])
+def test_a_script_is_cut_only_as_far_as_it_is_read(line, count):
+    assert list(islice(script_statements(f"{line}\n" * count), 30)) == [line] * 30

@@ -16,7 +16,7 @@ from autograder.intake.reading.notebooks import (
 )
 from autograder.model.cell import Cell
 from autograder.source.parsing import parse
-from autograder.source.statements import statements
+from autograder.source.statements import script_statements
 from autograder.source.text import code_lines
 
 MARKER = re.compile(
@@ -45,7 +45,7 @@ def read_script(name: str, data: bytes, handout: Sequence[Cell]) -> Document:
                 cell = replace(cell, continues=not is_first, role="check" if skipped else "answer")
                 is_first = False
             cells.append(cell)
-        refuse_too_many(name, len(cells), "statements")
+            refuse_too_many(name, len(cells), "statements")
     if not any(cell.kind == "code" for cell in cells):
         raise InputError(f"{name} has no code in it. Save the work and hand it in again.")
     cells = _with_whole_given_cells(cells, handout)
@@ -68,7 +68,7 @@ def _sections(text: str) -> list[tuple[str, str]]:
 def _section_cells(section: str) -> Iterator[Cell]:
     """Split a section into cells. A comment joins a statement that it touches, or else is prose."""
     comment = ""
-    for statement in statements(section):
+    for statement in script_statements(section):
         code, below = _split_off_comments(statement)
         if prose := PROSE.fullmatch(code):
             yield Cell("markdown", prose[2].strip())

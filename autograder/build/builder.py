@@ -1,7 +1,9 @@
 """Compiles source notebooks and writes their handouts and bundles."""
 
+import logging
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -96,7 +98,9 @@ def _publish(compiled: Compiled, layout: Layout, with_pdfs: bool, *, in_course: 
     files[stamp_path(layout.bundle)] = stamp(compiled.inputs, compiled.digest, bundle)
     _refuse_overlap(compiled, layout, files)
     unchanged = set(written_before(layout.student, layout.handout))
-    _refuse_overwriting(compiled, layout, files, unchanged, in_course)
+    unknown = _of_unknown_origin(layout, files) if in_course else []
+    _refuse_overwriting(compiled, layout, files, {*unchanged, *unknown})
+    _keep_copies(layout, unknown)
 
     outdated = unchanged - files.keys()
     write_together(files)
@@ -119,27 +123,42 @@ def _refuse_overlap(compiled: Compiled, layout: Layout, files: dict[Path, bytes]
         )
 
 
+def _of_unknown_origin(layout: Layout, files: dict[Path, bytes]) -> list[Path]:
+    """The files to be replaced in a built handout whose zip is gone, as in a fresh clone.
+
+    Only that zip shows whether they were edited.
+    """
+    if layout.handout.exists() or not (layout.student / PUBLIC_COPY).is_file():
+        return []
+    return [path for path in would_be_lost(files, ()) if path.is_relative_to(layout.student)]
+
+
+def _keep_copies(layout: Layout, paths: list[Path]) -> None:
+    if paths:
+        folder = next(f for n in count(1) if not (f := layout.dist / f"replaced-{n}").exists())
+        write_together({folder / p.relative_to(layout.student): p.read_bytes() for p in paths})
+        logging.getLogger(__name__).warning(
+            "The files that this build replaces in %s are kept in %s, in case you edited them.",
+            layout.student,
+            folder,
+        )
+
+
 def _refuse_overwriting(
-    compiled: Compiled,
-    layout: Layout,
-    files: dict[Path, bytes],
-    unchanged: set[Path],
-    in_course: bool,
+    compiled: Compiled, layout: Layout, files: dict[Path, bytes], replaceable: set[Path]
 ) -> None:
     """Stop if the build would replace a file that no earlier build wrote, or that was edited."""
     handout = {layout.student / name for name in compiled.handout}
-    ours = {*unchanged, stamp_path(layout.bundle)}
+    ours = {*replaceable, stamp_path(layout.bundle)}
     if is_our_zip(layout.handout, PUBLIC_COPY):
         ours.add(layout.handout)
     if is_our_zip(layout.bundle, MANIFEST):
         ours |= files.keys() - handout - {layout.handout}
-    # A course commits its handouts but not their zips, so there is no record of each file.
-    if in_course and (layout.student / PUBLIC_COPY).is_file():
-        ours |= handout
     if lost := would_be_lost(files, ours):
         more = f" and {len(lost) - 5} more" if lost[5:] else ""
         raise BuildError(
             f"{compiled.draft.path} was not built: it would overwrite "
             f"{', '.join(map(str, lost[:5]))}{more}, which no build wrote or which you have "
-            "changed since. Move or delete those files, or choose another folder with --out."
+            "changed since. Make your changes in the source. Then move or delete those files, or "
+            "choose another folder with --out."
         )

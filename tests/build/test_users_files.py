@@ -47,3 +47,16 @@ def test_a_courses_handout_is_rebuilt_but_a_folder_of_the_users_is_not(tmp_path,
     shutil.rmtree(tmp_path / "dist")
     build_assignment(write_source(source.parent, CUBE), engine=engine)
     assert "cube" in mine.read_text()
+
+
+def test_an_edit_to_a_courses_handout_is_never_lost(tmp_path, engine):
+    source = write_source(tmp_path / "solutions/hw")
+    readme = build_assignment(source, engine=engine).student / "README.md"
+    readme.write_text("My own words.")
+    with pytest.raises(BuildError, match=r"would overwrite \S*README.md, which"):
+        build_assignment(source, engine=engine)
+    assert readme.read_text() == "My own words."
+
+    shutil.rmtree(tmp_path / "dist")
+    build_assignment(source, engine=engine)
+    assert files_in(tmp_path / "dist/hw/replaced-1") == {"README.md": b"My own words."}

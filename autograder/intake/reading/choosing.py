@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import PurePosixPath
 
 from autograder.errors import InputError
 from autograder.intake.matching.cells import match_cells
 from autograder.intake.matching.handout import index_handout, text_key
+from autograder.intake.matching.renumbering import new_names, renumbered
 from autograder.intake.reading.notebooks import Document, read_notebook
 from autograder.intake.reading.recognition import recognise
 from autograder.intake.reading.scripts import read_script
@@ -87,12 +88,24 @@ def _read_all(
                 document = read_notebook(path, data)
             else:
                 document = read_script(path, data, assignment.handout)
+            document = _with_present_names(document, assignment)
             from_handout = recognise(path, document, assignment)
         except InputError as error:
             refusals[path] = str(error)
         else:
             candidates.append(Candidate(path, document, is_notebook, from_handout))
     return candidates, refusals
+
+
+def _with_present_names(document: Document, assignment: Assignment) -> Document:
+    handout = index_handout(assignment)
+    if not (handout.cells and (names := new_names(document.cells, handout))):
+        return document
+    return replace(
+        document,
+        cells=tuple(renumbered(document.cells, names, handout)),
+        passed_when_saved=frozenset(names.get(name, name) for name in document.passed_when_saved),
+    )
 
 
 def _is_exported_script(data: bytes) -> bool:

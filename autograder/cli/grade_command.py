@@ -13,9 +13,15 @@ def _pairs(_context: object, _option: object, given: tuple[str, ...]) -> dict[st
     return {old.strip(): new.strip() for old, _, new in pairs}
 
 
+def _only_one(_context: object, _option: object, given: tuple[Path, ...]) -> Path | None:
+    if len(given) > 1:
+        raise click.BadParameter("only one file can be in force. Put all the rows in one.")
+    return given[0] if given else None
+
+
 @click.command("grade", short_help="Grade a class's submissions.")
 @click.argument("assignment")
-@click.argument("submissions", nargs=-1, required=True, type=click.Path(path_type=Path))
+@click.argument("submissions", nargs=-1, type=click.Path(path_type=Path))
 @click.option(
     "--out",
     required=True,
@@ -35,10 +41,25 @@ def _pairs(_context: object, _option: object, given: tuple[str, ...]) -> dict[st
     type=float,
     help="The time limit for a cell, and for a test if it is lower than theirs.",
 )
-@click.option("--roster", type=FILE, help="A class list or LMS gradebook, to see who is missing.")
-@click.option("--extensions", type=FILE, help="A CSV of students' own due dates.")
 @click.option(
-    "--settings", type=FILE, help="A TOML file of limits or a late policy, over the assignment's."
+    "--roster",
+    type=FILE,
+    multiple=True,
+    callback=_only_one,
+    help="A class list or LMS gradebook, to see who is missing.",
+)
+@click.option(
+    "--extensions",
+    type=FILE,
+    multiple=True,
+    callback=_only_one,
+    help="A table of students' own due dates.",
+)
+@click.option(
+    "--settings",
+    type=FILE,
+    multiple=True,
+    help="A TOML file of limits or a late policy, over the assignment's. May be repeated.",
 )
 @click.option(
     "--reset-settings", is_flag=True, help="Forget what --settings and --cell-timeout gave earlier."
@@ -58,12 +79,23 @@ def _pairs(_context: object, _option: object, given: tuple[str, ...]) -> dict[st
     help="Let these files replace earlier submissions of the same name.",
 )
 @click.option("--drop", multiple=True, metavar="STUDENT", help="Take a submission out of DIR.")
+@click.option(
+    "--keep-both",
+    multiple=True,
+    metavar="STUDENT",
+    help="Say that STUDENT and their namesake are different people.",
+)
 @click.option("--scheduler", metavar="ADDRESS", help="Grade on this dask.distributed cluster.")
 @click.option(
     "--no-sandbox", is_flag=True, help="Run student code unconfined, with all of your access."
 )
 def command(
-    assignment: str, submissions: tuple[Path, ...], out: Path, no_sandbox: bool, **options: Any
+    assignment: str,
+    submissions: tuple[Path, ...],
+    out: Path,
+    settings: tuple[Path, ...],
+    no_sandbox: bool,
+    **options: Any,
 ) -> None:
     """Grade SUBMISSIONS, and write grades.csv, a feedback page each and a class report.
 
@@ -73,7 +105,8 @@ def command(
 
     Run it again with the same --out after a stop, a fixed test or late work: it redoes only what
     changed, keeps every mark, and remembers --roster and --extensions. Each setting keeps the value
-    that it was last given, by the assignment, --settings or --cell-timeout.
+    that it was last given, by the assignment, --settings or --cell-timeout. Leave out
+    SUBMISSIONS to work only on what DIR already holds.
     """
     from autograder.cli.progress import progress_bar
     from autograder.cli.summary import print_summary
@@ -87,6 +120,7 @@ def command(
                 submissions,
                 out,
                 sandbox="off" if no_sandbox else "require",
+                settings=[*settings],
                 progress=advance,
                 waiting=lambda: click.echo(
                     f"Waiting for another run to finish in {out}.", err=True

@@ -57,7 +57,7 @@ def export(
         report.write_missing_pages(book)
         _check_destination(out, pages, sheet, book)
         work = _work_by_person(book, sheet)
-        values, returned, skipped = _fill(sheet, index, work, points)
+        values, returned, skipped = _fill(book, sheet, index, work, points)
         filled = sheet.table.filled(index, values, workbook=_is_workbook(out))
         with replacing(out) as partial:
             partial.write_bytes(filled)
@@ -110,7 +110,11 @@ def _row_of(upload: Upload, rows: Roster, roster: Roster) -> Person | None:
 
 
 def _fill(
-    sheet: ClassTable, column: int, work: dict[Person | None, list[Standing]], points: float | None
+    book: Gradebook,
+    sheet: ClassTable,
+    column: int,
+    work: dict[Person | None, list[Standing]],
+    points: float | None,
 ) -> tuple[dict[int, str], dict[Person, Standing], list[tuple[str, str]]]:
     """The new cells by line, the standings behind them, and the rows that were skipped."""
     values, returned, skipped = {}, {}, []
@@ -122,7 +126,7 @@ def _fill(
             skipped.append((person.label, "excused"))
         elif reason := system_named(sheet.lms).reserved_cells.get(cell.casefold()):
             skipped.append((person.label, reason))
-        elif why := _why_not(work[person]):
+        elif why := _why_not(book, work[person]):
             skipped.append((person.label, f'{why}; the cell keeps its "{cell}"' if cell else why))
         else:
             [standing] = work[person]
@@ -132,7 +136,7 @@ def _fill(
     return values, returned, skipped
 
 
-def _why_not(work: list[Standing]) -> str:
+def _why_not(book: Gradebook, work: list[Standing]) -> str:
     if not work:
         return "missing"
     if len(work) > 1:
@@ -145,6 +149,9 @@ def _why_not(work: list[Standing]) -> str:
         return "; ".join(standing.attention)
     if standing.unmarked:
         return f"not fully marked: {', '.join(standing.unmarked)}"
+    changed = [question.name for question in standing.questions if question.answer_changed]
+    if changed and len({version.digest for version in book.history.versions(standing.student)}) > 1:
+        return f"marked in another version: look at {', '.join(changed)} in `autograder review`"
     return "" if standing.possible else "the assignment is worth no points"
 
 

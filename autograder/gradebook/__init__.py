@@ -29,10 +29,11 @@ from autograder.gradebook.score_changes import (
     remember_scores,
     take_score_changes,
 )
-from autograder.gradebook.store import DamagedRecordError
+from autograder.gradebook.store import DATABASE, DamagedRecordError
 from autograder.gradebook.writer import login
 
 __all__ = [
+    "DATABASE",
     "FOLDER_CONTENTS",
     "Change",
     "Claim",

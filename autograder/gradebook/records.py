@@ -137,6 +137,8 @@ class GradingConfig(Struct, frozen=True):
     extensions: tuple[Extension, ...] = ()
     # Files among the submissions that belong to nobody.
     strays: tuple[str, ...] = ()
+    # Students who came under one name, and who a person has said are not the same.
+    different_people: tuple[str, ...] = ()
 
 
 class QuestionStanding(Struct, frozen=True, gc=False):

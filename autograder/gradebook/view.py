@@ -159,8 +159,10 @@ class GradebookView:
         """A line on each thing that was kept beside another, for a person to compare."""
         lines = [
             " and ".join(f"{entry.student} ({entry.upload.path})" for entry in group)
-            + " came under one name. If they are one person's, keep one with `grade --drop`."
+            + " came under one name. If they are one person's, keep one with `grade --drop`. "
+            f"If not, add `--keep-both '{group[-1].student}'`."
             for group in self.namesakes()
+            if not {entry.student for entry in group}.issubset(self.config.different_people)
         ]
         return lines + [
             f"{SET_ASIDE}/{day.name} has files that did not match {DATABASE}, since they were "

@@ -1,14 +1,14 @@
 """Builds the `GradingConfig` for a run: the assignment, its settings, roster and extensions."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
 
 from msgspec import structs
 
 from autograder.errors import InputError
-from autograder.gradebook import GradebookEntry, GradingConfig, digest
-from autograder.grading.settings import SettingsOption, given_settings, in_force
+from autograder.gradebook import Gradebook, GradebookEntry, GradingConfig, digest
+from autograder.grading.settings import SettingsOption, each_option, given_settings, in_force
 from autograder.intake import SubmissionFiles
 from autograder.lms import Roster, read_extensions, read_roster
 from autograder.model.assignment import Assignment
@@ -20,7 +20,7 @@ def config_for(
     assignment: Assignment,
     earlier: GradingConfig | None = None,
     *,
-    settings: SettingsOption | None = None,
+    settings: SettingsOption | list[SettingsOption] | None = None,
     roster: Path | str | None = None,
     extensions: Path | str | None = None,
     cell_timeout: float | None = None,
@@ -28,7 +28,8 @@ def config_for(
 ) -> GradingConfig:
     """The config for a run. What is not given is kept from `earlier`, that of the last run."""
     own = assignment.settings
-    given = given_settings(own, None if reset_settings else earlier, settings, cell_timeout)
+    options = each_option(settings)
+    given = given_settings(own, None if reset_settings else earlier, options, cell_timeout)
     applied = in_force(own, given)
     # The solution is only shown to markers, and settings are compared separately.
     graded_by = replace(assignment, settings=Settings(), solution=(), solution_plots={})
@@ -48,6 +49,19 @@ def config_for(
             )
         config = structs.replace(config, extensions=read_extensions(Path(extensions)))
     return config
+
+
+def different_people(
+    book: Gradebook, earlier: GradingConfig | None, keep_both: Iterable[str]
+) -> tuple[str, ...]:
+    """The namesakes known to be different people, once those of `keep_both` are added."""
+    known = set(earlier.different_people if earlier else ())
+    for student in keep_both:
+        groups = ({entry.student for entry in group} for group in book.namesakes())
+        if not (group := next((group for group in groups if student in group), None)):
+            raise InputError(f'--keep-both {student}: no pair under "Kept apart" has that name.')
+        known |= group
+    return tuple(sorted(known))
 
 
 def without_old_times(

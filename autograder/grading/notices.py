@@ -1,6 +1,6 @@
 """The lines that `grade` prints about what a run found."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from pathlib import Path
 
 from autograder.gradebook import ClassList, Gradebook, GradingConfig
@@ -12,6 +12,14 @@ def rename_notice(old: str, new: str) -> str:
     if new:
         return f"{old} is now named {new}, and its marks have followed it."
     return f"{old} is no longer in the assignment. Its marks are kept, but don't count."
+
+
+def drop_notices(asked: set[str], dropped: set[str], handed_in: Collection[str]) -> list[str]:
+    return [f"There is no {student} to drop." for student in sorted(asked - dropped)] + [
+        f"{student} was not dropped, since their work is among these submissions. To drop them, "
+        "run `grade` with --drop and no submissions."
+        for student in sorted(dropped.intersection(handed_in))
+    ]
 
 
 def zip_notices(

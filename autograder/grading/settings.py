@@ -31,10 +31,16 @@ DEFAULT = "defaults"
 SettingsOption = Path | str | Mapping[str, Any] | Settings
 
 
+def each_option(settings: SettingsOption | list[SettingsOption] | None) -> list[SettingsOption]:
+    if settings is None:
+        return []
+    return settings if isinstance(settings, list) else [settings]
+
+
 def given_settings(
     own: Settings,
     earlier: GradingConfig | None,
-    option: SettingsOption | None,
+    options: Sequence[SettingsOption],
     cell_timeout: float | None,
 ) -> tuple[GivenSetting, ...]:
     """The values that stand over the assignment's `own` after this run, oldest first."""
@@ -42,7 +48,7 @@ def given_settings(
     if earlier:
         before, now = (default_values() | values_of(s) for s in (earlier.own_settings, own))
         given = [old for old in given if before.get(old.name) == now.get(old.name)]
-    if option is not None:
+    for option in options:
         stated, source = _stated(option)
         checked = values_of(settings_from(_values(own, given) | stated, source))
         given = [old for old in given if old.name not in stated]

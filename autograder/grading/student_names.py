@@ -10,33 +10,49 @@ from functools import cache
 from msgspec import structs
 
 from autograder.gradebook import Gradebook, GradebookEntry, digest
-from autograder.grading.same_student import continued
+from autograder.grading.same_student import continued, graded_as_plain, shares_no_writing
 from autograder.intake import SubmissionFiles
+from autograder.model.assignment import Assignment
 from autograder.model.people import id_key
 
 # File systems allow 255 bytes, and ours add a prefix and suffixes.
 LONGEST_BYTES = 200
 
 
+@dataclasses.dataclass(frozen=True)
+class Filing:
+    """Whose each submission of a run is."""
+
+    by_student: dict[str, SubmissionFiles]
+    # Students of an earlier run who turn out to be another student's other attempts or files.
+    merged: set[str]
+    notices: list[str]
+
+
 def assign_student_names(
     handed_in: Sequence[SubmissionFiles],
     book: Gradebook,
     entries: Mapping[str, GradebookEntry],
+    assignment: Assignment,
     *,
     replace: bool,
-) -> tuple[dict[str, SubmissionFiles], list[str]]:
-    """Return the submissions by student name, and notices about anything unusual.
-
-    `entries` has the students of `book` whom this run does not drop.
-    """
+) -> Filing:
+    """Name each submission. `entries` has the students of `book` whom this run does not drop."""
     handed_in = [_as_correction(work, entries, replace) for work in handed_in]
-    students, superseded = _known_students(handed_in, book, entries, replace)
+    students, superseded = _known_students(handed_in, book, entries, assignment, replace)
+    new = {index: work for index, work in enumerate(handed_in) if index not in students}
+    claimed = set(students.values())
+    unclaimed = (entry for entry in entries.values() if entry.student not in claimed)
+    merged, notices = set(), []
+    for index, (student, *others) in graded_as_plain(new, unclaimed, book).items():
+        students[index] = student
+        merged.update(others)
+        notices += [f"{other} is dropped: it is the same student as {student}." for other in others]
     present, used = set(students.values()), book.history.students()
     # Compared as the file systems of macOS and Windows compare them.
     taken = set(map(id_key, used))
     all_wanted = {id_key(_file_name(work.student)) for work in handed_in}
     filed: dict[str, SubmissionFiles] = {}
-    notices = []
     for index, work in enumerate(handed_in):
         student = students.get(index, "")
         if not student:
@@ -57,19 +73,34 @@ def assign_student_names(
             continue
         if student not in filed or filed[student].upload.order <= work.upload.order or replace:
             filed[student] = work
-    return filed, notices
+    return Filing(filed, merged, notices)
 
 
 def _known_students(
     handed_in: Sequence[SubmissionFiles],
     book: Gradebook,
     entries: Mapping[str, GradebookEntry],
+    assignment: Assignment,
     replace: bool,
 ) -> tuple[dict[int, str], set[int]]:
     """By position, whose the known submissions are; and those that a later version has replaced."""
     content = cache(lambda index: digest(handed_in[index].read()))
+
+    def is_other_work(index: int, entry: GradebookEntry) -> bool:
+        """Whether the entry has marks, and they were given to what may be another's writing."""
+        student, marked = entry.student, entry.inputs.files
+        if not book.history.marks(student) or content(index) == marked:
+            return False
+        return any(
+            shares_no_writing(
+                book.files(student, version.id), handed_in[index].read()[0], assignment
+            )
+            for version in book.history.versions(student)
+            if version.digest == marked
+        )
+
     uploads = {index: work.upload for index, work in enumerate(handed_in)}
-    students = continued(uploads, content, entries.values(), replace=replace)
+    students = continued(uploads, content, entries.values(), is_other_work, replace=replace)
     new = {index: upload for index, upload in uploads.items() if index not in students}
     if not new:
         return students, set()
@@ -87,7 +118,8 @@ def _known_students(
     # `--replace --drop NAME` says that NAME's file is somebody else's.
     excluded = set(book.students() if replace else entries)
     dropped = {v.student: v.entry for v in versions if v.entry and v.student not in excluded}
-    students |= superseded | continued(new, content, dropped.values(), replace=replace)
+    returned = continued(new, content, dropped.values(), is_other_work, replace=replace)
+    students |= superseded | returned
     if replace:
         # Format 1 kept nothing of a dropped student but their marks.
         only_marks = book.history.students() - {version.student for version in versions}

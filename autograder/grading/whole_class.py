@@ -13,6 +13,7 @@ from autograder import intake, report
 from autograder.build import load_assignment
 from autograder.errors import AutograderError, InputError
 from autograder.gradebook import (
+    DATABASE,
     FOLDER_CONTENTS,
     Gradebook,
     GradebookEntry,
@@ -22,11 +23,11 @@ from autograder.gradebook import (
     repair,
     take_score_changes,
 )
-from autograder.grading.config import config_for, without_old_times
-from autograder.grading.notices import lateness_notices, rename_notice, zip_notices
+from autograder.grading.config import config_for, different_people, without_old_times
+from autograder.grading.notices import drop_notices, lateness_notices, rename_notice, zip_notices
 from autograder.grading.renamed_questions import check_same_assignment, renamed_questions
 from autograder.grading.reuse import Source, what_changed
-from autograder.grading.settings import SettingsOption
+from autograder.grading.settings import SettingsOption, each_option
 from autograder.grading.student_names import assign_student_names
 from autograder.grading.submission import grade_submission
 from autograder.model.assignment import Assignment
@@ -59,13 +60,14 @@ def grade(
     jobs: int | None = None,
     cell_timeout: float | None = None,
     sandbox: "Sandbox" = "require",
-    settings: SettingsOption | None = None,
+    settings: SettingsOption | list[SettingsOption] | None = None,
     reset_settings: bool = False,
     roster: AnyPath | None = None,
     extensions: AnyPath | None = None,
     regrade: bool = False,
     replace_namesakes: bool = False,
     drop: Iterable[str] = (),
+    keep_both: Iterable[str] = (),
     rename: Mapping[str, str] | None = None,
     scheduler: str | None = None,
     progress: Callable[[int, int], object] = lambda done, total: None,
@@ -81,7 +83,8 @@ def grade(
     given = [submissions] if isinstance(submissions, Path | str) else submissions
     paths = [Path(path) for path in given]
     private = [out, *(out / name for name in FOLDER_CONTENTS), *out.glob("gradebook*.sqlite")]
-    private += [Path(p) for p in (settings, roster, extensions) if isinstance(p, Path | str)]
+    options = [*each_option(settings), roster, extensions]
+    private += [Path(p) for p in options if isinstance(p, Path | str)]
     secrets = [*private, *paths]
     if not isinstance(assignment, Assignment):
         secrets += _assignment_paths(Path(assignment))
@@ -90,9 +93,11 @@ def grade(
 
     with ExitStack() as stack:
         found = stack.enter_context(intake.find_submissions(paths, assignment, private))
-        if not found.handed_in:
-            where = ", ".join(map(str, paths)) or "an empty list"
+        if paths and not found.handed_in:
+            where = ", ".join(map(str, paths))
             raise InputError(f"There are no notebooks, scripts or zips in {where}.")
+        if not paths and not (out / DATABASE).exists():
+            raise InputError(f"{out} holds no grades yet. Name the submissions to grade.")
         book = stack.enter_context(open_for_grading(out, waiting))
         notices = _repaired(book) if regrade else []
         renamed: dict[str, str] = {}
@@ -110,15 +115,20 @@ def grade(
             cell_timeout=cell_timeout,
             reset_settings=reset_settings,
         )
-        config = structs.replace(config, strays=tuple(found.strays))
+        config = structs.replace(
+            config,
+            strays=earlier.strays if earlier and not paths else tuple(found.strays),
+            different_people=different_people(book, earlier, keep_both),
+        )
         entries = {entry.student: entry for entry in book.entries()}
         drop = set(drop)
         dropped = {entries.pop(student).student for student in drop & entries.keys()}
-        handed_in, about_names = assign_student_names(
-            found.handed_in, book, entries, replace=replace_namesakes
+        filing = assign_student_names(
+            found.handed_in, book, entries, assignment, replace=replace_namesakes
         )
-        notices += about_names
-        notices += [f"There is no {student} to drop." for student in sorted(drop - dropped)]
+        handed_in = filing.by_student
+        notices += [*filing.notices, *drop_notices(drop, dropped, handed_in)]
+        dropped |= {entries.pop(student).student for student in filing.merged}
         if not roster:
             config = without_old_times(config, entries, handed_in)
         sources: dict[str, Source] = {**entries, **handed_in}

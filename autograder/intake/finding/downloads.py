@@ -2,7 +2,7 @@
 
 import posixpath
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from msgspec import structs
@@ -10,7 +10,7 @@ from msgspec import structs
 from autograder.errors import InputError
 from autograder.intake.finding.helper_modules import used_by
 from autograder.intake.finding.submission_files import Listing, SubmissionFiles, storable
-from autograder.lms import Download, read_file_names
+from autograder.lms import Download, DownloadedFile, read_file_names
 from autograder.model.submission import WORK_SUFFIXES
 
 
@@ -36,8 +36,18 @@ def lms_attempts(
                 feedback_prefix=storable(attempt.upload.feedback_prefix),
                 feedback_shown_as=storable(attempt.upload.feedback_shown_as),
             )
-            found.append(SubmissionFiles(attempt.student, upload, listing, attempt.paths))
+            given = _names_given(listing, {path: names[path] for path in attempt.paths.values()})
+            found.append(SubmissionFiles(attempt.student, upload, listing, attempt.paths, given))
     return found, named
+
+
+def _names_given(listing: Listing, files: Mapping[str, DownloadedFile]) -> tuple[str, ...]:
+    """The names of the files or folders into which an LMS put its id for an attempt."""
+    given = {
+        posixpath.basename(listing.where(path).removesuffix(f"/{storable(named.file)}")): named.id
+        for path, named in files.items()
+    }
+    return tuple(name for name, id in given.items() if id in name)
 
 
 def latest_attempts(handed_in: list[SubmissionFiles]) -> list[SubmissionFiles]:
@@ -61,7 +71,8 @@ def _latest(attempts: list[SubmissionFiles]) -> SubmissionFiles:
         warnings.append(f"{', '.join(map(storable, added))} came from an earlier attempt")
     count = len({attempt.upload.order for attempt in attempts})
     upload = structs.replace(chosen.upload, attempts=count, warnings=tuple(warnings))
-    return replace(chosen, upload=upload, paths=chosen.paths | added)
+    names = tuple(name for work in (chosen, *reversed(attempts)) for name in work.lms_names)
+    return replace(chosen, upload=upload, paths=chosen.paths | added, lms_names=names)
 
 
 def _sent_earlier(last: SubmissionFiles, earlier: list[SubmissionFiles]) -> dict[str, str]:

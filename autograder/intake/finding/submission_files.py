@@ -57,6 +57,8 @@ class SubmissionFiles:
     listing: Listing
     # From the name that the student gave a file to its path in the listing.
     paths: dict[str, str]
+    # The names that an LMS gave the folders or files of all their attempts, this one's first.
+    lms_names: tuple[str, ...] = ()
 
     def read(self) -> tuple[dict[str, bytes], str]:
         """Return the files by name and "", or no files and the reason why they can't be read."""

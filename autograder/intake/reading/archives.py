@@ -38,7 +38,7 @@ DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, ValueEr
 
 def is_junk(path: str) -> bool:
     """Whether an editor, a system or our build made this file, rather than the student."""
-    return any(part in JUNK or part.startswith("._") for part in path.split("/"))
+    return any(part in JUNK or part.startswith(("._", "~$")) for part in path.split("/"))
 
 
 def safe_path(name: str, path: str) -> str:

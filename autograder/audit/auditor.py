@@ -9,7 +9,7 @@ from autograder.audit import verdicts
 from autograder.audit.answers import Acceptance, Answers, check_answers, each, fill_in, read_answers
 from autograder.audit.earlier_answers import best_start, starting_at
 from autograder.audit.findings import Audit, Mutant
-from autograder.audit.hard_coding import recording_notebook
+from autograder.audit.hard_coding import recorded_calls
 from autograder.audit.probing import (
     START,
     for_probing,
@@ -100,11 +100,9 @@ class Auditor:
             )
             for seed, moved in enumerate(edits)
         ]
-        recording = Submission(
-            "the solution", recording_notebook(solution_code, assignment.questions)
-        )
         probed = for_probing(assignment)
-        *runs, calls = grade_all(engine, probed, [*solutions, recording])
+        runs = grade_all(engine, probed, solutions)
+        calls = recorded_calls(engine, probed, solution_code)
         self._baseline = Baseline(probed, solution_code, edits, runs, calls)
 
     def known_grades(self) -> Audit:

@@ -6,7 +6,7 @@ from collections.abc import Container, Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from autograder.audit.mutation import Mutation
-from autograder.audit.probing import MODULE, ProbeValues, probe_cell, with_probes
+from autograder.audit.probing import MODULE, ProbeValues, decode_probe, probe_cell
 from autograder.audit.solution_code import (
     Edits,
     Function,
@@ -16,8 +16,10 @@ from autograder.audit.solution_code import (
     parameters_used,
     prepend_statement,
 )
-from autograder.model.assignment import Question
+from autograder.engine import Engine
+from autograder.model.assignment import Assignment, Case, Question
 from autograder.model.cell import Cell
+from autograder.model.submission import Submission
 
 MISTAKE = "the result hard-coded"
 # Nobody types in a whole column of labels.
@@ -34,13 +36,35 @@ def written_functions(solution_code: SolutionCode) -> Iterator[tuple[Function, i
     return iter(dict.fromkeys(found))
 
 
-def recording_notebook(
-    solution_code: SolutionCode, questions: Sequence[Question]
-) -> tuple[Cell, ...]:
-    """The solution, made to report one real call of each of its functions.
+def recorded_calls(
+    engine: Engine, assignment: Assignment, solution_code: SolutionCode
+) -> dict[str, ProbeValues]:
+    """By question, one real call of each of the solution's functions.
 
     A test's call is preferred to the notebook's, as the one whose result would be worth typing in.
     """
+    # Only a test runs where the tests' calls were made, so a last one reports them.
+    questions = tuple(
+        replace(question, cases=(*question.cases, _reporting_case(question)))
+        for question in assignment.questions
+    )
+    notebook = Submission("the solution", _recording_notebook(solution_code, questions))
+    _, verdicts = engine.trial(replace(assignment, questions=questions), notebook, observe=True)
+    return {
+        question: decode_probe(verdict.observed.partition("\n")[2])
+        for (question, case), verdict in verdicts.items()
+        if case == MODULE
+    }
+
+
+def _reporting_case(question: Question) -> Case:
+    source = probe_cell("", question.defines, "report_calls").source
+    return Case(MODULE, f">>> {source}\n", "", 0, hidden=False, live_reason="it is a probe")
+
+
+def _recording_notebook(
+    solution_code: SolutionCode, questions: Sequence[Question]
+) -> tuple[Cell, ...]:
     recorded = ast.Name("recorded", ast.Load())
     edits: Edits = {
         function: changed(function, decorator_list=[*function.decorator_list, recorded])
@@ -54,7 +78,7 @@ def recording_notebook(
             names = (n for q in questions if q.name in cell.tests_after for n in q.defines)
             again = probe_cell("", names, "record_again")
             cells.append(replace(again, tests_after=cell.tests_after))
-    return with_probes(cells, questions, "report_calls")
+    return tuple(cells)
 
 
 def _imports(literal: str) -> str:

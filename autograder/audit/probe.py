@@ -12,7 +12,6 @@ import os
 import pickle
 import sys
 from collections.abc import Callable
-from pathlib import Path
 from time import perf_counter
 from typing import Any
 
@@ -21,8 +20,7 @@ MAX_LITERAL = 400
 CODE = "code"
 FIGURES = "its figures"
 _figures: list[Any] = []
-# A file, since tests call the function in other processes.
-_CALLS = Path(__file__).with_name("audit_calls.jsonl")
+_calls: dict[str, str] = {}
 
 
 def all_rows(*parts: Any) -> Any:
@@ -49,8 +47,7 @@ def recorded(function: Callable[..., Any]) -> Callable[..., Any]:
         literals = {f"{function.__name__}.{n}": _literal(value) for n, value in arguments.items()}
         result = function(*args, **kwargs)
         literals[function.__name__] = _literal(result)
-        with _CALLS.open("a", encoding="utf-8") as stream:
-            print(json.dumps(literals), file=stream)
+        _calls.update({key: text for key, text in literals.items() if text})
         return result
 
     vars(recording)["waiting"] = waiting
@@ -64,9 +61,7 @@ def record_again(namespace: dict[str, Any], names: list[str]) -> None:
 
 
 def report_calls(namespace: dict[str, Any], names: list[str]) -> None:
-    lines = _CALLS.read_text(encoding="utf-8").splitlines() if _CALLS.exists() else []
-    items = (item for line in lines for item in json.loads(line).items())
-    literals = {key: text for key, text in items if text and key.partition(".")[0] in names}
+    literals = {key: text for key, text in _calls.items() if key.partition(".")[0] in names}
     print(json.dumps({"literals": literals}))
 
 

@@ -30,21 +30,19 @@ def probe_cell(label: str, names: Iterable[str] = (), action: str = "report") ->
     return Cell("code", source, id=f"{MODULE} {label}")
 
 
-def with_probes(
-    cells: Iterable[Cell], questions: Iterable[Question], action: str = "report"
-) -> tuple[Cell, ...]:
+def with_probes(cells: Iterable[Cell], questions: Iterable[Question]) -> tuple[Cell, ...]:
     """The cells, with a probe of each question's variables just after its tests have run."""
     waiting = {question.name: question.defines for question in questions}
     probed = []
     for cell in cells:
         probed.append(cell)
-        probed += [probe_cell(n, waiting.pop(n), action) for n in cell.tests_after if n in waiting]
-    return (*probed, *(probe_cell(name, defines, action) for name, defines in waiting.items()))
+        probed += [probe_cell(n, waiting.pop(n)) for n in cell.tests_after if n in waiting]
+    return (*probed, *(probe_cell(name, defines) for name, defines in waiting.items()))
 
 
 def for_probing(assignment: Assignment) -> Assignment:
     """The assignment with the probe among its files, and with every test made public."""
-    # Output can be withheld after a hidden test.
+    # Public tests are cheaper, since nothing that they do has to be kept from later ones.
     probe = files("autograder.audit").joinpath("probe.py").read_bytes()
     questions = tuple(
         replace(question, cases=tuple(replace(case, hidden=False) for case in question.cases))
@@ -58,7 +56,10 @@ def for_probing(assignment: Assignment) -> Assignment:
 def read_probe(result: Result, label: str) -> ProbeValues:
     """What this probe printed; empty if the notebook stopped earlier or had closed its output."""
     runs = (run for run in result.cells if run.cell.id == f"{MODULE} {label}")
-    text = "".join(output.data for run in runs for output in run.outputs)
+    return decode_probe("".join(output.data for run in runs for output in run.outputs))
+
+
+def decode_probe(text: str) -> ProbeValues:
     try:
         return msgspec.json.decode(text, type=ProbeValues)
     except msgspec.DecodeError:

@@ -1,6 +1,6 @@
 """Grades one question's mutants, and says what became of each."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from autograder.audit import probe
@@ -11,6 +11,7 @@ from autograder.audit.findings import Mutant, MutantOutcome
 from autograder.audit.hard_coding import hard_coded_call, hard_coded_values, written_functions
 from autograder.audit.mutation import Mutation, describe, mutable_sites
 from autograder.audit.probing import (
+    ProbeValues,
     asked_for,
     probe_cell,
     read_probe,
@@ -34,8 +35,8 @@ class Baseline:
     solution_code: SolutionCode
     seed_edits: Sequence[Edits]
     runs: Sequence[Result]
-    # The run of `recording_notebook`.
-    recording: Result
+    # By question: a real call of each of its functions.
+    calls: Mapping[str, ProbeValues]
 
 
 def grade_all(
@@ -65,7 +66,7 @@ def mutations(baseline: Baseline, question: Question) -> Iterator[Mutation]:
             ignored = arguments_ignored(function, cell, solution_code)
             yield from ignored.values()
             if function.name in asked:
-                calls = read_probe(baseline.recording, question.name)
+                calls = baseline.calls.get(question.name, ProbeValues())
                 yield from hard_coded_call(function, calls, skip=ignored)
     by_seed = [read_probe(run, question.name) for run in baseline.runs]
     yield from hard_coded_values(solution_code, question.name, asked, by_seed)

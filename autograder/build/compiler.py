@@ -82,6 +82,7 @@ def compile_source(path: Path, engine: "Engine | None" = None) -> Compiled:
     # Slow imports, which loading a bundle must not pay for.
     from autograder.build.lint.verify import verify
     from autograder.build.otter.transform import split_source
+    from autograder.engine.coordinator.versions import library_versions
 
     draft = split_source(path, read_notebook(path))
     config = draft.config
@@ -101,7 +102,8 @@ def compile_source(path: Path, engine: "Engine | None" = None) -> Compiled:
     notes = [*draft.notes, *notes_or_raise(path, diagnostics)]
     notes += notes_or_raise(path, leaks(draft, notebook, given, private))
     # While the engine is still warming up: this fills a cache that the requirements need.
-    distributions(assignment.imports)
+    versions = library_versions(distributions(assignment.imports))
+    assignment = replace(assignment, versions=versions)
     assignment, diagnostics = verify(draft, assignment, engine)
     notes += notes_or_raise(path, diagnostics)
     handout = handout_files(draft, assignment, notebook, given)

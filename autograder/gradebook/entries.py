@@ -9,8 +9,6 @@ from autograder.model.assignment import Assignment
 from autograder.model.people import Upload
 from autograder.model.result import Result
 
-IMPORT_ERRORS = ("ImportError", "ModuleNotFoundError")
-
 
 def digest(value: object) -> str:
     return hashlib.sha256(msgspec.msgpack.encode(value, order="deterministic")).hexdigest()[:24]
@@ -30,11 +28,6 @@ def entry_of(
         )
         for question in result.questions
     }
-    needs_library = (
-        any(run.error and run.error.kind in IMPORT_ERRORS for run in result.cells)
-        or any(flag.kind == "broken_test" for flag in result.flags)
-        or any("No module named" in question.feedback for question in result.questions)
-    )
     return GradebookEntry(
         result.student,
         upload,
@@ -43,7 +36,6 @@ def entry_of(
         result.reason,
         outcomes,
         result.flags,
-        needs_library,
     )
 
 

@@ -79,8 +79,6 @@ class GradebookEntry(Struct, frozen=True):
     reason: str
     outcomes: dict[str, Outcome]
     flags: tuple[Flag, ...]
-    # An import failed or a test broke, which installing a library may fix.
-    needs_library: bool
 
 
 class Change(Struct, frozen=True):

@@ -31,8 +31,8 @@ def config_for(
     options = each_option(settings)
     given = given_settings(own, None if reset_settings else earlier, options, cell_timeout)
     applied = in_force(own, given)
-    # The solution is only shown to markers, and settings are compared separately.
-    graded_by = replace(assignment, settings=Settings(), solution=(), solution_plots={})
+    # Limits are compared separately, and a late policy changes no result.
+    graded_by = replace(assignment, settings=Settings(marking=applied.marking), solution_plots={})
     config = GradingConfig(
         assignment=replace(assignment, settings=applied, files={}, test_files={}, sealed_files={}),
         digest=digest((graded_by, __version__)),

@@ -3,8 +3,10 @@
 from collections.abc import Collection, Mapping
 from pathlib import Path
 
+from autograder.engine.coordinator import versions
 from autograder.gradebook import ClassList, Gradebook, GradingConfig
 from autograder.intake import SubmissionFiles
+from autograder.model.assignment import Assignment
 from autograder.model.people import Upload
 
 
@@ -19,6 +21,17 @@ def drop_notices(asked: set[str], dropped: set[str], handed_in: Collection[str])
         f"{student} was not dropped, since their work is among these submissions. To drop them, "
         "run `grade` with --drop and no submissions."
         for student in sorted(dropped.intersection(handed_in))
+    ]
+
+
+def version_notices(assignment: Assignment) -> list[str]:
+    """Say so when the libraries differ from those that the assignment was built with."""
+    if not (different := versions.differences(assignment.versions)):
+        return []
+    return [
+        f"This machine has {different}. The solution passes here, but a student's code may rely on "
+        "the versions in the handout. To grade with those, "
+        + versions.install_command(assignment.versions)
     ]
 
 

@@ -52,7 +52,7 @@ def _is_reusable(entry: GradebookEntry, config: GradingConfig, libraries: str) -
     return (
         inputs.assignment == config.digest
         and _limits_make_no_difference(entry, config.assignment.settings.limits)
-        and (inputs.environment == libraries or not entry.needs_library)
+        and inputs.environment == libraries
     )
 
 

@@ -24,7 +24,7 @@ from autograder.gradebook import (
     take_score_changes,
 )
 from autograder.grading.config import config_for, different_people, without_old_times
-from autograder.grading.notices import drop_notices, lateness_notices, rename_notice, zip_notices
+from autograder.grading.notices import drop_notices, lateness_notices, rename_notice, version_notices, zip_notices
 from autograder.grading.renamed_questions import check_same_assignment, renamed_questions
 from autograder.grading.reuse import Source, what_changed
 from autograder.grading.settings import SettingsOption, each_option
@@ -162,6 +162,7 @@ def grade(
         book.write_missing_files()
         report.write_missing_pages(book)
         notices += zip_notices(paths, book, handed_in)
+        notices += version_notices(assignment) if to_grade else []
         graded = len(to_grade)
         return GradingSummary(
             out, graded, len(uploads) - graded, take_score_changes(book), tuple(notices)

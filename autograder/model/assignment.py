@@ -8,6 +8,16 @@ from autograder.model.settings import Settings
 
 
 @dataclass(frozen=True)
+class SolutionUse:
+    """How a sealed test used the solution. A student's objects are trusted no further."""
+
+    # Where it got plain data, such as `table` or `model.predict()`.
+    data: tuple[str, ...] = ()
+    # Whether it used an object's own operators, as a question about a class may.
+    operators: bool = False
+
+
+@dataclass(frozen=True)
 class Case:
     """One test. Its points are resolved already, by Otter's rules."""
 
@@ -18,10 +28,19 @@ class Case:
     function: str
     points: float
     hidden: bool
-    # It uses `autograder.checks`, so the judge runs it, apart from the student's process.
+    # The judge runs it, apart from the student's process.
     sealed: bool = False
     success_message: str = ""
     failure_message: str = ""
+    # It is sealed without using `autograder.checks`: the build saw that it works so.
+    plain: bool = False
+    use: SolutionUse = SolutionUse()
+    # Why it can't be sealed. A case that is not sealed and has no reason was never tried.
+    live_reason: str = ""
+
+    @property
+    def uses_checks(self) -> bool:
+        return self.sealed and not self.plain
 
 
 @dataclass(frozen=True)
@@ -69,3 +88,5 @@ class Assignment:
     show_hidden: bool = False
     show_all_public: bool = False
     show_stdout: bool = False
+    # By library, "Python" included: the version that the solution was verified with.
+    versions: dict[str, str] = field(default_factory=dict)

@@ -8,7 +8,7 @@ ERRORS_SHOWN = 10
 
 def public_feedback(question: QuestionResult) -> tuple[bool, str]:
     """Whether the public tests passed, and what they said. Hidden tests leave no trace in it."""
-    public = [case for case in question.cases if not case.hidden]
+    public = [case for case in question.first_public_cases or question.cases if not case.hidden]
     messages = dict.fromkeys(case.message.strip() for case in public if case.message.strip())
     return all(case.outcome == "passed" for case in public), "\n".join(messages)
 

@@ -5,6 +5,8 @@ from typing import Literal
 
 from autograder.model.cell import Cell
 
+SecondTry = Literal["overwritten", "follow_through", ""]
+
 
 @dataclass(frozen=True)
 class Output:
@@ -35,6 +37,15 @@ class CellRun:
 
 
 @dataclass(frozen=True)
+class Measurement:
+    """A score that a test recorded for a leaderboard, whose column `name` heads."""
+
+    name: str
+    value: float
+    higher_is_better: bool = True
+
+
+@dataclass(frozen=True)
 class CaseResult:
     name: str
     # "broken" means that the test itself went wrong, so it says nothing about the student.
@@ -47,6 +58,13 @@ class CaseResult:
     mistake: str = ""
     # For the instructor alone: it may quote a hidden test.
     detail: str = ""
+    # The share of its points that a failed case earns.
+    credit: float = 0
+    measurements: tuple[Measurement, ...] = ()
+
+    @property
+    def earned(self) -> float:
+        return self.points * (1 if self.outcome == "passed" else self.credit)
 
 
 @dataclass(frozen=True)
@@ -59,13 +77,18 @@ class QuestionResult:
     feedback: str = ""
     manual: bool = False
     cases: tuple[CaseResult, ...] = ()
+    # Why `cases` come from a second try: later cells had overwritten the answer, or it only
+    # failed because of an earlier answer. The feedback says so too.
+    second_try: SecondTry = ""
+    # The public cases as they first went, since a second try depends on the hidden ones.
+    first_public_cases: tuple[CaseResult, ...] = ()
 
 
 @dataclass(frozen=True)
 class Flag:
     """Something that a person should look at."""
 
-    kind: Literal["timeout", "crash", "limit", "stale_output", "broken_test"]
+    kind: Literal["timeout", "crash", "limit", "stale_output", "broken_test", "live_pass"]
     message: str
     question: str = ""
 

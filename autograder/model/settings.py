@@ -67,10 +67,18 @@ class Container(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     memory_mb: Count = 768
 
 
+class Marking(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """How tests are turned into marks."""
+
+    # Try a failed question again with the solution's answers to the failed ones before it.
+    follow_through: bool = True
+
+
 class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     limits: Limits = Limits()
     late: LatePolicy | None = None
     gradescope: Container = Container()
+    marking: Marking = Marking()
 
 
 class GivenSetting(msgspec.Struct, frozen=True):
@@ -87,6 +95,7 @@ _TABLES: dict[str, type[msgspec.Struct]] = {
     "limits": Limits,
     "late": LatePolicy,
     "gradescope": Container,
+    "marking": Marking,
 }
 
 

@@ -19,6 +19,7 @@ FLAG_TITLES = {
     "crash": "Crashed",
     "limit": "Hit a limit",
     "stale_output": "Passed only when saved",
+    "live_pass": "Passed only in the student's process",
 }
 
 

@@ -6,9 +6,11 @@ import re
 from functools import lru_cache
 
 from autograder.model.assignment import Case, Question
-from autograder.source.names import read_names
+from autograder.source.names import free_names, read_names
 from autograder.source.text import words
 
+# Called without arguments, these list the notebook's names.
+LISTS_NAMES = frozenset({"globals", "locals", "vars", "dir"})
 _PROMPTED = re.compile(r"^[ \t]*(?:>>>|\.\.\.) ?(.*)$", re.MULTILINE)
 
 
@@ -30,10 +32,11 @@ def parse_case(case: Case) -> ast.Module:
 
 @lru_cache(maxsize=4096)
 def names_used(case: Case) -> tuple[str, ...]:
-    """A test function's parameters, or every name that a doctest reads."""
+    """A test function's parameters, or the names that a doctest takes from the notebook."""
     tree = parse_case(case)
     if not case.function:
-        return read_names(tree)
+        looked_up = _texts(tree) if LISTS_NAMES.intersection(read_names(tree)) else ()
+        return tuple(dict.fromkeys((*free_names(tree), *looked_up)))
     return tuple(
         parameter.arg
         for node in tree.body
@@ -46,8 +49,12 @@ def names_used(case: Case) -> tuple[str, ...]:
 @lru_cache(maxsize=4096)
 def env_keys(case: Case) -> frozenset[str]:
     """The strings in a test function that takes `env`, any of which may be a name to look up."""
-    nodes = list(ast.walk(parse_case(case)))
-    if not any(isinstance(node, ast.arg) and node.arg == "env" for node in nodes):
-        return frozenset()
-    constants = (node.value for node in nodes if isinstance(node, ast.Constant))
-    return frozenset(value for value in constants if isinstance(value, str))
+    tree = parse_case(case)
+    takes_env = any(isinstance(node, ast.arg) and node.arg == "env" for node in ast.walk(tree))
+    return frozenset(_texts(tree) if takes_env else ())
+
+
+def _texts(tree: ast.AST) -> list[str]:
+    """The strings in the code that could be names."""
+    constants = (node.value for node in ast.walk(tree) if isinstance(node, ast.Constant))
+    return [value for value in constants if isinstance(value, str) and value.isidentifier()]

@@ -1,7 +1,9 @@
 """The names that code defines and reads."""
 
 import ast
+import contextlib
 import re
+import symtable
 from collections.abc import Iterator
 from functools import lru_cache
 from typing import Literal
@@ -76,6 +78,30 @@ def read_names(tree: ast.AST) -> tuple[str, ...]:
     """Every name that is read anywhere in the tree, whichever scope it belongs to."""
     names = (node for node in ast.walk(tree) if isinstance(node, ast.Name))
     return tuple(dict.fromkeys(name.id for name in names if isinstance(name.ctx, ast.Load)))
+
+
+def free_names(tree: ast.Module) -> tuple[str, ...]:
+    """The global names that code may read before it has set them.
+
+    >>> free_names(ast.parse("n = len(rows)\\nsum(row[n] for row in rows)"))
+    ('len', 'rows', 'sum')
+    """
+    free: dict[str, None] = {}
+    bound: set[str] = set()
+    for statement in tree.body:
+        read = read_names(statement)
+        with contextlib.suppress(SyntaxError):  # Such as `await` outside a function.
+            tables = [symtable.symtable(ast.unparse(statement), "", "exec")]
+            for table in tables:
+                tables += table.get_children()
+            outer = {s.get_name() for t in tables for s in t.get_symbols() if s.is_global()}
+            read = tuple(name for name in read if name in outer)
+        if isinstance(statement, ast.AugAssign):
+            read += defined_names(ast.Module([statement], []))
+        free |= dict.fromkeys(name for name in read if name not in bound)
+        if isinstance(statement, (*_DEFINITIONS, ast.Assign, ast.Import, ast.ImportFrom)):
+            bound.update(defined_names(ast.Module([statement], [])))
+    return tuple(free)
 
 
 def local_names(function: ast.AST | None) -> set[str]:

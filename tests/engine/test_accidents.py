@@ -4,8 +4,9 @@ import shutil
 
 import psutil
 import pytest
-from engine_kit import ANSWERS, assignment, feedback, grade, lost, printed, submission
+from engine_kit import ANSWERS, IMPORTS, assignment, feedback, grade, lost, printed, submission
 
+from autograder.engine import Engine
 from autograder.errors import EngineError
 from autograder.model.settings import Limits
 
@@ -245,8 +246,44 @@ def test_feedback_names_the_root_cause(engine):
 
 
 def test_no_process_outlives_its_submission(engine):
-    code = (
-        "import subprocess\nprint(subprocess.Popen(['sleep', '617'], start_new_session=True).pid)"
-    )
-    result = grade(engine, [submission(before={"mean": code})])["student"]
-    assert not psutil.pid_exists(int(printed(result)))
+    code = "import subprocess\nsubprocess.Popen(['sleep', '617'], start_new_session=True).args"
+    assert "617" in printed(grade(engine, [submission(before={"mean": code})])["student"])
+    processes = psutil.Process().children(recursive=True)
+    assert "sleep" not in [process.name() for process in processes]
+
+
+@pytest.mark.parametrize("magic", ["%%time", "%%capture", "%%capture\n%%time", "%%time\n%%capture"])
+def test_what_a_cell_under_a_magic_finished_before_it_hung_still_counts(engine, magic):
+    code = f"{magic}\n{ANSWERS['total']}\nwhile True: pass"
+    assert lost(grade(engine, [submission(total=code)])["student"]) == set()
+
+
+@pytest.mark.parametrize(("megabytes", "stopped"), [(110, False), (200, True)])
+def test_the_memory_of_several_processes_adds_up(engine, megabytes, stopped):
+    code = f"""
+        import multiprocessing, time
+        def hold(_):
+            block = np.ones({megabytes} * 2**17)
+            time.sleep(0.5)
+        with multiprocessing.Pool(2) as pool:
+            pool.map(hold, [1, 2], chunksize=1)
+    """
+    task = assignment(Limits(memory_mb=300))
+    result = grade(engine, [submission(before={"mean": code})], task)["student"]
+    assert [flag.kind for flag in result.flags] == ["limit"] * stopped
+
+
+def test_a_library_that_starts_a_thread_as_it_loads_is_not_forked(tmp_path, monkeypatch):
+    (site := tmp_path / "site-packages").mkdir()
+    library = "from concurrent.futures import *\npool = ThreadPoolExecutor(1)\npool.submit(int)"
+    (site / "threaded.py").write_text(library)
+    monkeypatch.setenv("PYTHONPATH", str(site))
+    code = "from threaded import pool\ndef double(x): return pool.submit(lambda: 2 * x).result()"
+    with Engine((*IMPORTS, "threaded")) as engine:
+        result = grade(engine, [submission(double=code)])["student"]
+    assert (lost(result), result.flags) == (set(), ())
+
+
+def test_a_misspelt_answer_is_pointed_out(engine):
+    result = grade(engine, [submission(total="totl = 10")])["student"]
+    assert "You wrote `totl`: rename it `total`." in feedback(result, "total")

@@ -133,7 +133,7 @@ def grade_with_setup(engine, code, scratch):
 
 
 def test_given_cells_run_once_a_job(engine):
-    assert len(set(grade_with_setup(engine, "import os\nwho = os.getpid()", "print(who)"))) <= 2
+    assert len(set(grade_with_setup(engine, "import time\nwhen = time.time()", "print(when)"))) <= 2
 
 
 @pytest.mark.parametrize(

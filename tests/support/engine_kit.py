@@ -20,13 +20,18 @@ ANSWERS = {
 LIMITS = Limits(cell_seconds=1, test_seconds=1, memory_mb=300, disk_mb=5, processes=6, output_mb=1)
 
 
+def _case(name, source, function, hidden, sealed):
+    plain, reason = sealed and "autograder" not in source, "" if sealed else "a test says so"
+    return Case(name, source, function, 1, hidden, sealed, plain=plain, live_reason=reason)
+
+
 def function_case(parameters, body, *, sealed=False, hidden=True, name="case"):
     source = f"def test({parameters}):\n" + textwrap.indent(textwrap.dedent(body).strip(), "    ")
-    return Case(name, source, "test", 1, hidden, sealed)
+    return _case(name, source, "test", hidden, sealed)
 
 
 def doctest_case(source, *, hidden=False, sealed=False):
-    return Case("doctest", textwrap.dedent(source).strip() + "\n", "", 1, hidden, sealed)
+    return _case("doctest", textwrap.dedent(source).strip() + "\n", "", hidden, sealed)
 
 
 QUESTIONS = {

@@ -13,12 +13,12 @@ from packaging.utils import canonicalize_name
 
 from autograder.build.inputs.imports import distributions
 
-# The grader's own needs, and the libraries that any answer may import when graded locally.
-ALWAYS = (
-    *("cloudpickle", "ipython", "matplotlib-inline", "msgspec", "nbformat"),
+OUR_NEEDS = (
+    *("cloudpickle", "matplotlib-inline", "msgspec", "nbformat"),
     *("platformdirs", "psutil", "tzdata"),
-    *("matplotlib", "numpy", "pandas", "scikit-learn"),
 )
+# With those, the libraries that any answer may import when graded locally.
+ALWAYS = (*OUR_NEEDS, "ipython", "matplotlib", "numpy", "pandas", "scikit-learn")
 # The bundle carries our package, whose names on PyPI are not ours; the grader stands in for Otter.
 NEVER = ("autograder", "ml-autograder", "otter-grader")
 

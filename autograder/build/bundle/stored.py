@@ -1,17 +1,20 @@
 """Our bundle's own members: `assignment.json`, and the assignment's files in a folder per field."""
 
-from collections.abc import Callable, Iterable
+import re
+from collections.abc import Callable, Collection
 from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any
 
 import msgspec
 
+from autograder.build.bundle.pins import OUR_NEEDS
 from autograder.errors import InputError
 from autograder.model.assignment import Assignment
 
 FORMAT = 1
 MANIFEST = "assignment.json"
+_PINS = "runtime/requirements.txt"
 _FOLDERS = tuple(f.name for f in fields(Assignment) if f.type == dict[str, bytes])
 
 
@@ -48,11 +51,17 @@ def bundle_members(assignment: Assignment) -> dict[str, bytes]:
     return members
 
 
-def from_members(path: Path, names: Iterable[str], read: Callable[[str], bytes]) -> Assignment:
+def from_members(path: Path, names: Collection[str], read: Callable[[str], bytes]) -> Assignment:
     assignment = stored_assignment(path, read(MANIFEST))
     folders: dict[str, Any] = {folder: {} for folder in _FOLDERS}
     for name in sorted(names):
         folder, _, inner = name.partition("/")
         if folder in folders:
             folders[folder][inner] = read(name)
+    if not assignment.versions and _PINS in names:  # The first release recorded them only there.
+        pinned = re.findall(r"(?m)^([\w.-]+)(?:\[.*\])?==(\S+)$", read(_PINS).decode())
+        assignment = replace(
+            assignment,
+            versions={name: version for name, version in pinned if name not in OUR_NEEDS},
+        )
     return replace(assignment, **folders)

@@ -59,7 +59,7 @@ def handout_files(
         written[f"{draft.path.stem}.otter"] = json.dumps(draft.config.client, indent=4).encode()
 
     questions = tuple(public_part(question) for question in assignment.questions)
-    is_sealed = any(case.sealed for question in questions for case in question.cases)
+    is_sealed = any(case.uses_checks for question in questions for case in question.cases)
     checks = _checks_package() if is_sealed else {}
     if checks:
         written[CHECKS_ARCHIVE] = zip_bytes(checks, compress=False)
@@ -73,7 +73,8 @@ def handout_files(
         raise build_error(draft.path, Diagnostic(fix))
 
     own = requirement_lines(given.get("requirements.txt", b"").decode("utf-8-sig", "replace"))
-    written["requirements.txt"] = _requirements(modules, own, draft.config.requirements).encode()
+    requirements = _requirements(modules, own, draft.config.requirements, assignment.versions)
+    written["requirements.txt"] = requirements.encode()
     if not any(path.lower().startswith("readme") for path in given):
         steps = _ON_COLAB if draft.config.runs_on == "colab" else _ON_A_LAPTOP
         written["README.md"] = f"# {draft.path.stem}\n\n{steps.format(draft.path.name)}".encode()
@@ -105,10 +106,16 @@ def _checks_package() -> dict[str, bytes]:
     return members
 
 
-def _requirements(modules: Iterable[str], own: Iterable[str], graders: Iterable[str]) -> str:
+def _requirements(
+    modules: Iterable[str], own: Iterable[str], graders: Iterable[str], versions: Mapping[str, str]
+) -> str:
     # An address among the grader's requirements may be private, or hold a password.
     public = [line for line in graders if not re.search(r"[/@]|^-", line)]
     lines = {_project(line): line for line in (*distributions(modules), *public, *own)}
+    # A library's next minor version may break the given cells, or grade an answer differently.
+    for name, version in versions.items():
+        if lines.get(name) == name and (release := re.match(r"\d+\.\d+", version)):
+            lines[name] = f"{name}=={release[0]}.*"
     lines = {name: line for name, line in lines.items() if name not in _NEVER_REQUIRED}
     lines = {_project(line): line for line in _ALWAYS_REQUIRED} | lines
     return "".join(f"{lines[name]}\n" for name in sorted(lines))

@@ -17,9 +17,9 @@ from autograder.build.lint.removals import is_solution_code, removed_lines
 from autograder.source.names import defined_names
 from autograder.source.text import bare_lines
 
-# A larger file is data, unless its name says otherwise.
-_LARGEST_SEARCHED = 4 * 2**20
-_ALWAYS_SEARCHED = (".py", ".ipynb", ".html", ".md", ".zip")
+# Looking for comments line by line is slow, and a larger file is data unless it is code.
+_LARGEST_READ_BY_LINE = 4 * 2**20
+_DEEPEST_ZIP = 3
 # In characters other than spaces. Shorter text is found in unrelated files by chance.
 _SHORTEST_WHOLE = 12
 _SHORTEST_PART = 24
@@ -106,15 +106,15 @@ def _secrets(draft: Draft) -> Iterator[Secret]:
         yield secret("this hidden test", cell, "\n".join(claims), claims, _SHORTEST_PART)
 
 
-def _in_file(secrets: list[Secret], path: str, data: bytes) -> Iterator[Diagnostic]:
-    if len(data) > _LARGEST_SEARCHED and not path.endswith(_ALWAYS_SEARCHED):
-        return
+def _in_file(secrets: list[Secret], path: str, data: bytes, depth: int = 0) -> Iterator[Diagnostic]:
     if data.startswith(b"PK\x03\x04"):
         # One that is damaged or encrypted shows students nothing.
         with suppress(zipfile.BadZipFile, RuntimeError), zipfile.ZipFile(io.BytesIO(data)) as inner:
-            for info in inner.infolist():
-                if info.file_size <= _LARGEST_SEARCHED and not info.filename.endswith(".zip"):
-                    yield from _in_file(secrets, f"{path}/{info.filename}", inner.read(info))
+            for info in inner.infolist() if depth < _DEEPEST_ZIP else ():
+                yield from _in_file(secrets, f"{path}/{info.filename}", inner.read(info), depth + 1)
+        return
+    is_large = len(data) > _LARGEST_READ_BY_LINE
+    if is_large and b"\0" in data[:8192]:
         return
     text = data.decode(errors="replace")
     if path.endswith((".ipynb", ".json")):
@@ -123,7 +123,9 @@ def _in_file(secrets: list[Secret], path: str, data: bytes) -> Iterator[Diagnost
     elif path.endswith(".html"):
         text = html.unescape(re.sub(r"<[^>]*>", "", text))
     fix = "Take it out of that file, or move the file from `files` to `autograder_files`."
-    normalised = _normalised("\n".join(bare_lines(text))) + "\n" + _normalised(text)
+    normalised = _normalised(text)
+    if not is_large or path.endswith((".py", ".ipynb")):
+        normalised += "\n" + _normalised("\n".join(bare_lines(text)))
     if secret := next((secret for secret in secrets if secret.is_in(normalised)), None):
         yield Diagnostic(f"{secret.what} is also in {path}, which students get. {fix}", secret.cell)
     elif path.endswith((".py", ".ipynb")) and _SOLUTION_MARKER.search(text):
@@ -182,4 +184,5 @@ def _strings(value: Any) -> str:
 
 
 def _normalised(text: str) -> str:
-    return "".join(text.split()).replace("'", '"')
+    pieces = (text[start : start + 2**20] for start in range(0, len(text), 2**20))
+    return "".join("".join(piece.split()) for piece in pieces).replace("'", '"')

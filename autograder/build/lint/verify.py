@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 from autograder.build.inputs.draft import Draft
 from autograder.build.inputs.source_notebook import Diagnostic, SourceCell
+from autograder.build.lint.sealing import all_plain_live, live_tests, seal_plain_tests, with_cases
 from autograder.intake import match_cells
 from autograder.model.assignment import Assignment, Case
 from autograder.model.result import CellRun, Output, Result
@@ -31,16 +32,22 @@ _FALSE = re.compile(r"(?=.*False)(?:True|False|np|array|[\W_])*")
 def verify(
     draft: Draft, assignment: Assignment, engine: "Engine"
 ) -> tuple[Assignment, list[Diagnostic]]:
-    """The assignment with its doctests complete, and what the solution showed to be wrong."""
+    """The assignment with its doctests complete and its tests sealed, and its faults."""
     solution = Submission(
         "solution", match_cells(assignment.solution, assignment), assignment.solution_files
     )
     observed: Outputs = {}
     if any(not case.function for question in assignment.questions for case in question.cases):
         # Under another seed than the run below, so that an output that depends on chance shows.
-        observed = engine.observe(assignment, replace(solution, seed=1))
-        assignment = _with_outputs(assignment, observed)
-    (result,) = engine.grade(assignment, [solution])
+        _, verdicts = engine.trial(
+            all_plain_live(assignment), replace(solution, seed=1), observe=True
+        )
+        observed = {key: verdict.observed for key, verdict in verdicts.items() if verdict.observed}
+        assignment = with_cases(
+            assignment,
+            lambda q, case: replace(case, source=observed.get((q.name, case.name), case.source)),
+        )
+    assignment, result = seal_plain_tests(assignment, solution, engine)
     diagnostics = [
         diagnostic
         for question in assignment.questions
@@ -52,6 +59,7 @@ def verify(
         fault for fault in _failures(draft, result, observed) if fault.cell not in explained
     ]
     failed = any(diagnostic.stops for diagnostic in diagnostics)
+    diagnostics += () if failed else live_tests(draft, assignment)
     assignment = replace(assignment, solution_plots=_plots(result))
     return assignment, [*_cell_errors(draft, assignment, result, failed), *diagnostics]
 
@@ -63,20 +71,6 @@ def _plots(result: Result) -> dict[str, tuple[Output, ...]]:
         if drawn and (question := run.cell.question):
             plots[question] = plots.get(question, ()) + drawn
     return plots
-
-
-def _with_outputs(assignment: Assignment, seen: Outputs) -> Assignment:
-    questions = tuple(
-        replace(
-            question,
-            cases=tuple(
-                replace(case, source=seen.get((question.name, case.name), case.source))
-                for case in question.cases
-            ),
-        )
-        for question in assignment.questions
-    )
-    return replace(assignment, questions=questions)
 
 
 def _examples(case: Case) -> list[doctest.Example]:

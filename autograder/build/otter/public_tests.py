@@ -29,7 +29,7 @@ def public_test_file(question: Question) -> str:
     parts = [header, *(_decorated(case, position) for position, case in enumerate(public, 1))]
     if any(not case.function for case in public):
         parts.append(files("autograder").joinpath("doctests.py").read_text(encoding="utf-8"))
-    if any(case.sealed for case in public):
+    if any(case.uses_checks for case in public):
         parts.append(_FINDS_CHECKS)
     return "\n\n".join(parts) if public else header
 

@@ -17,6 +17,7 @@ import msgspec
 from autograder.engine.coordinator.engine import Engine
 from autograder.engine.coordinator.limits import Cancelled
 from autograder.engine.coordinator.pool import Pool
+from autograder.engine.coordinator.versions import library_versions
 from autograder.engine.sandbox import Sandbox
 from autograder.errors import EngineError, InputError
 from autograder.model.assignment import Assignment
@@ -24,8 +25,6 @@ from autograder.model.result import Result
 from autograder.model.submission import Submission
 from autograder.version import __version__
 
-# Other libraries build on these, whether or not a notebook names them.
-_ALWAYS_COMPARED = ("numpy", "scipy", "pandas", "sklearn", "IPython")
 _CONNECT_SECONDS = 10
 _POLL_SECONDS = 1
 # Batch queues can take a while to start a worker.
@@ -34,13 +33,12 @@ _ATTEMPTS = 5
 _log = logging.getLogger("autograder")
 
 
-def library_versions(imports: Iterable[str]) -> dict[str, str]:
+def environment(imports: Iterable[str]) -> dict[str, str]:
+    """The versions of everything that a grade depends on."""
     providers = metadata.packages_distributions()
-    modules = {name.partition(".")[0] for name in (*_ALWAYS_COMPARED, *imports)} - {"autograder"}
-    versions = {
-        name: metadata.version(name) for each in modules for name in providers.get(each, [])
-    }
-    return versions | {"Python": "{}.{}".format(*sys.version_info), "autograder": __version__}
+    modules = {name.partition(".")[0] for name in imports} - {"autograder"}
+    names = (name for module in modules for name in providers.get(module, []))
+    return library_versions(names) | {"autograder": __version__}
 
 
 class _WorkerEngine:
@@ -87,7 +85,7 @@ class ClusterEngine:
             ) from error
         self.address, self.imports, self.sandbox = address, tuple(imports), sandbox
         self.secrets = tuple(str(Path(path).absolute()) for path in secrets)
-        self.versions = library_versions(self.imports)
+        self.versions = environment(self.imports)
         self.refused: dict[str, str] = {}
         try:
             self.client: Any = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
@@ -114,7 +112,7 @@ class ClusterEngine:
     def objection_to(self, address: str) -> str:
         """Why that worker could grade differently from this machine; "" if it could not."""
         try:
-            theirs = self.client.run(library_versions, self.imports, workers=[address])[address]
+            theirs = self.client.run(environment, self.imports, workers=[address])[address]
         except Exception as error:
             return f"it can't run this package ({error})"
         return ", ".join(
@@ -139,6 +137,7 @@ class ClusterPool(Pool):
         # Guards `_workers`, and wakes the threads that wait for a result or for a free worker.
         self._changed = threading.Condition()
         self._polled = 0.0
+        self._demand: Any = None
         self._last_had_workers = time.monotonic()
 
     def _end_jobs(self) -> None:
@@ -215,6 +214,11 @@ class ClusterPool(Pool):
             settings = self._bundle, cluster.sandbox, cluster.secrets
             engine = self._submit(address, _WorkerEngine, *settings)
             self._workers[address] = _Worker(address, engine, threads[address])
+        # An adaptive cluster starts a worker only for a task, and ours each name their worker.
+        if threads:
+            self._demand = None
+        elif self._demand is None:
+            self._demand = self._client.submit(int, pure=False)
         if self._workers:
             self._last_had_workers = time.monotonic()
         elif threads:

@@ -10,7 +10,8 @@ from functools import partial
 from pathlib import Path
 from typing import Self
 
-from autograder.engine.coordinator.grader import grade_notebook, not_graded, run_and_test
+from autograder.engine.coordinator import versions
+from autograder.engine.coordinator.grader import grade_notebook, not_graded, result_of, run_and_test
 from autograder.engine.coordinator.job import Job
 from autograder.engine.coordinator.notebook_run import NotebookRun
 from autograder.engine.coordinator.plan import Plan
@@ -19,6 +20,7 @@ from autograder.engine.coordinator.processes import WarmServer
 from autograder.engine.protocol import messages as m
 from autograder.engine.protocol.channel import Disconnected, machine_fault
 from autograder.engine.sandbox import Sandbox, choose_confinement
+from autograder.engine.system.cores import usable_cores
 from autograder.errors import EngineError
 from autograder.model.assignment import Assignment
 from autograder.model.result import Result
@@ -33,7 +35,7 @@ class Engine:
 
     `secrets` are paths that student code must not read even inside the Python installation.
     After `deadline` wall-clock seconds, what remains of a submission fails. `shortcuts=False`
-    turns off what only saves time: warming up the libraries, and sharing given cells.
+    turns off all that only saves time; docs/architecture.md lists it.
     `pictures=False` is for callers that show no output: figures aren't rendered.
     """
 
@@ -53,9 +55,10 @@ class Engine:
             fork = sys.platform == "linux" and not os.environ.get("AUTOGRADER_NO_FORK")
         self.jobs = jobs or usable_cores()
         self.deadline = deadline
-        confinement = choose_confinement(sandbox)
+        confinement = choose_confinement(sandbox, fork=fork)
         # A fork server stays root, so it must not run cells on behalf of `nobody`.
-        self._shortcuts = shortcuts and fork and confinement != "nobody"
+        self._shares = shortcuts and fork and confinement != "nobody"
+        self._shortcuts = shortcuts
         self._warmed_up = False
         hidden = tuple(os.path.abspath(path) for path in (*secrets, os.curdir))
         with _machine_faults():
@@ -79,27 +82,41 @@ class Engine:
         with self.pool(assignment, count) as pool:
             yield from pool.map(pool.grade, submissions)
 
-    def observe(self, assignment: Assignment, submission: Submission) -> dict[tuple[str, str], str]:
-        """Each doctest, by question and case name, with the output that it really gave."""
+    def trial(
+        self, assignment: Assignment, submission: Submission, *, observe: bool = False
+    ) -> tuple[Result, dict[tuple[str, str], m.Verdict]]:
+        """The result, and the verdict of each test that gave one, by question and case name.
+
+        With `observe`, a doctest reports its output instead of comparing it.
+        """
         with self.pool(assignment, 1) as pool, pool.open_notebook(submission) as notebook:
-            tested = run_and_test(notebook, pool.plan, observe=True)
-        return {
-            (question.name, case.name): verdict.observed
+            tested = run_and_test(notebook, pool.plan, observe=observe)
+        verdicts = {
+            (question.name, case.name): verdict
             for question in assignment.questions
             if question.cases
             for case, verdict in zip(question.cases, tested[question.name].verdicts, strict=True)
-            if isinstance(verdict, m.Verdict) and verdict.outcome == "passed" and not case.function
+            if isinstance(verdict, m.Verdict)
         }
+        return result_of(notebook, pool.plan, tested), verdicts
 
     def pool(self, assignment: Assignment, count: int) -> "JobPool":
         """The jobs for one assignment. `count` is roughly how many submissions they will get."""
         self._server.used = True
-        prepare = self._shortcuts and count >= _SMALLEST_CLASS
+        prepare = self._shares and count >= _SMALLEST_CLASS
         if prepare and not self._warmed_up:
             self._warmed_up = True
             with _machine_faults(), self._server.process.lock:
                 self._server.process.channel.ask(m.WarmUp(), m.Done)
-        return JobPool(self._server, assignment, self.jobs, self.deadline, share=prepare)
+        pool = JobPool(self._server, assignment, self.jobs, self.deadline, share=prepare)
+        pool.may_wait = self._shortcuts
+        if assignment.solution and versions.differences(assignment.versions):
+            solution = Submission("the solution", assignment.solution, assignment.solution_files)
+            with contextlib.ExitStack() as on_failure:
+                on_failure.enter_context(pool)
+                versions.require_solved(pool.grade(solution), assignment.name, assignment.versions)
+                on_failure.pop_all()
+        return pool
 
 
 class JobPool(Pool):
@@ -120,6 +137,7 @@ class JobPool(Pool):
         self._idle: queue.SimpleQueue[Job] = queue.SimpleQueue()
         self._new_job = partial(Job, server, assignment, self.cancelled, share)
         self._deadline = deadline
+        self.may_wait = True
 
     @property
     def jobs(self) -> int:
@@ -140,7 +158,10 @@ class JobPool(Pool):
             except queue.Empty:
                 job = self._new_job()
             try:
-                yield NotebookRun(job, submission, job.budget(self._deadline))
+                job.tidy_judge()
+                notebook = NotebookRun(job, submission, job.budget(self._deadline))
+                notebook.may_wait = self.may_wait
+                yield notebook
             except BaseException:
                 job.close()
                 raise
@@ -149,10 +170,6 @@ class JobPool(Pool):
     def _end_jobs(self) -> None:
         while not self._idle.empty():
             self._idle.get().close()
-
-
-def usable_cores() -> int:
-    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
 
 
 @contextlib.contextmanager

@@ -9,18 +9,19 @@ from autograder.engine.coordinator.checkpoints import answered_further_down, fir
 from autograder.engine.coordinator.notebook_run import NotebookRun
 from autograder.engine.coordinator.plan import Plan, runs
 from autograder.engine.coordinator.question_tester import QuestionTester, QuestionVerdicts
-from autograder.engine.coordinator.scoring import Scorer, accident_flag, question_flags
-from autograder.model.assignment import Assignment, Question
+from autograder.engine.coordinator.scoring import (
+    Scorer,
+    accident_flag,
+    question_flags,
+)
+from autograder.engine.coordinator.second_tries import try_again
+from autograder.model.assignment import Assignment
 from autograder.model.result import CellRun, Flag, QuestionResult, Result
 from autograder.model.submission import Submission
 
 _STALE = (
     "This question's check passed in the notebook's saved output, but fails when the notebook "
     "runs from the top. It may have relied on a cell that was later changed, moved or deleted."
-)
-_WITHHELD = (
-    "Some later output isn't shown, because files were written while a hidden test was running. "
-    "That costs no points."
 )
 
 
@@ -34,6 +35,11 @@ def not_graded(assignment: Assignment, student: str, reason: str) -> Result:
 def grade_notebook(notebook: NotebookRun, plan: Plan) -> Result:
     """Run and test one submission, and put its result together."""
     tested = run_and_test(notebook, plan)
+    try_again(notebook, plan, tested)
+    return result_of(notebook, plan, tested)
+
+
+def result_of(notebook: NotebookRun, plan: Plan, tested: dict[str, QuestionVerdicts]) -> Result:
     cells, notes = _cell_runs(notebook)
     questions, flags = _scored(tested, cells, notebook.submission, plan.assignment)
     return Result(
@@ -55,34 +61,34 @@ def run_and_test(
     """
     cells = notebook.submission.cells
     pending = sorted(first_checkpoints(cells, plan), key=attrgetter("order"))
-    first: dict[str, QuestionVerdicts] = {}
-    counted: dict[str, QuestionVerdicts] = {}
+    testers: list[QuestionTester] = []
     try:
         while pending:
-            checkpoint = pending.pop(0)
-            name = checkpoint.question.name
-            tested = QuestionTester(notebook, plan, checkpoint, observe).run_cases()
-            counted[name] = _counted(first.setdefault(name, tested), tested, checkpoint.question)
-            without_value = (*tested.undefined, *tested.placeholders)
-            if later := answered_further_down(checkpoint, without_value, cells, plan):
+            testers.append(tester := QuestionTester(notebook, plan, pending.pop(0), observe))
+            tester.start()
+            without_value = (*tester.tested.undefined, *tester.tested.placeholders)
+            if later := answered_further_down(tester.checkpoint, without_value, cells, plan):
                 insort(pending, later, key=attrgetter("order"))
         notebook.run_to_the_end()
+        notebook.keep_what_is_shown()
+        notebook.finish_waiting()
+        for step in (QuestionTester.finish, QuestionTester.explain_again):
+            for tester in testers:
+                step(tester)
     finally:
         notebook.close()
+    first: dict[str, QuestionVerdicts] = {}
+    counted = {}
+    for tester in testers:
+        name = tester.checkpoint.question.name
+        counted[name] = _counted(first.setdefault(name, tester.tested), tester.tested)
     return counted
 
 
-def _counted(
-    first: QuestionVerdicts, last: QuestionVerdicts, question: Question
-) -> QuestionVerdicts:
+def _counted(first: QuestionVerdicts, last: QuestionVerdicts) -> QuestionVerdicts:
     """The verdicts that count: the last, unless an incomplete first answer earned more."""
-
-    def earned(tested: QuestionVerdicts) -> float:
-        pairs = zip(question.cases, tested.verdicts, strict=True)
-        return sum(c.points for c, verdict in pairs if getattr(verdict, "outcome", "") == "passed")
-
     was_incomplete = first.undefined or first.placeholders
-    return first if was_incomplete and earned(first) > earned(last) else last
+    return first if was_incomplete and first.earned() > last.earned() else last
 
 
 def _scored(
@@ -100,9 +106,11 @@ def _scored(
                 QuestionResult(question.name, score, question.points, "", score is None)
             )
             continue
-        result = Scorer(assignment, question, found, cells[: running[found.position]]).result()
+        result = Scorer(
+            assignment, question, found, cells[: running[found.checkpoint.position]]
+        ).result()
         flags += question_flags(result, found)
-        if _is_stale(result, submission):
+        if _is_stale(result, submission) and not result.second_try:
             result = replace(result, feedback=f"{result.feedback}\n{_STALE}")
             flags.append(Flag("stale_output", _STALE, question.name))
         questions.append(result)
@@ -113,7 +121,7 @@ def _accident_flags(cells: list[CellRun], notebook: NotebookRun) -> list[Flag]:
     return [
         accident_flag(run.error, causes.label(run.cell).capitalize(), run.cell.question)
         for run in cells
-        if run.error and run.error in notebook.accidents.values()
+        if run.error and run.error in notebook.shown_accidents.values()
     ]
 
 
@@ -124,18 +132,14 @@ def _is_stale(result: QuestionResult, submission: Submission) -> bool:
 
 def _cell_runs(notebook: NotebookRun) -> tuple[list[CellRun], list[str]]:
     """Each cell with the output and error that the student may see, and the notes on them."""
-    cells, notes, ordinal = [], [], 0
+    cells, notes, ordinal = [], list[str](), 0
     for cell in notebook.submission.cells:
         if not runs(cell):
             cells.append(CellRun(cell))
             continue
-        ran = notebook.ran.get(ordinal)
+        ran = notebook.shown.get(ordinal)
         outputs, error = (ran.outputs, ran.error) if ran else ((), None)
-        if ran and ordinal >= notebook.withheld_from:
-            notes += [_WITHHELD] if outputs or error else []
-            outputs, error = (), error and replace(error, kind="an error", message="")
-        elif ran:
-            notes += ran.notes
-        cells.append(CellRun(cell, outputs, notebook.accidents.get(ordinal, error)))
+        notes += ran.notes if ran else ()
+        cells.append(CellRun(cell, outputs, notebook.shown_accidents.get(ordinal, error)))
         ordinal += 1
     return causes.with_causes(cells, notebook.job.assignment), notes

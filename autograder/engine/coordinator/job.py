@@ -8,14 +8,33 @@ import threading
 from dataclasses import dataclass
 from pathlib import Path
 
-from autograder.engine.coordinator.limits import Budget, Cancelled, Exceeded, LimitMonitor
+import msgspec
+
+from autograder.engine.coordinator.limits import (
+    Budget,
+    Cancelled,
+    Exceeded,
+    LimitMonitor,
+    resident_bytes,
+)
 from autograder.engine.coordinator.plan import cell_requests, leading_given_cells
 from autograder.engine.coordinator.processes import Process, WarmServer
 from autograder.engine.protocol import messages as m
 from autograder.engine.protocol.channel import Disconnected, machine_fault
+from autograder.engine.sandbox.namespaces import SHARED_MEMORY
 from autograder.engine.sandbox.syscalls import NOBODY
 from autograder.engine.system.children import kill
-from autograder.engine.system.scratch import remove_tree, size_of, walk, write_files
+from autograder.engine.system.scratch import (
+    HOME,
+    WORK,
+    Listing,
+    listing,
+    remove,
+    remove_tree,
+    size_of,
+    walk,
+    write_files,
+)
 from autograder.errors import EngineError
 from autograder.model.assignment import Assignment
 from autograder.model.submission import Submission
@@ -36,6 +55,8 @@ class Job:
     def __init__(
         self, server: WarmServer, assignment: Assignment, cancelled: threading.Event, share: bool
     ) -> None:
+        """With `share`, it takes the shortcuts that pay off for a class."""
+        self.share = share
         self.server = server
         self.assignment = assignment
         self.cancelled = cancelled
@@ -43,10 +64,14 @@ class Job:
         self.folder = Path(tempfile.mkdtemp(dir=server.root))
         self.folder.chmod(0o711)
         self.scratch = self.folder / "scratch"
+        self.scratch.mkdir(mode=0o700)
+        # What a fork server has put there to mount the Python installation on.
+        self._mount_points: set[str] = set()
         (self.folder / "progress").write_bytes(b"0")  # A runner must never need room for it.
         self._to_share = cell_requests(leading_given_cells(assignment)) if share else []
         self._fork_servers: dict[bool, ForkServer] = {}
-        self._judge: Process | None = None
+        self.judge: Process | None = None
+        self._judges_files: Listing = {}
 
     def close(self) -> None:
         with contextlib.suppress(Disconnected, EngineError):
@@ -56,10 +81,13 @@ class Job:
             remove_tree(self.folder)
 
     def budget(self, deadline: float | None = None) -> Budget:
-        return Budget(self.limits, self.scratch, self.cancelled, deadline)
+        warm = self.server.process
+        return Budget(
+            self.limits, self.scratch, self.cancelled, deadline, warm_server=warm.pid * warm.forks
+        )
 
     def start_runner(
-        self, submission: Submission, cells: list[m.RunCell], budget: Budget
+        self, submission: Submission, cells: list[m.RunCell], budget: Budget, *, offline: bool
     ) -> tuple[Process, ForkServer]:
         """Start a confined runner in a fresh folder, past the fork server's `shared` cells."""
         own_files = submission.files.keys() - self.assignment.files.keys()
@@ -71,7 +99,7 @@ class Job:
                 fork_server = self._fork_server(sharing=False)
             self._fill_scratch(submission.files)
             runner = fork_server.process.start("runner", self._stop_if_cancelled)
-            self._confine(runner, "runner", self.scratch)
+            self._confine(runner, "runner", self.scratch, offline=offline)
             if not fork_server.shared:
                 runner.channel.ask(
                     self._begin(submission.seed, script), m.Done, self._stop_if_cancelled
@@ -79,6 +107,7 @@ class Job:
         except Disconnected as error:
             raise machine_fault(error) from error
         budget.fork_server, budget.given_bytes = fork_server.process.pid, size_of(self.scratch)
+        budget.libraries_bytes = 0 if runner.forks else resident_bytes(runner.pid)
         return runner, fork_server
 
     def end_runner(self, runner: Process, fork_server: ForkServer) -> int:
@@ -100,21 +129,29 @@ class Job:
         text = (self.folder / "progress").read_bytes()[:8].strip()
         return int(text) if text.isdigit() else 0
 
-    def judge(self) -> Process:
-        if self._judge is None:
+    def started_judge(self) -> Process:
+        if self.judge is None:
             folder, assignment = self.folder / "judge", self.assignment
             remove_tree(folder)
-            folder.mkdir(mode=0o700)
-            write_files(folder, assignment.files | assignment.test_files | assignment.sealed_files)
+            (folder / WORK).mkdir(parents=True)
+            folder.chmod(0o700)
+            files = assignment.files | assignment.test_files | assignment.sealed_files
+            write_files(folder / WORK, files)
             try:
-                self._judge = self.server.process.start("judge", self._stop_if_cancelled)
-                self._confine(self._judge, "judge", folder)
+                self.judge = self.server.process.start("judge", self._stop_if_cancelled)
+                self._confine(self.judge, "judge", folder)
             except Disconnected as error:
                 raise machine_fault(error) from error
-        return self._judge
+            self._judges_files = listing(folder)
+        return self.judge
+
+    def tidy_judge(self) -> None:
+        """Between submissions: keep the judge only if its tests have left its folder as it was."""
+        if self.judge and not (self.share and listing(self.folder / "judge") == self._judges_files):
+            self.end_judge()
 
     def end_judge(self) -> None:
-        judge, self._judge = self._judge, None
+        judge, self.judge = self.judge, None
         if judge is not None:
             try:
                 self.server.process.end(judge, strays=False)
@@ -133,21 +170,22 @@ class Job:
         self._fill_scratch({})
         process = self.server.process.start("fork_server", self._stop_if_cancelled)
         if process.forks:
-            self._confine(process, "fork_server", self.folder)
+            self._confine(process, "fork_server", self.scratch)
+            self._mount_points = {*os.listdir(self.scratch)} - {WORK, HOME, SHARED_MEMORY}
         return process
 
     def _share_given_cells(self) -> None:
         """Run the given cells in a fork server, or cut the list at the first a fork can't share."""
         process, budget, shared = self._new_fork_server(), self.budget(), []
         budget.fork_server, budget.given_bytes = process.pid, size_of(self.scratch)
+        files = listing(self.scratch)
         with contextlib.suppress(Disconnected, Exceeded):
-            process.channel.ask(
-                self._begin(0, script=False, shared=True), m.Done, self._stop_if_cancelled
-            )
+            process.channel.ask(self._begin(0, script=False), m.Done, self._stop_if_cancelled)
             for request in self._to_share:
                 monitor = LimitMonitor(budget, "cell_seconds", process.pid)
                 ran = process.channel.ask(request, m.Ran, monitor)
-                if ran.error or not process.channel.ask(m.Inspect(), m.Done, monitor).value:
+                can_fork = process.channel.ask(m.Inspect(to_share=True), m.Done, monitor).value
+                if ran.error or not can_fork or listing(self.scratch) != files:
                     break
                 shared.append((request, ran))
         if len(shared) == len(self._to_share):
@@ -157,15 +195,19 @@ class Job:
             del self._to_share[len(shared) :]
 
     def _fill_scratch(self, own_files: dict[str, bytes]) -> None:
-        remove_tree(self.scratch)
-        (self.scratch / "work").mkdir(parents=True)
-        (self.scratch / "home").mkdir()
-        write_files(self.scratch / "work", self.assignment.files)
+        # The folder itself stays, since the fork servers are confined to it.
+        self.scratch.mkdir(exist_ok=True)
+        self.scratch.chmod(0o700)
+        for name in {*os.listdir(self.scratch)} - self._mount_points:
+            remove(self.scratch / name)
+        for name in (WORK, HOME, SHARED_MEMORY):
+            (self.scratch / name).mkdir()
+        write_files(self.scratch / WORK, self.assignment.files)
         for name in sorted(own_files.keys() - self.assignment.files.keys()):
             try:
                 # Where case is ignored, another spelling would replace the assignment's file.
-                if not (self.scratch / "work" / name).exists():
-                    write_files(self.scratch / "work", {name: own_files[name]})
+                if not (self.scratch / WORK / name).exists():
+                    write_files(self.scratch / WORK, {name: own_files[name]})
             except OSError as error:
                 # The name may be one that this system can't have, or that of a folder.
                 if error.errno in (errno.ENOSPC, errno.EDQUOT):
@@ -174,15 +216,15 @@ class Job:
             for path in (str(self.scratch), *(path for path, _ in walk(self.scratch))):
                 os.chown(path, NOBODY, NOBODY)
 
-    def _confine(self, process: Process, role: m.Role, folder: Path) -> None:
-        process.channel.ask(
-            m.Confine(role, str(folder), self.limits), m.Done, self._stop_if_cancelled
-        )
+    def _confine(self, process: Process, role: m.Role, folder: Path, offline: bool = False) -> None:
+        limits = msgspec.structs.replace(self.limits, network=False) if offline else self.limits
+        request = m.Confine(role, str(folder), limits, str(self.folder / "progress"))
+        process.confine(request, self._stop_if_cancelled)
 
-    def _begin(self, randomness: int, script: bool, shared: bool = False) -> m.Begin:
+    def _begin(self, randomness: int, script: bool) -> m.Begin:
         assignment = self.assignment
         files = tuple(assignment.files)
-        return m.Begin(randomness, assignment.seed, assignment.seed_variable, files, script, shared)
+        return m.Begin(randomness, assignment.seed, assignment.seed_variable, files, script)
 
     def _stop_if_cancelled(self) -> None:
         if self.cancelled.is_set():

@@ -1,6 +1,7 @@
 """Holds running code to its limits. Time spent waiting for a busy processor isn't counted."""
 
 import contextlib
+import re
 import sys
 import threading
 import time
@@ -14,9 +15,9 @@ from autograder.engine.system.scratch import size_of
 from autograder.model.settings import Limits
 
 _MB = 2**20
-# Python and the preloaded libraries don't count towards the student's memory.
-_LIBRARIES_MB = 400
-_LONGEST_INTERVAL = 0.3
+_SHORTEST_INTERVAL, _LONGEST_INTERVAL = 0.1, 0.3
+# With no more memory than this, as on Gradescope, it could run out between two such checks.
+_LITTLE_MEMORY_MB = 1024
 # However the time is accounted for, nothing is waited for longer than this many times its limit.
 _MAX_WALL_FACTOR = 100
 _WAITING_FOR_THE_MACHINE = (psutil.STATUS_RUNNING, psutil.STATUS_DISK_SLEEP)
@@ -53,7 +54,13 @@ class Budget:
     deadline: float | None = None
     # The ancestor of all of the submission's processes.
     fork_server: int = 0
-    given_bytes: int = 0
+    # A process that holds the loaded libraries and nothing else; 0 if there is none.
+    warm_server: int = 0
+    # Without one, the bytes of memory that the runner started with.
+    libraries_bytes: int = 0
+    # How many snapshots are waiting for their tests.
+    waiting: int = 0
+    given_bytes: float = 0
     spent: float = 0
     started: float = field(default_factory=time.monotonic)
 
@@ -73,27 +80,48 @@ class Budget:
         """Enforce the process and memory limits, and return the submission's live processes."""
         alive = []
         with contextlib.suppress(psutil.Error):
-            for process in psutil.Process(self.fork_server).children(recursive=True):
+            found = psutil.Process(self.fork_server).children(True) if self.fork_server else []
+            for process in found:
                 with contextlib.suppress(psutil.Error):
                     if process.status() != psutil.STATUS_ZOMBIE:
                         alive.append(process)
         # The runner and its snapshot are ours.
-        if len(alive) > self.limits.processes + 2:
+        if len(alive) > self.limits.processes + 2 + self.waiting:
             raise Exceeded("processes", self.limits.processes)
         # Forks share most of their pages, so the cheap sum is only an upper bound.
-        allowed = (self.limits.memory_mb + _LIBRARIES_MB) * _MB
-        if _memory(alive, exact=False) > allowed and _memory(alive, exact=True) > allowed:
+        allowed = self.limits.memory_mb * _MB + self.libraries_bytes
+        pids = [process.pid for process in alive]
+        if sum(map(resident_bytes, pids)) > allowed and self._memory(pids) > allowed:
             raise Exceeded("memory_mb", self.limits.memory_mb)
         return alive
 
+    def _memory(self, pids: list[int]) -> int:
+        """The bytes that these processes hold beyond the libraries, counting no page twice."""
+        if not self.warm_server:
+            return sum(map(_proportional_bytes, pids))
+        libraries = _proportional_bytes(self.warm_server)
+        return sum(
+            max(_proportional_bytes(pid) - libraries, 0) for pid in (self.fork_server, *pids)
+        )
 
-def _memory(processes: list[psutil.Process], *, exact: bool) -> int:
-    total = 0
-    for process in processes:
-        with contextlib.suppress(psutil.Error):
-            usage = process.memory_full_info() if exact else process.memory_info()
-            total += getattr(usage, "pss", usage.rss)
-    return total
+
+def resident_bytes(pid: int) -> int:
+    with contextlib.suppress(psutil.Error):
+        return int(psutil.Process(pid).memory_info().rss)
+    return 0
+
+
+def _proportional_bytes(pid: int) -> int:
+    """A process's memory, with each page divided among the processes that share it."""
+    with contextlib.suppress(OSError):
+        text = Path(f"/proc/{pid}/smaps_rollup").read_text()
+        # The pages of files are left out, as the system can drop them.
+        if sizes := re.findall(r"Pss_(?:Anon|Shmem): +(\d+)", text):
+            return sum(map(int, sizes)) * 1024
+    with contextlib.suppress(psutil.Error):
+        usage = psutil.Process(pid).memory_full_info()
+        return int(getattr(usage, "pss", usage.rss))
+    return 0
 
 
 class LimitMonitor:
@@ -112,13 +140,18 @@ class LimitMonitor:
         self.exchanging = False
         self.spent = 0.0
         self.spent_by_judge = 0.0
-        self._began = self._last_checked = time.monotonic()
+        self._began = self._last_checked = self._memory_checked = time.monotonic()
+        self._watch_memory = budget.limits.memory_mb <= _LITTLE_MEMORY_MB
         self._cpu: dict[int, float] = {}
 
     def __call__(self) -> None:
         now = time.monotonic()
         elapsed = now - self._last_checked
-        if elapsed < min(max(TICK_SECONDS, (now - self._began) / 10), _LONGEST_INTERVAL) * 0.9:
+        interval = min(max(_SHORTEST_INTERVAL, (now - self._began) / 10), _LONGEST_INTERVAL)
+        if elapsed < interval * 0.9:
+            if self._watch_memory and now - self._memory_checked > TICK_SECONDS * 0.9:
+                self.budget.check_processes()
+                self._memory_checked = time.monotonic()
             return
         self._last_checked = now
         processes = self.budget.check_processes()
@@ -163,6 +196,6 @@ def _require_alive(pid: int) -> psutil.Process:
 
 def _is_runnable(process: psutil.Process, used: float) -> bool:
     if sys.platform != "linux":  # Elsewhere a sleeping process's status is "running" too.
-        return used > TICK_SECONDS / 20
+        return used > _SHORTEST_INTERVAL / 20
     threads = (psutil.Process(thread.id) for thread in process.threads())
     return any(thread.status() in _WAITING_FOR_THE_MACHINE for thread in threads)

@@ -3,6 +3,8 @@
 import contextlib
 import shutil
 import signal
+from collections.abc import Callable, Mapping
+from dataclasses import replace
 
 import msgspec
 
@@ -12,40 +14,78 @@ from autograder.engine.coordinator.plan import cell_requests
 from autograder.engine.coordinator.processes import Process
 from autograder.engine.protocol import messages as m
 from autograder.engine.protocol.channel import Disconnected
+from autograder.engine.system.children import pause
 from autograder.errors import EngineError
+from autograder.model.cell import Cell
 from autograder.model.result import CellError
 from autograder.model.submission import Submission
 
-_NOTHING = m.Ran((), None, (), "", threads=False, children=False)
+_NOTHING = m.Ran((), None, (), "", children=False)
 _NEARLY_FULL, _FULL = 64 * 2**20, 2**16
 
 
 class NotebookRun:
     """Holds the runner of one submission, and what each of its cells gave."""
 
-    def __init__(self, job: Job, submission: Submission, budget: Budget) -> None:
+    def __init__(
+        self, job: Job, submission: Submission, budget: Budget, *, offline: bool = False
+    ) -> None:
         self.job = job
         self.submission = submission
         self.budget = budget
+        self.offline = offline
         self.requests = cell_requests(submission.cells)
         # By ordinal: what each cell gave, and why a cell had to be cut short.
         self.ran: dict[int, m.Ran] = {}
         self.accidents: dict[int, CellError] = {}
-        self._runner: tuple[Process, ForkServer] | None = None
-        self._position = 0
-        self.withheld_from = len(self.requests)
-        self._replay_is_free = False
+        # By session: what to call before the runner's waiting snapshots end with it.
+        self.waiting: dict[int, Callable[[], None]] = {}
+        # Whether snapshots may wait while later cells run.
+        self.may_wait = True
+        # Whether student code has been given a secret, which it may have passed on to the runner.
+        self.saw_secrets = False
         # Whether a test has called student code since the runner started.
         self.student_code_was_tested = False
+        self.spent_on_hidden_cases = 0.0
+        self._runner: tuple[Process, ForkServer] | None = None
+        self._position = 0
+        self._replay_is_free = False
+
+    def again(
+        self,
+        cells: tuple[Cell, ...] | None = None,
+        same_as: Mapping[int, int] | None = None,
+        *,
+        offline: bool = False,
+    ) -> "NotebookRun":
+        """Another run, of these cells or the same ones, with time of its own. Only one may be open.
+
+        `same_as` maps its ordinals to ours, for the cells that would get stuck just as they did.
+        """
+        submission = replace(self.submission, cells=cells or self.submission.cells)
+        budget = replace(self.budget, spent=0, waiting=0)
+        other = NotebookRun(self.job, submission, budget, offline=offline or self.offline)
+        other.may_wait = False
+        pairs = ((n, n) for n in range(len(self.requests))) if same_as is None else same_as.items()
+        for theirs, ours in pairs:
+            kept = self.requests[ours].statements
+            other.requests[theirs] = msgspec.structs.replace(
+                other.requests[theirs], statements=kept
+            )
+        return other
 
     def close(self) -> int:
-        """End the runner, and return its exit status."""
+        """End the runner and its snapshots, and return its exit status."""
         running, self._runner, self._position = self._runner, None, 0
-        self.student_code_was_tested = self._replay_is_free = False
+        self.waiting.clear()
+        self.budget.waiting = 0
+        self.student_code_was_tested = self._replay_is_free = self.saw_secrets = False
         return self.job.end_runner(*running) if running else 0
 
     def runner_after(self, count: int) -> Process:
-        """A runner that has run the first `count` cells. Raises Exceeded when time is up."""
+        """A runner that has run just the first `count` cells. Raises Exceeded when time is up."""
+        if self._position > count:
+            self.discard_runner()
         while self._runner is None or self._position < count:
             self.budget.check_time()
             if self._runner is None:
@@ -54,18 +94,26 @@ class NotebookRun:
                 self._run_next(self._runner[0])
         return self._runner[0]
 
-    @property
-    def runner(self) -> Process:
-        assert self._runner
-        return self._runner[0]
-
-    def has_threads_after(self, count: int) -> bool:
-        return self.ran.get(count - 1, _NOTHING).threads
+    def holds(self, runner: Process) -> bool:
+        return self._runner is not None and self._runner[0] is runner
 
     def discard_runner(self) -> None:
         """End a runner in which tests ran. That is no fault of the work, so the replay is free."""
+        self.finish_waiting()
         self.close()
         self._replay_is_free = True
+
+    def finish_waiting(self) -> None:
+        """Run the tests that snapshots are waiting for. Nothing from this runner is shown after it.
+
+        The latest goes first, so that each need only remove the files that are newer than itself.
+        """
+        if self.waiting and self._runner:
+            pause(self._runner[0].pid)
+            self._position = len(self.requests) + 1
+        while self.waiting:
+            self.waiting[last := next(reversed(self.waiting))]()
+            self.waiting.pop(last, None)
 
     def run_to_the_end(self) -> None:
         """Run the cells below the last test, for their output."""
@@ -73,9 +121,9 @@ class NotebookRun:
             with contextlib.suppress(Exceeded):
                 self.runner_after(len(self.requests))
 
-    def withhold_output_from(self, ordinal: int) -> None:
-        """Hide the output from this cell on, since it could be a copy of a hidden test."""
-        self.withheld_from = min(self.withheld_from, ordinal)
+    def keep_what_is_shown(self) -> None:
+        """Settle the cells' outputs and errors, before any hidden test can have a hand in them."""
+        self.shown, self.shown_accidents = dict(self.ran), dict(self.accidents)
 
     def require_disk_space(self, needed: int = _FULL) -> None:
         """Raise if the machine's disk is full, which may be the real cause of a failure."""
@@ -87,7 +135,9 @@ class NotebookRun:
             )
 
     def _start(self) -> None:
-        self._runner = self.job.start_runner(self.submission, self.requests, self.budget)
+        self._runner = self.job.start_runner(
+            self.submission, self.requests, self.budget, offline=self.offline
+        )
         fork_server = self._runner[1]
         if not self.ran:
             self.budget.spent += fork_server.seconds
@@ -127,10 +177,14 @@ class NotebookRun:
 
     def _cut_short(self, request: m.RunCell, error: Exceeded | Disconnected) -> None:
         """End the runner, and have a replay stop this cell before the statement that failed."""
-        was_tested, status = self.student_code_was_tested, self.close()
-        if was_tested and isinstance(error, Exceeded) and not error.is_time:
-            return  # The files or processes may be a test's, and a replay runs no tests.
-        kept = self.job.statements_finished()
+        was_tested, kept = self.student_code_was_tested, self.job.statements_finished()
+        is_limit = isinstance(error, Exceeded) and not error.is_time
+        if not is_limit:
+            self.finish_waiting()
+        status = self.close()
+        if was_tested and is_limit:
+            self.may_wait = False
+            return  # The memory, files or processes may be a test's, and a replay runs no tests.
         # Some limits are noticed only after later statements, so this can take several tries.
         if request.statements is not None:
             kept = min(kept, request.statements - 1)

@@ -1,14 +1,17 @@
 """Which cells run, and what each question's tests need from them."""
 
 from collections.abc import Sequence
-from itertools import pairwise
+from functools import lru_cache
+from itertools import accumulate
 
+from autograder.engine.coordinator.instructors_names import InstructorsNames
 from autograder.engine.protocol import messages as m
-from autograder.model.assignment import Assignment, Question
+from autograder.model.assignment import Assignment, Case, Question
 from autograder.model.cell import Cell
-from autograder.source.cases import env_keys, names_used, words_in_tests
-from autograder.source.imports import imported_names
-from autograder.source.names import defined_names
+from autograder.source.cases import env_keys, names_used, parse_case, words_in_tests
+from autograder.source.process_use import why_live
+
+_USUAL_MODULES = frozenset({"np", "pd", "plt", "math", "sys", "os", "random", "torch"})
 
 
 def runs(cell: Cell) -> bool:
@@ -18,11 +21,19 @@ def runs(cell: Cell) -> bool:
 
 def cell_requests(cells: Sequence[Cell]) -> list[m.RunCell]:
     """A request for each cell that runs. Its ordinal is its place in this list."""
-    running = [*filter(runs, cells), Cell("code", "")]
+    code = [cell for cell in cells if cell.kind == "code" and cell.source.strip()]
+    # Jupyter numbers the cells of the student's file, `grader.check` included.
+    counts = accumulate(int(not cell.continues and not _is_restored(cell)) for cell in code)
+    running = [(cell, count) for cell, count in zip(code, counts, strict=True) if runs(cell)]
+    continued = [cell.continues for cell, _ in running[1:]] + [False]
     return [
-        m.RunCell(ordinal, cell.source, cell.role == "given", cell.continues, following.continues)
-        for ordinal, (cell, following) in enumerate(pairwise(running))
+        m.RunCell(ordinal, cell.source, cell.role == "given", cell.continues, more, None, count)
+        for ordinal, ((cell, count), more) in enumerate(zip(running, continued, strict=False))
     ]
+
+
+def _is_restored(cell: Cell) -> bool:
+    return cell.role == "given" and cell.number == 0
 
 
 def leading_given_cells(assignment: Assignment) -> list[Cell]:
@@ -35,6 +46,11 @@ def leading_given_cells(assignment: Assignment) -> list[Cell]:
         if cell.tests_after:
             break
     return cells
+
+
+@lru_cache(maxsize=4096)
+def _may_be_sealed(case: Case) -> bool:
+    return case.sealed or not (case.live_reason or why_live(parse_case(case), _USUAL_MODULES))
 
 
 class Plan:
@@ -53,34 +69,50 @@ class Plan:
             question.name: words_in_tests(question).intersection(question.defines)
             for question in assignment.questions
         }
-        given = [cell.source for cell in assignment.handout if runs(cell) and cell.role == "given"]
-        # After `from sklearn import tree`, a handout may well go on to `tree = ...`.
-        taken = defined | {
-            name
-            for cell in filter(runs, assignment.handout)
-            for name in defined_names(cell.source, imports=False)
-        }
-        # Names such as `np`, which mean to a test what the instructor imported under them.
-        self.imports = {
-            name: target
-            for name, target in imported_names(given).items()
-            if name not in taken and not self._is_local(target)
-        }
+        self.instructors_names = InstructorsNames(assignment)
+        self.libraries = tuple(sorted({name.partition(".")[0] for name in assignment.imports}))
 
-    def _is_local(self, target: str) -> bool:
-        top = target.partition(":")[0].partition(".")[0]
-        return not any(name.partition(".")[0] == top for name in self.assignment.imports)
-
-    def needs(self, question: Question, *, sealed_only: bool = False) -> tuple[str, ...]:
+    def needs(self, question: Question, *, in_judge: bool = False) -> tuple[str, ...]:
         """The names that the question's tests take from the notebook."""
-        cases = (case for case in question.cases if case.sealed or not sealed_only)
-        names = (name for case in cases for name in names_used(case) if name not in self.imports)
+        cases = [case for case in question.cases if not in_judge or _may_be_sealed(case)]
+        fixed = self.instructors_names.always
+        names = (name for case in cases for name in names_used(case) if name not in fixed)
         return tuple(dict.fromkeys(names))
 
-    def looked_up(self, question: Question) -> tuple[str, ...]:
-        """The question's own names that its tests read from `env`, and don't otherwise take."""
-        keys = {key for case in question.cases for key in env_keys(case)} - {*self.needs(question)}
-        return tuple(name for name in question.defines if name in keys)
+    def fetch(self, question: Question, *, models: bool) -> m.Fetch:
+        """The request for what the question's tests need."""
+        in_judge = [case for case in question.cases if _may_be_sealed(case)]
+        own = self.instructors_names.in_preamble(question)
+        export = [name for name in self.needs(question, in_judge=True) if name not in own]
+        keys = sorted({key for case in in_judge for key in env_keys(case)})
+        export += [key for key in keys if key not in own and key not in export]
+        names = dict.fromkeys((*self.asked_of(question), *keys))
+        doctests = any(not case.function for case in in_judge)
+        # A function that a test reaches through `env` could change the model that was copied.
+        models = models and not keys
+        return m.Fetch(tuple(names), tuple(export), self.libraries, models, doctests)
+
+    def has_secrets(self, case: Case) -> bool:
+        """Whether student code that the case calls could learn something that is never shown.
+
+        Our checks make their own inputs, and show them in their messages.
+        """
+        private = self.assignment.test_files or self.assignment.sealed_files
+        return case.hidden and bool(private or not case.uses_checks)
+
+    def is_untried(self, case: Case) -> bool:
+        """Whether no build has tried the case in the judge, though nothing in it rules that out."""
+        return not case.sealed and _may_be_sealed(case)
+
+    def asked_of(self, question: Question) -> tuple[str, ...]:
+        """The names that its tests take, and the question's own that they read from `env`."""
+        keys = {key for case in question.cases for key in env_keys(case)}
+        looked_up = (name for name in question.defines if name in keys)
+        return tuple(dict.fromkeys((*self.needs(question), *looked_up)))
+
+    def solution_cells(self, question: Question) -> list[Cell]:
+        cells = filter(runs, self.assignment.solution)
+        return [cell for cell in cells if (cell.question, cell.role) == (question.name, "answer")]
 
     def is_untouched(self, cell: Cell) -> bool:
         """Whether the cell is a place for an answer, still as it was handed out."""

@@ -31,6 +31,8 @@ class Process:
     pid: int
     channel: Channel
     forks: bool
+    # Its id as its parent knows it, which differs inside a namespace.
+    id_for_parent: int = 0
     lock: threading.Lock = field(default_factory=threading.Lock)
 
     def start(self, role: m.Role, on_wait: OnWait) -> "Process":
@@ -41,18 +43,26 @@ class Process:
         """Kill a child and return its exit status."""
         try:
             with self.lock:
-                return self.channel.ask(m.End(child.pid, strays), m.Done).value
+                return self.channel.ask(m.End(child.id_for_parent, strays), m.Done).value
         finally:
             child.channel.close()
 
+    def confine(self, request: m.Confine, on_wait: OnWait) -> None:
+        self.channel.send(request, on_wait)
+        if self.forks:  # In namespaces, a child of the process answers, and takes its place.
+            self.pid = self.channel.next_sender(on_wait)
+        self.channel.expect(m.Done, on_wait)
+
     def _fork(self, role: m.Role, on_wait: OnWait) -> "Process":
         ours, theirs = socket.socketpair()
+        ours.setsockopt(socket.SOL_SOCKET, socket.SO_PASSCRED, 1)
         channel = Channel(ours, ticking=True)
         try:
             with theirs:
                 self.channel.send(m.Start(role), on_wait)
                 socket.send_fds(self.channel.connection, [b"."], [theirs.fileno()])
-            return Process(channel.expect(m.Done, on_wait).value, channel, forks=True)
+            pid = channel.next_sender(on_wait)
+            return Process(pid, channel, True, channel.expect(m.Done, on_wait).value)
         except BaseException as error:
             channel.close()
             if isinstance(error, OSError | Disconnected):
@@ -70,7 +80,7 @@ class Process:
             pid = self.channel.ask(
                 m.Start(role, listener.port, listener.token), m.Done, on_wait
             ).value
-            return Process(pid, listener.accept(), forks=False)
+            return Process(pid, listener.accept(), False, pid)
 
 
 class _LoopbackListener(contextlib.AbstractContextManager["_LoopbackListener"]):

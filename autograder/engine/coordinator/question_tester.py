@@ -1,39 +1,69 @@
-"""Tests one question, at its place in the notebook, without disturbing what follows."""
+"""Tests one question, at its place in the notebook, and leaves no trace in what follows."""
 
 import contextlib
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-import psutil
+import msgspec
 
 from autograder.engine.coordinator.checkpoints import Checkpoint
-from autograder.engine.coordinator.limits import Exceeded, LimitMonitor
+from autograder.engine.coordinator.limits import Exceeded
 from autograder.engine.coordinator.notebook_run import NotebookRun, accident
 from autograder.engine.coordinator.plan import Plan
-from autograder.engine.coordinator.processes import Process
+from autograder.engine.coordinator.session import NeedsStudentCode, Session
 from autograder.engine.protocol import messages as m
 from autograder.engine.protocol.channel import Disconnected
-from autograder.engine.system.scratch import listing
-from autograder.model.assignment import Case
-from autograder.model.result import CellError
+from autograder.model.result import CellError, SecondTry
+
+_MOST_WAITING = 32
+# Past a deadline, the questions that were reached still get this long for their hidden tests.
+_SECONDS_OF_GRACE = 25
+_UNEXPLAINED = "Your answer doesn't pass a hidden test."
 
 
 @dataclass
 class QuestionVerdicts:
     """A verdict on each of a question's cases, or the accident that prevented one."""
 
-    # How many cells had run.
-    position: int
-    verdicts: list[m.Verdict | CellError] = field(default_factory=list)
+    checkpoint: Checkpoint
+    by_index: dict[int, m.Verdict | CellError] = field(default_factory=dict)
     # Of the names that the tests take: those that had no value, and those that were `...`.
     undefined: tuple[str, ...] = ()
     placeholders: tuple[str, ...] = ()
+    # A second try that earned more, why there was one, and the earlier questions that it was about.
+    second: "QuestionVerdicts | None" = None
+    second_try: SecondTry = ""
+    causes: tuple[str, ...] = ()
+
+    @property
+    def verdicts(self) -> list[m.Verdict | CellError]:
+        return [self.by_index[index] for index in sorted(self.by_index)]
+
+    def has_passed(self) -> bool:
+        return all(getattr(verdict, "outcome", "") == "passed" for verdict in self.verdicts)
+
+    def has_failed(self) -> bool:
+        return any(getattr(verdict, "outcome", "failed") == "failed" for verdict in self.verdicts)
+
+    def earned(self) -> float:
+        question = self.checkpoint.question
+        if question.all_or_nothing and self.has_failed():
+            return 0
+        pairs = zip(question.cases, self.verdicts, strict=True)
+        return sum(case.points * share_earned(verdict) for case, verdict in pairs)
+
+
+def share_earned(verdict: m.Verdict | CellError) -> float:
+    if isinstance(verdict, CellError):
+        return 0
+    return 1 if verdict.outcome == "passed" else min(max(0, verdict.credit), 1)
 
 
 class QuestionTester:
-    """Runs a question's cases: live ones in a snapshot of the runner, sealed ones in the judge.
+    """Runs a question's cases, so that nothing shown comes from code that has seen a hidden one.
 
-    Where there can be no snapshot, student code is called in the runner itself. That runner is
-    then discarded, and the next question gets a new one by replay.
+    `start` runs the public cases. A snapshot then waits for the hidden ones until the notebook has
+    ended. `finish` runs whatever is left by replay, such as the cases of a snapshot that was lost.
     """
 
     def __init__(
@@ -41,165 +71,175 @@ class QuestionTester:
     ) -> None:
         self.notebook = notebook
         self.plan = plan
-        self.question = checkpoint.question
+        self.checkpoint = checkpoint
+        self.cases = checkpoint.question.cases
         self.observe = observe
-        self.tested = QuestionVerdicts(checkpoint.position)
-        self.in_place = not notebook.job.server.process.forks
-        self.runner: Process | None = None
-        # Where student code is called: a snapshot, or without fork the runner itself.
-        self.student: Process | None = None
-        # The student's values, until the judge has them.
-        self.values: dict[str, bytes] | None = None
-        self.files: dict[str, bytes] = {}
-        self.reseed = checkpoint.reseed
+        self.tested = QuestionVerdicts(checkpoint)
+        self._session: Session | None = None
+        # The indexes of the cases that this session has run.
+        self._done: list[int] = []
+        # The failed cases whose message may quote what an earlier hidden case gave the student.
+        self._unsafe: list[int] = []
 
-    def run_cases(self) -> QuestionVerdicts:
-        for case in self.question.cases:
-            tested_before = self.notebook.student_code_was_tested
-            verdict = self._run_case(case)
-            if isinstance(verdict, CellError) and self._may_need_threads(verdict):
-                self.in_place = True
-                verdict = self._run_case(case)
-            elif isinstance(verdict, CellError) and verdict.kind == "Limit" and tested_before:
-                # It may have been an earlier test that left the files or processes.
-                self.notebook.close()
-                verdict = self._run_case(case)
-            self.tested.verdicts.append(verdict)
-        self._release()
-        return self.tested
-
-    def _may_need_threads(self, failure: CellError) -> bool:
-        # A fork has no threads, so a function that uses the notebook's pool would hang in one.
-        threads = self.notebook.has_threads_after(self.tested.position)
-        return failure.kind == "Timeout" and threads and not self.in_place
-
-    def _run_case(self, case: Case) -> m.Verdict | CellError:
+    def start(self) -> None:
+        public = [index for index, case in enumerate(self.cases) if not case.hidden]
+        for index in public:
+            self._run(index)
         try:
-            self.notebook.budget.check_time()
-            runner = self.notebook.runner_after(self.tested.position)
-        except Exceeded as error:
-            return accident(error)
-        monitor = LimitMonitor(self.notebook.budget, "test_seconds", runner.pid)
+            if self._remaining():
+                self._prepare_for_hidden_cases(public)
+        except (Exceeded, Disconnected) as error:
+            self._abandon()
+            if isinstance(error, Exceeded) and error.setting in ("submission_seconds", "deadline"):
+                lost = dict.fromkeys(range(len(self.cases)), accident(error))
+                self.tested.by_index = lost | self.tested.by_index
+        if self._session and self._session.number not in self.notebook.waiting:
+            self._release()
+
+    def finish(self) -> None:
+        if self._remaining():
+            with self._own_time():
+                self._run_the_rest()
+                self._release()
+
+    def explain_again(self) -> None:
+        """Take each unsafe message from a run of that case alone, after a fresh replay."""
+        while self._unsafe:
+            index = self._unsafe.pop()
+            first = self.tested.by_index.pop(index)
+            assert isinstance(first, m.Verdict)
+            if self.notebook.saw_secrets:
+                self.notebook.discard_runner()
+            with self._own_time():
+                self._run(index)
+                self._release()
+            again = self.tested.by_index[index]
+            if not isinstance(again, m.Verdict) or again.outcome != "failed":
+                again = m.Verdict("failed", _UNEXPLAINED)
+            replaced = msgspec.structs.replace(
+                first, message=again.message, mistake=again.mistake, place=again.place
+            )
+            self.tested.by_index[index] = replaced
+
+    def _prepare_for_hidden_cases(self, public: list[int]) -> None:
+        # In Otter, each case finds what all those above it have left.
+        if self._done != list(range(len(public))):
+            self._release()
+        session = self._current_session()
+        if session.student is None and not session.found.has_objects:
+            try:
+                return self._run_the_rest(may_call=False)
+            except NeedsStudentCode:
+                self._release()
+                session = self._current_session()
+        notebook = self.notebook
+        if not notebook.may_wait or len(notebook.waiting) >= _MOST_WAITING:
+            return self._release()
+        is_new = session.student is None
+        session.student_process(session.monitor())
+        if session.in_place or (not is_new and session.left_a_trace()):
+            # This runner has to go anyway.
+            self._run_the_rest(replay=False)
+            return self._release(discard=True)
+        notebook.waiting[session.number] = self._resume
+        notebook.budget.waiting += 1
+        return None
+
+    def _resume(self) -> None:
+        """Run the hidden cases in the snapshot that has waited for them, as far as it lasts."""
+        assert self._session
+        with self._own_time(), contextlib.suppress(Exceeded, Disconnected):
+            if self._session.is_intact() and self._session.restore_files():
+                self._run_the_rest(replay=False)
+        if self._session:
+            self._session.close()
+        self._session, self._done = None, []
+
+    def _remaining(self) -> bool:
+        return len(self.tested.by_index) < len(self.cases)
+
+    def _run_the_rest(self, *, may_call: bool = True, replay: bool = True) -> None:
+        """Run the cases in order. Without `replay`, stop if that would take a new session."""
+        for index in range(len(self.cases)):
+            if not self._remaining() or not (
+                replay or (self._session and self._session.is_intact())
+            ):
+                return
+            stuck = isinstance(self.tested.by_index.get(index), CellError)
+            if index not in self._done and not stuck:
+                self._run(index, may_call=may_call, replay=replay)
+
+    def _run(self, index: int, *, may_call: bool = True, replay: bool = True) -> None:
+        """Run one case. Its first verdict stands."""
+        notebook = self.notebook
+        was_tested, saw_secrets = notebook.student_code_was_tested, notebook.saw_secrets
+        verdict = self._verdict(index, may_call)
+        if isinstance(verdict, CellError) and verdict.kind == "Limit" and was_tested:
+            # It may have been an earlier test or a later cell that left the files or memory.
+            if not replay:
+                return
+            notebook.close()
+            verdict, saw_secrets = self._verdict(index, may_call), False
+        if index in self.tested.by_index:
+            return
+        self.tested.by_index[index] = verdict
+        if saw_secrets and isinstance(verdict, m.Verdict) and verdict.may_quote:
+            self._unsafe.append(index)
+
+    def _verdict(self, index: int, may_call: bool) -> m.Verdict | CellError:
+        notebook = self.notebook
         try:
-            if runner is not self.runner:
-                self._fetch(runner, monitor)
-            verdict = (self._run_sealed if case.sealed else self._run_live)(case, monitor)
+            notebook.budget.check_time()
+            session = self._current_session()
+            self._done.append(index)
+            verdict = session.run(self.cases[index], observe=self.observe, may_call=may_call)
             if limit := verdict.exhausted:
-                raise Exceeded(limit, getattr(self.notebook.budget.limits, limit))
+                raise Exceeded(limit, getattr(notebook.budget.limits, limit))
             if verdict.outcome != "passed":
-                self.notebook.require_disk_space()
+                notebook.require_disk_space()
             return verdict
         except (Exceeded, Disconnected) as error:
             with contextlib.suppress(Exceeded):
-                self.notebook.require_disk_space()
+                notebook.require_disk_space()
             self._abandon()
             return accident(error)
 
-    def _fetch(self, runner: Process, monitor: LimitMonitor) -> None:
-        needs = self.plan.needs
-        names = (*needs(self.question), *self.plan.looked_up(self.question))
-        request = m.Fetch(names, needs(self.question, sealed_only=True))
-        found = runner.channel.ask(request, m.Values, monitor)
-        self.runner, self.values = runner, found.values
-        self.tested.undefined, self.tested.placeholders = found.undefined, found.placeholders
-
-    def _run_live(self, case: Case, monitor: LimitMonitor) -> m.Verdict:
-        student = self._student_process(monitor)
-        scratch = self.notebook.job.scratch
-        before = listing(scratch) if case.hidden else set()
-        request = m.RunLive(case, self.plan.answers, self.plan.imports, self.observe)
-        try:
-            return student.channel.ask(request, m.Verdict, monitor)
-        finally:
-            if case.hidden and not listing(scratch) <= before:
-                self.notebook.withhold_output_from(self.tested.position)
-
-    def _run_sealed(self, case: Case, monitor: LimitMonitor) -> m.Verdict:
-        judge = self.notebook.job.judge()
-        monitor.judge = judge.pid
-        message: m.Message = m.RunSealed(case, self.values, self.plan.imports, self.observe)
-        self.values = None
-        try:
-            while True:
-                monitor.awaited = judge.pid
-                reply = judge.channel.ask(message, m.Message, monitor)
-                if isinstance(reply, m.Verdict):
-                    return reply
-                if not isinstance(reply, m.Apply):
-                    raise Disconnected
-                message = self._student_process(monitor).channel.ask(reply, m.Applied, monitor)
-                monitor.exchanging = True
-                monitor()
-        except (Exceeded, Disconnected) as error:
-            # It is in the middle of a test, and a new one costs less than unwinding it.
-            self.notebook.job.end_judge()
-            self.runner = None
-            if isinstance(error, Disconnected) and monitor.awaited == judge.pid:
-                return self._judge_failed("The judge's process ended while it ran this test.")
-            slow_test = isinstance(error, Exceeded) and error.setting == "test_seconds"
-            if slow_test and monitor.spent_by_judge > 0.8 * monitor.spent:
-                return self._judge_failed(f"The test's own code {error}.")
-            raise
-
-    def _judge_failed(self, detail: str) -> m.Verdict:
-        self._release()
-        return m.Verdict("broken", detail=detail)
-
-    def _student_process(self, monitor: LimitMonitor) -> Process:
-        if self.student is None:
-            assert self.runner
-            monitor.awaited = self.runner.pid
-            self.notebook.student_code_was_tested = True
-            self.student = self.runner if self.in_place else self.runner.start("snapshot", monitor)
-            if any(not case.sealed for case in self.question.cases):
-                self.files = self.plan.assignment.test_files
-            begin = m.BeginTests(self.reseed, self.files)
-            self.student.channel.ask(begin, m.Done, monitor)
-        monitor.awaited = self.student.pid
-        return self.student
+    def _current_session(self) -> Session:
+        if self._session and not self._session.is_intact():
+            self._release()
+        if self._session is None:
+            self._session = Session(self.notebook, self.plan, self.checkpoint)
+            found, asked = self._session.found, self.plan.asked_of(self.checkpoint.question)
+            self.tested.undefined = tuple(name for name in found.undefined if name in asked)
+            self.tested.placeholders = tuple(name for name in found.placeholders if name in asked)
+        return self._session
 
     def _abandon(self) -> None:
         """Stop whatever is stuck. Losing a snapshot is cheap; losing the runner means a replay."""
-        if self.student is None:
-            self.notebook.close()
-        elif not self.in_place and not self._kill_snapshot(self.student):
-            self.student.channel.close()
-            self.student = None
-            self.notebook.close()
-        self._release()
-        self.runner = None
-
-    def _kill_snapshot(self, snapshot: Process) -> bool:
-        """Kill a snapshot and its descendants. Returns whether the limits are met again."""
-        budget = self.notebook.budget
-        with contextlib.suppress(psutil.Error):
-            process = psutil.Process(snapshot.pid)
-            # The id came from the student's process, so check that it is this submission's.
-            if budget.fork_server in (parent.pid for parent in process.parents()):
-                for each in (*process.children(recursive=True), process):
-                    with contextlib.suppress(psutil.Error):
-                        each.kill()
-        try:
-            budget.check_disk()
-            budget.check_processes()
-        except Exceeded:
-            return False
-        return True
-
-    def _release(self) -> None:
-        """End the process that the tests called into."""
-        student, self.student = self.student, None
-        if student is None:
-            return
-        runner = self.notebook.runner
-        if student is runner:
+        session, self._session, self._done = self._session, None, []
+        can_go_on = session is not None and session.kill()
+        is_waiting = session is not None and session.number in self.notebook.waiting
+        if not (can_go_on or is_waiting):
             self.notebook.discard_runner()
+
+    def _release(self, *, discard: bool = False) -> None:
+        session, self._session, self._done = self._session, None, []
+        if session is None:
             return
-        monitor = LimitMonitor(self.notebook.budget, "test_seconds", runner.pid, repeat=True)
+        discard = self.notebook.holds(session.runner) and (discard or session.left_a_trace())
+        session.close()
+        if discard:
+            self.notebook.discard_runner()
+
+    @contextlib.contextmanager
+    def _own_time(self) -> Iterator[None]:
+        """Don't let the time that later cells have used count against this question."""
+        notebook, budget = self.notebook, self.notebook.budget
+        deadline = budget.deadline and budget.deadline + _SECONDS_OF_GRACE
+        before = budget.spent, budget.deadline
+        budget.spent, budget.deadline = notebook.spent_on_hidden_cases, deadline
         try:
-            student.channel.close()
-            runner.channel.expect(m.Done, monitor)
-            if self.files:
-                runner.channel.ask(m.EndTests(tuple(self.files)), m.Done, monitor)
-        except (Exceeded, Disconnected):
-            self.notebook.close()
+            yield
+        finally:
+            notebook.spent_on_hidden_cases = budget.spent
+            budget.spent, budget.deadline = before

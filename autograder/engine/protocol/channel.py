@@ -14,7 +14,7 @@ Reply = TypeVar("Reply", bound=Message)
 # Called whenever the peer keeps us waiting. It raises to give up.
 OnWait = Callable[[], None]
 
-TICK_SECONDS = 0.1
+TICK_SECONDS = 0.02
 _LENGTH = struct.Struct("!I")
 _LARGEST = 2**31
 _CHUNK = 2**20
@@ -64,6 +64,18 @@ class Channel:
         except (msgspec.DecodeError, UnicodeDecodeError) as error:
             raise Disconnected from error
         return message
+
+    def next_sender(self, on_wait: OnWait) -> int:
+        """The id of the process that sends the next message, as the kernel vouches. Linux only."""
+        while True:
+            try:
+                _, details, _, _ = self.connection.recvmsg(1, 64, socket.MSG_PEEK)
+            except TimeoutError:
+                on_wait()
+            except OSError as error:
+                raise Disconnected from error
+            else:
+                return struct.unpack_from("i", details[0][2])[0] if details else 0
 
     def expect(self, kind: type[Reply], on_wait: OnWait = _keep_waiting) -> Reply:
         reply = self.receive(on_wait)

@@ -4,12 +4,12 @@ from typing import Literal
 
 import msgspec
 
-from autograder.model.assignment import Case
-from autograder.model.result import CellError, Output
+from autograder.model.assignment import Case, SolutionUse
+from autograder.model.result import CellError, Measurement, Output
 from autograder.model.settings import Limits
 
-# "landlock" is full confinement; "nobody" is the fallback for root in a container without it.
-Confinement = Literal["landlock", "nobody", "none"]
+# "landlock" adds namespaces where it can. "nobody" is for root in a container that has neither.
+Confinement = Literal["landlock", "namespaces", "nobody", "none"]
 Role = Literal["fork_server", "runner", "snapshot", "judge"]
 
 
@@ -59,6 +59,8 @@ class Confine(Message):
     role: Role
     folder: str
     limits: Limits
+    # The file in which a runner counts the statements that it has finished.
+    progress: str = ""
 
 
 class Begin(Message):
@@ -69,8 +71,6 @@ class Begin(Message):
     seed_variable: str | None
     files: tuple[str, ...]
     script: bool
-    # A fork server is about to run the given cells for all of its runners.
-    shared: bool = False
 
 
 class RunCell(Message):
@@ -84,10 +84,15 @@ class RunCell(Message):
     continued: bool
     # Run only this many top-level statements: the next one killed an earlier runner.
     statements: int | None = None
+    # Its number under Run All, as in `Out[3]`.
+    count: int = 0
 
 
 class Inspect(Message):
-    """Ask whether forks of this process could go on as if they had run its cells themselves."""
+    """Ask whether a fork of this process could go on as the process itself would."""
+
+    # Whether its forks will be runners, which start in a fresh folder.
+    to_share: bool = False
 
 
 class Fetch(Message):
@@ -95,6 +100,11 @@ class Fetch(Message):
 
     names: tuple[str, ...]
     export: tuple[str, ...]
+    # The assignment's libraries, whose values the judge can build.
+    libraries: tuple[str, ...] = ()
+    # Whether simple models may go as data.
+    models: bool = False
+    print_options: bool = False
 
 
 class Apply(Message):
@@ -107,13 +117,12 @@ class BeginTests(Message):
     """Prepare for tests, in a snapshot or in a runner that is discarded afterwards."""
 
     reseed: bool
-    files: dict[str, bytes]
 
 
-class EndTests(Message):
-    """Remove the tests' files once their snapshot has ended."""
+class Remove(Message):
+    """Remove these paths, relative to the scratch folder. They are newer than this snapshot."""
 
-    files: tuple[str, ...]
+    paths: tuple[str, ...]
 
 
 class RunLive(Message):
@@ -123,16 +132,41 @@ class RunLive(Message):
     # Names that the solution defines; None for an Otter zip, which has no solution.
     answers: tuple[str, ...] | None
     imports: dict[str, str]
+    files: dict[str, bytes]
     observe: bool = False
+
+
+class Values(Message):
+    """The answer to `Fetch`."""
+
+    values: dict[str, bytes]
+    undefined: tuple[str, ...]
+    placeholders: tuple[str, ...]
+    # Whether any value had to stay in the student's process.
+    has_objects: bool = False
+    # How arrays and frames print: as the notebook has it now, then as the given cells left it.
+    print_options: tuple[dict[str, bool | int | float | str | None], ...] = ()
+
+
+class OpenSession(Message):
+    """Give the judge the values for one question, and end all sessions but those to `keep`."""
+
+    session: int
+    keep: tuple[int, ...]
+    found: Values
+    libraries: tuple[str, ...]
+    # Otter's seed, if it applies here.
+    seed: int | None
 
 
 class RunSealed(Message):
     """Run a test in the judge."""
 
+    session: int
     case: Case
-    # The student's values; None to keep those of the previous case.
-    values: dict[str, bytes] | None
-    imports: dict[str, str]
+    # Code that defines the names which are the instructor's, such as `np`.
+    preamble: str
+    answers: tuple[str, ...] | None
     observe: bool = False
 
 
@@ -156,22 +190,17 @@ class Ran(Message):
     notes: tuple[str, ...]
     # The resource that ran out, if that is what the error was.
     exhausted: Literal["memory", "disk", "machine", ""]
-    threads: bool
     children: bool
-
-
-class Values(Message):
-    """The answer to `Fetch`."""
-
-    values: dict[str, bytes]
-    undefined: tuple[str, ...]
-    placeholders: tuple[str, ...]
 
 
 class Applied(Message):
     """What a call gave. Empty when the student's process was stopped."""
 
-    outcome: bytes
+    returned: bool = False
+    # Encoded: the shared values that changed, the result or the error, and prints and warnings.
+    changes: bytes = b""
+    outcome: bytes = b""
+    said: bytes = b""
 
 
 class Verdict(Message):
@@ -188,6 +217,14 @@ class Verdict(Message):
     observed: str = ""
     # The limit that the student's code ran into, if that is what it raised.
     exhausted: Literal["memory_mb", "disk_mb", ""] = ""
+    # The share of its points that a failed test earns.
+    credit: float = 0
+    measurements: tuple[Measurement, ...] = ()
+    # Whether the message may hold text or values of the student's choosing.
+    may_quote: bool = False
+    use: SolutionUse = SolutionUse()
+    # A case that no build has tried passed in the student's process, but not in the judge.
+    only_live: bool = False
 
 
 AnyMessage = (
@@ -201,7 +238,8 @@ AnyMessage = (
     | Fetch
     | Apply
     | BeginTests
-    | EndTests
+    | Remove
+    | OpenSession
     | RunLive
     | RunSealed
     | Done

@@ -1,5 +1,6 @@
 """Landlock: a process and its descendants reach only the paths that it lists."""
 
+import contextlib
 import os
 import stat
 import struct
@@ -21,9 +22,11 @@ _ABSTRACT_SOCKETS_AND_SIGNALS = 0b11
 
 # The ABI versions that brought each protection. Before them, seccomp takes its place.
 TRUNCATE_ABI, SIGNALS_ABI, UNIX_SOCKETS_ABI = 3, 6, 9
+# Before this one, no file can move to another folder.
+MOVES_ABI = 2
 _RIGHTS_SINCE = {
     1: _REFER - 1,
-    2: _REFER,
+    MOVES_ABI: _REFER,
     TRUNCATE_ABI: _TRUNCATE,
     5: _IOCTL_DEVICE,
     UNIX_SOCKETS_ABI: _RESOLVE_UNIX,
@@ -37,21 +40,34 @@ Rule = tuple[str, int]
 
 @cache
 def abi() -> int:
-    """The kernel's Landlock version; 0 without it."""
+    """The latest Landlock version whose every rule the kernel accepts; 0 without Landlock."""
     if sys.platform != "linux":
         return 0
     try:
-        return call("syscall", _CREATE_RULESET, None, 0, 1)
+        claimed = call("syscall", _CREATE_RULESET, None, 0, 1)
     except OSError:
         return 0
+    # RHEL 9 claims version 6, and refuses a part of it.
+    for version in range(min(claimed, max(_RIGHTS_SINCE)), 0, -1):
+        with contextlib.suppress(OSError):
+            os.close(_new_ruleset(version))
+            return version
+    return 0
+
+
+def _handled(version: int) -> int:
+    return sum(rights for since, rights in _RIGHTS_SINCE.items() if since <= version)
+
+
+def _new_ruleset(version: int) -> int:
+    scoped = _ABSTRACT_SOCKETS_AND_SIGNALS if version >= SIGNALS_ABI else 0
+    attributes = struct.pack("3Q", _handled(version), 0, scoped)
+    return call("syscall", _CREATE_RULESET, attributes, len(attributes), 0)
 
 
 def restrict(rules: Iterable[Rule], version: int) -> None:
     """Limit this process and its descendants to `rules`, under that Landlock version."""
-    handled = sum(rights for since, rights in _RIGHTS_SINCE.items() if since <= version)
-    scoped = _ABSTRACT_SOCKETS_AND_SIGNALS if version >= SIGNALS_ABI else 0
-    attributes = struct.pack("3Q", handled, 0, scoped)
-    ruleset = call("syscall", _CREATE_RULESET, attributes, len(attributes), 0)
+    handled, ruleset = _handled(version), _new_ruleset(version)
     for path, rights in rules:
         _allow(ruleset, path, rights & handled)
     call("syscall", _RESTRICT_SELF, ruleset, 0)

@@ -12,10 +12,11 @@ _PREFIX_PARTS = ("bin", "lib", "lib64", "libexec", "share", "include", "ssl", "p
 _SYSTEM = (
     "/etc/ld.so.cache", "/etc/localtime", "/etc/timezone", "/etc/fonts", "/etc/mime.types",
     "/etc/os-release", "/etc/debian_version", "/etc/matplotlibrc", "/var/cache/fontconfig",
-    "/dev/urandom", "/dev/random", "/dev/zero", "/proc/cpuinfo", "/proc/meminfo", "/proc/stat",
+    "/etc/alternatives", "/dev/null", "/dev/urandom", "/dev/random", "/dev/zero",
+    "/proc/cpuinfo", "/proc/meminfo", "/proc/stat",
     "/sys/devices/system/cpu", "/sys/fs/cgroup/cpu.max", "/sys/fs/cgroup/cpu",
 )  # fmt: skip
-_NETWORK = (
+NETWORK = (
     "/etc/resolv.conf", "/etc/hosts", "/etc/nsswitch.conf", "/etc/gai.conf", "/etc/services",
     "/etc/ssl/certs", "/etc/ssl/openssl.cnf", "/etc/pki/tls/certs", "/etc/pki/ca-trust",
 )  # fmt: skip
@@ -35,7 +36,8 @@ def installed_path() -> list[str]:
     ]
 
 
-def readable_roots(imports: Iterable[str]) -> list[Path]:
+def readable(imports: Iterable[str]) -> list[str]:
+    """The files and folders that student code may read, as programs name them."""
     prefixes = {"/", "/usr", "/usr/local", sys.prefix, sys.base_prefix}
     found = [os.path.join(prefix, part) for prefix in prefixes for part in _PREFIX_PARTS]
     found += [*installed_path(), *_SYSTEM, sys.executable]
@@ -45,16 +47,25 @@ def readable_roots(imports: Iterable[str]) -> list[Path]:
         module = sys.modules.get(name.partition(".")[0])
         if file := getattr(module, "__file__", None):
             found.append(os.path.dirname(file) if hasattr(module, "__path__") else file)
-    paths = {Path(path).resolve() for path in found if os.path.exists(path)}
+    return sorted({os.path.abspath(path) for path in found if os.path.exists(path)})
+
+
+def roots_of(found: Iterable[str]) -> list[Path]:
+    """The real paths, without those that lie inside another."""
+    paths = {Path(path).resolve() for path in found}
     return sorted(path for path in paths if paths.isdisjoint(path.parents))
 
 
-def read_rules(roots: Iterable[Path], secrets: Iterable[str]) -> list[Rule]:
-    """Rules that allow reading `roots`, except for `secrets` and this package's solutions."""
+def hidden_paths(secrets: Iterable[str]) -> set[Path]:
+    """The secrets and this package's solutions, to be hidden even inside a readable folder."""
     hidden = {Path(secret).resolve() for secret in (*secrets, *_OUR_SOLUTIONS)}
     # A course's folder may hold the virtual environment, which student code needs.
     needed = [Path(entry).resolve() for entry in installed_path()]
-    hidden = {path for path in hidden if not any(each.is_relative_to(path) for each in needed)}
+    return {path for path in hidden if not any(each.is_relative_to(path) for each in needed)}
+
+
+def read_rules(roots: Iterable[Path], hidden: set[Path]) -> list[Rule]:
+    """Landlock's rules for reading `roots`, except for what is `hidden`."""
     # Landlock can only allow, so a folder that holds a secret is allowed piece by piece.
     holders = {parent for secret in hidden if secret.exists() for parent in secret.parents}
 
@@ -76,5 +87,5 @@ def own_rules(folder: str, *, network: bool, every_process: bool) -> list[Rule]:
         (folder, WRITE),
         ("/dev/null", WRITE),
         ("/proc" if every_process else "/proc/self", READ),
-        *((path, READ) for path in _NETWORK if network),
+        *((path, READ) for path in NETWORK if network),
     ]

@@ -1,4 +1,4 @@
-"""A seccomp filter for what Landlock lets through: sockets, file metadata, other processes."""
+"""A seccomp filter for what the other layers allow: sockets, file metadata, other processes."""
 
 import ctypes
 import errno
@@ -35,8 +35,8 @@ _FORBIDDEN: dict[str, Syscall] = {
     "mq_open": (240, 180), "mq_unlink": (241, 181),
     "inotify_add_watch": (254, 27), "fanotify_init": (300, 262),
 }  # fmt: skip
-# Callers fall back to older calls that the filter can inspect.
-_ABSENT: dict[str, Syscall] = {"clone3": (435, 435), "fallocate": (285, 47)}
+# Callers fall back to a call that the filter can inspect, and to writes that the disk limit sees.
+_CLONE3, _FALLOCATE = (435, 435), (285, 47)
 _TUNE_A_PROCESS: dict[str, Syscall] = {
     "prlimit64": (302, 261), "sched_setaffinity": (203, 122), "sched_setparam": (142, 118),
     "sched_setscheduler": (144, 119), "sched_setattr": (314, 274),
@@ -81,13 +81,20 @@ def available() -> bool:
     return sys.maxsize > 2**32
 
 
-def machine_refusals(network: bool, abi: int) -> list[Refusal]:
-    """The refusals that keep a process from reaching the rest of the machine."""
+def socket_refusal(network: bool, abi: int, *, in_namespaces: bool = False) -> Refusal:
+    """The refusal of each kind of socket that could reach another program."""
     families: list[int] = [socket.AF_INET, socket.AF_INET6] if network else []
-    if abi >= landlock.UNIX_SOCKETS_ABI:
+    # With the machine's network come its abstract Unix sockets.
+    alone = in_namespaces and (not network or abi >= landlock.SIGNALS_ABI)
+    if alone or abi >= landlock.UNIX_SOCKETS_ABI:
         families.append(socket.AF_UNIX)
+    return Refusal(_SOCKET, errno.EACCES, tuple(families), unless=True)
+
+
+def machine_refusals(network: bool, abi: int, *, in_namespaces: bool = False) -> list[Refusal]:
+    """The refusals that keep a process from reaching the rest of the machine."""
     refusals = [
-        Refusal(_SOCKET, errno.EACCES, tuple(families), unless=True),
+        socket_refusal(network, abi, in_namespaces=in_namespaces),
         # A datagram pair could be pointed at any named socket.
         Refusal(_SOCKETPAIR, errno.EACCES, (socket.SOCK_STREAM,), True, argument=1, mask=0xF),
         Refusal(_IOCTL, values=_HARMFUL_IOCTLS, argument=1),
@@ -97,10 +104,11 @@ def machine_refusals(network: bool, abi: int) -> list[Refusal]:
         # The filter can't see paths, and shutil.copy must go on working.
         *(Refusal(each, 0) for each in _CHANGE_METADATA.values()),
         *(Refusal(each) for each in _FORBIDDEN.values()),
-        *(Refusal(each, errno.ENOSYS) for each in _ABSENT.values()),
+        Refusal(_CLONE3, errno.ENOSYS),
+        Refusal(_FALLOCATE, errno.EOPNOTSUPP),
         *(Refusal(each, values=(0,), unless=True) for each in _TUNE_A_PROCESS.values()),
     ]
-    if 0 < abi < landlock.TRUNCATE_ABI:
+    if 0 < abi < landlock.TRUNCATE_ABI and not in_namespaces:
         refusals += [Refusal(_TRUNCATE), *_truncating_opens()]
     return refusals
 
@@ -116,10 +124,10 @@ def _truncating_opens() -> list[Refusal]:
     ]
 
 
-def group_refusals(abi: int) -> list[Refusal]:
+def group_refusals(abi: int, *, in_namespaces: bool = False) -> list[Refusal]:
     """The refusals that keep a process tree, and its signals, in one group that one signal ends."""
     refusals = [Refusal(each, 0) for each in _LEAVE_THE_GROUP.values()]
-    if 0 < abi < landlock.SIGNALS_ABI:
+    if 0 < abi < landlock.SIGNALS_ABI and not in_namespaces:
         # "No such process" is the answer that pools and subprocess tolerate.
         own = (0, os.getpid())
         refusals += [Refusal(each, errno.ESRCH, own, unless=True) for each in _SIGNAL.values()]

@@ -50,4 +50,9 @@ def become_nobody() -> None:
     os.setgroups([])
     os.setgid(NOBODY)
     os.setuid(NOBODY)
-    call("prctl", _SET_DUMPABLE, 1, 0, 0, 0)  # Or /proc/self would stay root's.
+    open_to_inspection(True)  # Or /proc/self would stay root's.
+
+
+def open_to_inspection(allowed: bool) -> None:
+    """Set whether the same user's processes can reach this one's memory and files in /proc."""
+    call("prctl", _SET_DUMPABLE, int(allowed), 0, 0, 0)

@@ -5,6 +5,8 @@ import os
 import random
 import signal
 import sys
+from collections.abc import Collection
+from pathlib import Path
 
 import psutil
 
@@ -18,14 +20,20 @@ def fork() -> int:
     return pid
 
 
-def has_children() -> bool:
+def has_children(besides: Collection[int] = ()) -> bool:
     if sys.platform != "linux":
         return bool(psutil.Process().children())
     try:
         os.waitid(os.P_ALL, 0, os.WEXITED | os.WNOHANG | os.WNOWAIT)
     except ChildProcessError:
         return False
-    return True
+    if not besides:
+        return True
+    try:
+        pids = Path("/proc/thread-self/children").read_text().split()
+    except OSError:  # Not every kernel has this list.
+        return True
+    return any(int(pid) not in besides for pid in pids)
 
 
 def kill(pid: int) -> None:
@@ -35,6 +43,11 @@ def kill(pid: int) -> None:
             os.killpg(pid, signal.SIGKILL)
     with contextlib.suppress(OSError):
         os.kill(pid, getattr(signal, "SIGKILL", signal.SIGTERM))
+
+
+def pause(pid: int) -> None:
+    with contextlib.suppress(psutil.Error):
+        psutil.Process(pid).suspend()
 
 
 def reap(pid: int) -> int:

@@ -5,6 +5,7 @@ import site
 import subprocess
 import sys
 from pathlib import Path
+from typing import NoReturn
 
 import msgspec
 import platformdirs
@@ -13,6 +14,7 @@ from autograder.engine.protocol.messages import Launch
 
 # All that a worker inherits: what Python and its compiled libraries need in order to load.
 _INHERITED = ("LD_LIBRARY_PATH", "OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE", "SYSTEMROOT", "COMSPEC")
+_COMMAND = [sys.executable, "-P", "-m", "autograder.engine.worker"]
 _THREAD_POOLS = ("OMP", "OPENBLAS", "MKL", "NUMEXPR", "BLIS")
 
 
@@ -29,6 +31,10 @@ def clean_environment(home: Path) -> dict[str, str]:
         "PYTHONHASHSEED": "0",
         "PYTHONPATH": os.pathsep.join(_import_path()),
         "VECLIB_MAXIMUM_THREADS": "1",
+        "POLARS_MAX_THREADS": "1",
+        # A notebook may ask Numba for up to this many, and a sum depends on how it is divided.
+        "NUMBA_NUM_THREADS": "8",
+        "OMP_WAIT_POLICY": "PASSIVE",
         # `n_jobs` runs in turn, to the same result: the class already has every core busy.
         "JOBLIB_MULTIPROCESSING": "0",
         "MPLBACKEND": "module://matplotlib_inline.backend_inline",
@@ -58,7 +64,7 @@ def start_python(
     launch: Launch, environment: dict[str, str], folder: Path
 ) -> subprocess.Popen[bytes]:
     process = subprocess.Popen(
-        [sys.executable, "-P", "-m", "autograder.engine.worker"],
+        _COMMAND,
         stdin=subprocess.PIPE,
         stdout=subprocess.DEVNULL,
         stderr=subprocess.DEVNULL,
@@ -73,3 +79,13 @@ def start_python(
     with process.stdin:
         process.stdin.write(msgspec.msgpack.encode(launch))
     return process
+
+
+def start_again(launch: Launch) -> NoReturn:
+    """Replace this worker with a new Python, on the same socket."""
+    reading, writing = os.pipe()
+    os.write(writing, msgspec.msgpack.encode(launch))
+    os.close(writing)
+    os.dup2(reading, 0)
+    os.set_inheritable(launch.descriptor, True)
+    os.execv(sys.executable, _COMMAND)

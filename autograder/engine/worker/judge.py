@@ -1,20 +1,46 @@
 """Runs sealed tests. No student code runs in this process, so none can change a verdict."""
 
+import contextlib
 import os
 import sys
 import tempfile
-from collections.abc import Callable
+import warnings
+from collections.abc import Callable, Iterator
+from dataclasses import astuple, dataclass, field
+from functools import lru_cache
 from pathlib import Path
+from types import CodeType, ModuleType
 from typing import Any
 
 import cloudpickle
+import msgspec
+import numpy as np
 
 from autograder.engine.protocol import messages as m
 from autograder.engine.system.interpreter import home_variables
-from autograder.engine.worker.cases.running import imported, run_case
-from autograder.engine.worker.patches.randomness import Randomness
-from autograder.engine.worker.transfer.standins import Link, Namespace, Stopped
-from autograder.source.cases import names_used
+from autograder.engine.worker import transfer
+from autograder.engine.worker.cases.judge_names import judge_names, with_true_types
+from autograder.engine.worker.cases.running import Scope, run_case, without_shadowed_builtins
+from autograder.engine.worker.patches import library_state
+from autograder.engine.worker.patches.randomness import Randomness, Seedings, seed_global_generators
+from autograder.engine.worker.transfer.link import Link, Namespace, Stopped
+from autograder.model.result import Measurement
+
+# What is printed from there is a repeat of what student code printed.
+_REPEATS_PRINTS = os.path.dirname(transfer.__file__)
+_UNREADABLE = m.Verdict("failed", "Your code gave an answer that the tests can't read.")
+
+
+@dataclass
+class _Session:
+    """One student's values for one question, and what its tests have done to them so far."""
+
+    opened: m.OpenSession
+    link: Link
+    # None until the first test has decoded them.
+    values: dict[str, Any] | None = None
+    # The instructor's helper modules start afresh, so no student's grade depends on another's.
+    helpers: dict[str, ModuleType] = field(default_factory=dict)
 
 
 class Judge:
@@ -22,11 +48,11 @@ class Judge:
 
     folder: Path
 
-    def __init__(self, exchange: Callable[[bytes], bytes]) -> None:
-        self.link = Link(exchange, self._before_pickling)
+    def __init__(self, exchange: Callable[[bytes], m.Applied]) -> None:
+        self.exchange = exchange
         self.randomness = Randomness()
-        self.encoded: dict[str, bytes] = {}
-        self.decoded: dict[str, Any] = {}
+        self.seedings = Seedings()
+        self.sessions: dict[int, _Session] = {}
         self.helper_names: list[str] = []
 
     def enter(self, folder: Path) -> None:
@@ -35,36 +61,65 @@ class Judge:
         os.environ.update(home_variables(folder), MPLCONFIGDIR=str(folder))
         tempfile.tempdir = str(folder)
         self.randomness.install()
+        self.seedings.install()
+        self.print_options = library_state.print_options()
         scripts = {path.relative_to(folder).with_suffix("").parts for path in folder.rglob("*.py")}
         self.helper_names = sorted({".".join(p[:n]) for p in scripts for n in range(1, len(p) + 1)})
 
-    def run(self, request: m.RunSealed) -> m.Verdict:
-        if request.values is not None:
-            self.encoded, self.decoded = request.values, {}
-            # The instructor's helpers start afresh, so no student's grade depends on another's.
-            for name in self._loaded_helpers():
-                del sys.modules[name]
-        self.link.stopped = False
-        self.randomness.restart(0)
-        try:
-            namespace = self._namespace(request)
-        except Stopped:
-            return m.Verdict("failed", "One of your values can't be read by the tests.")
-        verdict = run_case(request.case, namespace, Namespace(self.link), "", request.observe)
-        if self.link.stopped:
-            return m.Verdict("failed", "Your code gave an answer that the tests can't read.")
-        return verdict
+    def open(self, request: m.OpenSession) -> None:
+        self.sessions = {key: each for key, each in self.sessions.items() if key in request.keep}
+        link = Link(self.exchange, self._before_call, request.libraries)
+        self.sessions[request.session] = _Session(request, link)
 
-    def _namespace(self, request: m.RunSealed) -> dict[str, Any]:
-        namespace = {}
-        for name in names_used(request.case):
-            if name in request.imports:
-                namespace[name] = imported(request.imports[name])
-            elif name in self.encoded:
-                if name not in self.decoded:
-                    self.decoded[name] = self.link.decode(self.encoded[name])
-                namespace[name] = self.decoded[name]
-        return namespace
+    def run(self, request: m.RunSealed) -> m.Verdict:
+        session, case = self.sessions[request.session], request.case
+        link, found = session.link, session.opened.found
+        link.begin_case(case.use)
+        with self._as_new(session, case.source):
+            try:
+                scope = self._scope(session, request)
+            except Stopped:
+                return _UNREADABLE
+            except Exception as error:
+                return m.Verdict("broken", detail=f"{type(error).__name__}: {error}")
+            options = () if case.function else found.print_options
+            verdict = run_case(case, scope, options, observe=request.observe)
+        scores = sys.modules.get("autograder.checks.core.scores")
+        measured = (
+            tuple(Measurement(*astuple(each)) for each in scores.take_scores()) if scores else ()
+        )
+        if link.stopped:
+            return _UNREADABLE
+        return msgspec.structs.replace(verdict, use=link.observed_use(), measurements=measured)
+
+    def _scope(self, session: _Session, request: m.RunSealed) -> Scope:
+        link, found, case = session.link, session.opened.found, request.case
+        if session.values is None:
+            session.values = {name: link.decode(data, name) for name, data in found.values.items()}
+        values = session.values
+        helpers = judge_names(link, plain=case.plain)
+        given = {"__name__": "given_cells", **helpers}
+        exec(_compiled(request.preamble), given)
+        del given["__name__"]
+        names = without_shadowed_builtins(values, case, request.answers) | given
+        env = Namespace(link, values | given, {*found.values, *found.undefined})
+        return Scope(names, env, with_true_types, helpers, _REPEATS_PRINTS)
+
+    @contextlib.contextmanager
+    def _as_new(self, session: _Session, source: str) -> Iterator[None]:
+        """Run a test as if no other question's had run in this process."""
+        self.randomness.restart(0)
+        if session.opened.seed is not None:
+            seed_global_generators(session.opened.seed)
+        self.seedings.take()
+        sys.modules.update(session.helpers)
+        try:
+            with warnings.catch_warnings(action="ignore"), np.errstate():
+                yield
+        finally:
+            session.helpers = {name: sys.modules.pop(name) for name in self._loaded_helpers()}
+            if session.opened.found.print_options or "option" in source:
+                library_state.set_print_options(self.print_options)
 
     def _loaded_helpers(self) -> list[str]:
         return [
@@ -73,7 +128,13 @@ class Judge:
             if (getattr(sys.modules.get(name), "__file__", "") or "").startswith(str(self.folder))
         ]
 
-    def _before_pickling(self) -> None:
+    def _before_call(self) -> set[str]:
         # The student's process can't import a helper that only the judge has.
         for name in self._loaded_helpers():
             cloudpickle.register_pickle_by_value(sys.modules[name])
+        return self.seedings.take()
+
+
+@lru_cache(maxsize=1024)
+def _compiled(preamble: str) -> CodeType:
+    return compile(preamble, "<given cells>", "exec", dont_inherit=True)

@@ -9,25 +9,30 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from autograder.engine.sandbox.syscalls import call
+from autograder.engine.worker.notebook.process_state import has_threads
 
 if TYPE_CHECKING:
     from autograder.engine.worker.runner import Runner
 
-# Importing these changes behaviour, starts threads that a fork would lose, or is stubbed anyway.
+# Importing these changes behaviour, is known to start threads, or is stubbed anyway.
 _NEVER_PRELOADED = (
-    "sklearn.experimental.", "otter.", "google.colab.", "tensorflow.", "keras.", "jax.", "polars.",
+    "sklearn.experimental.", "otter.", "google.colab.", "tensorflow.", "keras.",
     "this.", "antigravity.", "__main__.",
 )  # fmt: skip
 _HEAP = re.compile(r"^(\w+)-(\w+) rw-p \w+ 00:00 0 *(?:\[heap\])?$", re.MULTILINE)
 _HUGE, _MADV_COLLAPSE = 2**21, 25
 
 
-def preload(imports: Iterable[str]) -> None:
+def preload(imports: Iterable[str], *, to_fork: bool) -> str:
+    """Import these modules, or stop at one that starts a thread and return its name."""
     for name in imports:
         if not f"{name}.".startswith(_NEVER_PRELOADED):
             # The cell that imports it will fail in the same way, and say so.
             with contextlib.suppress(Exception):
                 import_module(name)
+            if to_fork and has_threads():
+                return name
+    return ""
 
 
 def warm_up(runner: "Runner") -> None:

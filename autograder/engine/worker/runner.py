@@ -1,7 +1,6 @@
 """Runs a notebook's cells and handles requests about its namespace. A snapshot is a fork of it."""
 
 import builtins
-import contextlib
 import errno
 import gc
 import os
@@ -13,23 +12,31 @@ from pathlib import Path
 from typing import Any, Literal
 
 from autograder.engine.protocol import messages as m
+from autograder.engine.sandbox.landlock import MOVES_ABI
+from autograder.engine.sandbox.namespaces import SHARED_MEMORY
 from autograder.engine.system.children import has_children
 from autograder.engine.system.interpreter import home_variables
-from autograder.engine.system.scratch import write_files
+from autograder.engine.system.scratch import HOME, WORK, remove, write_files
 from autograder.engine.worker.cases.running import run_live
 from autograder.engine.worker.notebook.outputs import TEXT_PER_CELL, Outputs, Stream, valid_text
-from autograder.engine.worker.notebook.process_state import process_state
+from autograder.engine.worker.notebook.process_state import (
+    has_threads,
+    held_resources,
+    maps_shared_memory,
+)
 from autograder.engine.worker.notebook.tracebacks import describe, places
 from autograder.engine.worker.patches import stubs
-from autograder.engine.worker.patches.library_state import LibraryState
+from autograder.engine.worker.patches.library_state import LibraryState, print_options
 from autograder.engine.worker.patches.randomness import Randomness, seed_global_generators
 from autograder.engine.worker.patches.redirects import Redirects
 from autograder.engine.worker.patches.shell import make_shell
+from autograder.engine.worker.patches.temporary import TemporaryFolder, move_by_copying
 from autograder.engine.worker.transfer.exports import Exports
 from autograder.model.result import CellError
 from autograder.model.settings import Limits
 
 _NOTES_PER_CELL = 10
+_SETTINGS = (bool, int, float, str, type(None))
 
 
 class Runner:
@@ -46,6 +53,9 @@ class Runner:
         self.randomness = Randomness()
         self.exports = Exports(self.namespace)
         self.progress_file = -1
+        self.temporary: TemporaryFolder | None = None
+        # The ids of the snapshots that this runner has forked.
+        self.snapshots: set[int] = set()
         stubs.install(self.namespace, self._note)
         if sys.platform == "linux":
             from autograder.engine.worker.patches import parallel
@@ -63,22 +73,26 @@ class Runner:
         sys.stdout, sys.stderr = self.streams
         for source in sources:
             self.shell.run(m.RunCell(0, source, False, False, False))
-        self.exports.fetch(m.Fetch((), tuple(self.namespace.keys() - before.keys())))
+        self.exports.encode_names(m.Fetch((), tuple(self.namespace.keys() - before.keys())))
         self.exports.forget()
-        self.shell.displayhook.flush()
+        self.shell.forget_results()
         self.namespace.clear()
         self.namespace.update(before)
         self.outputs.take()
 
+    def open_progress(self, path: str) -> None:
+        """Open the file while it is still in reach. A runner inherits it from its fork server."""
+        if self.progress_file < 0:
+            self.progress_file = os.open(path, os.O_WRONLY)
+            self.shell.progress = self._record_progress
+
     def enter(self, scratch: Path, limits: Limits) -> None:
         """Move into a fresh scratch folder, whose path is the same for all of a job's runners."""
         self.limits = limits
-        if self.progress_file < 0:
-            self.folder = scratch / "work"
-            self.progress_file = os.open(scratch.parent / "progress", os.O_WRONLY)
-            self.shell.progress = self._record_progress
-            os.environ.update(home_variables(scratch / "home"), MPLCONFIGDIR=str(scratch / "home"))
-            tempfile.tempdir = str(scratch / "home")
+        if not hasattr(self, "folder"):
+            self.folder = scratch / WORK
+            os.environ.update(home_variables(scratch / HOME), MPLCONFIGDIR=str(scratch / HOME))
+            tempfile.tempdir = str(scratch / HOME)
         os.chdir(self.folder)
 
     def handle(self, request: m.Message) -> m.Message:
@@ -87,22 +101,35 @@ class Runner:
                 return self._begin(request)
             case m.RunCell():
                 return self._run_cell(request)
-            case m.Inspect():
-                gc.freeze()
-                return m.Done(process_state(self.folder.parent) == self.state_at_start)
+            case m.Inspect(to_share):
+                return m.Done(self._can_fork(to_share))
             case m.Fetch():
                 with self.library_state.quiet():
-                    return self.exports.fetch(request)
+                    return self._fetch(request)
             case m.Apply(call):
-                with self.library_state.quiet():
-                    return m.Applied(self.exports.apply(call))
-            case m.BeginTests():
-                return self._begin_tests(request)
-            case m.EndTests(files):
-                return self._end_tests(files)
+                return self.exports.apply(call)
+            case m.BeginTests(reseed):
+                return self._begin_tests(reseed)
+            case m.Remove(paths):
+                for path in paths:
+                    remove(self.folder.parent / path)
+                return m.Done()
             case m.RunLive():
+                for folder in {self.folder, Path.cwd()} if request.files else ():
+                    write_files(folder, request.files)
                 return run_live(request, self.namespace, self.library_state, self.folder)
         raise TypeError(f"a runner can't handle {type(request).__name__}")
+
+    def stand_in_for_namespaces(self, landlock_abi: int) -> None:
+        """Make up, in Python, for a /tmp and a /dev/shm that are not the notebook's own."""
+        self.temporary = TemporaryFolder(self.folder.parent)
+        self.shell.adapt_command = self.temporary.in_command
+        if 0 < landlock_abi < MOVES_ABI:
+            move_by_copying()
+        if sys.platform == "linux":
+            from autograder.engine.worker.patches import parallel
+
+            parallel.share_memory_in(self.folder.parent / SHARED_MEMORY)
 
     def _begin(self, request: m.Begin) -> m.Done:
         self.begun = request
@@ -111,18 +138,46 @@ class Runner:
             self.namespace["__file__"] = sys.argv[0]
         self.outputs.room = self.limits.output_mb * 2**20
         Redirects(self.folder, request.files, self._note).install()
+        if self.temporary:
+            self.temporary.install()
         self.randomness.install()
         self.randomness.restart(request.randomness)
         self.builtins = {k: v for k, v in vars(builtins).items() if k not in ("input", "_")}
         self.library_state.accept_builtins()
-        self.state_at_start = process_state(self.folder.parent) if request.shared else None
+        self.resources_at_start = held_resources() if sys.platform == "linux" else None
         return m.Done()
+
+    def _can_fork(self, to_share: bool) -> bool:
+        if to_share:
+            gc.freeze()
+        try:
+            return not (
+                has_threads()
+                or has_children(self.snapshots)
+                or held_resources() != self.resources_at_start
+                or (to_share and (Path.cwd() != self.folder or maps_shared_memory()))
+            )
+        except PermissionError:  # Under Landlock alone, a snapshot can't read its own /proc.
+            return threading.active_count() == 1 and not has_children()
+
+    def _fetch(self, request: m.Fetch) -> m.Values:
+        known = self.namespace
+        values, has_objects = self.exports.encode_names(request)
+        options = self.library_state.print_options_to_try() if request.print_options else ()
+        return m.Values(
+            values,
+            tuple(name for name in request.names if name not in known),
+            tuple(name for name in request.names if known.get(name) is Ellipsis),
+            has_objects,
+            tuple({k: v for k, v in each.items() if type(v) in _SETTINGS} for each in options),
+        )
 
     def _run_cell(self, request: m.RunCell) -> m.Ran:
         if not request.continues:
             self._seed_like_otter()
         sys.stdout, sys.stderr = self.streams
-        options = self.library_state.print_options() if request.given else None
+        self.exports.forget()
+        options = print_options() if request.given else None
         builtin_names = vars(builtins)
         try:
             error = self.shell.run(request)
@@ -131,7 +186,7 @@ class Runner:
             self.library_state.restore_overwritten_functions()
         if options is not None:
             self.library_state.accept_print_options(changed_from=options)
-        threads = self._tidy()
+        self._tidy()
         outputs, cut = self.outputs.take()
         if cut:
             self._note(
@@ -143,19 +198,18 @@ class Runner:
         if error is not None:
             lines = [line for ordinal, line in places(error) if ordinal == request.ordinal]
             failure = CellError(type(error).__name__, describe(error), lines[-1] if lines else 0)
-        return m.Ran(outputs, failure, notes, self._exhausted(error), threads, has_children())
+        children = has_children(self.snapshots)
+        return m.Ran(outputs, failure, notes, self._exhausted(error), children)
 
-    def _tidy(self) -> bool:
-        """Keep what a cell left behind from affecting the next. Returns whether threads remain."""
+    def _tidy(self) -> None:
+        """Keep what a cell left behind from affecting the next."""
         sys.settrace(None)
         sys.setprofile(None)
         sys.setrecursionlimit(max(sys.getrecursionlimit(), 1000))
         if sys.platform != "win32":
             signal.setitimer(signal.ITIMER_REAL, 0)
-        threads = threading.active_count() > 1
-        if threads:  # A busy thread keeps the GIL this long at each call into NumPy.
+        if threading.active_count() > 1:  # A busy one keeps the GIL this long at each NumPy call.
             sys.setswitchinterval(1e-5)
-        return threads
 
     def _exhausted(self, error: BaseException | None) -> Literal["memory", "disk", "machine", ""]:
         if isinstance(error, MemoryError):
@@ -173,18 +227,11 @@ class Runner:
         else:
             seed_global_generators(self.begun.seed)
 
-    def _begin_tests(self, request: m.BeginTests) -> m.Done:
-        os.chdir(self.folder)
-        write_files(self.folder, request.files)
+    def _begin_tests(self, reseed: bool) -> m.Done:
         sys.stdout, sys.stderr = self.streams
-        if request.reseed:
+        self.exports.shared.save_new()
+        if reseed:
             self._seed_like_otter()
-        return m.Done()
-
-    def _end_tests(self, files: tuple[str, ...]) -> m.Done:
-        for name in files:
-            with contextlib.suppress(OSError):
-                (self.folder / name).unlink()
         return m.Done()
 
     def _note(self, note: str) -> None:

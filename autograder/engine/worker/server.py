@@ -14,8 +14,9 @@ from autograder.engine.protocol import messages as m
 from autograder.engine.protocol.channel import Channel, Disconnected
 from autograder.engine.sandbox.syscalls import adopt_orphans
 from autograder.engine.system import children
-from autograder.engine.system.interpreter import start_python
-from autograder.engine.worker.confinement import Confiner
+from autograder.engine.system.interpreter import start_again, start_python
+from autograder.engine.system.scratch import WORK
+from autograder.engine.worker.confinement import Confiner, can_use_namespaces
 from autograder.engine.worker.libraries import preload, warm_up
 
 if TYPE_CHECKING:
@@ -30,12 +31,13 @@ class Worker:
         self.launch = launch
         self.channel = channel
         self.pid = os.getpid()
+        self.in_namespaces = can_use_namespaces(launch)
         # Held so that `subprocess` does not reap them before we do.
         self.spawned: dict[int, subprocess.Popen[bytes]] = {}
 
     @cached_property
     def confiner(self) -> Confiner:
-        return Confiner(self.launch)
+        return Confiner(self.launch, in_namespaces=self.in_namespaces)
 
     @cached_property
     def runner(self) -> "Runner":
@@ -47,7 +49,7 @@ class Worker:
     def judge(self) -> "Judge":
         from autograder.engine.worker.judge import Judge
 
-        return Judge(lambda call: self.channel.ask(m.Apply(call), m.Applied).outcome)
+        return Judge(lambda call: self.channel.ask(m.Apply(call), m.Applied))
 
     def serve(self) -> None:
         try:
@@ -68,7 +70,9 @@ class Worker:
         gc.disable()
         # The shell comes first: matplotlib and pandas look for it as they load.
         runner = self.runner
-        preload(self.launch.imports)
+        if name := preload(self.launch.imports, to_fork=self.launch.fork):
+            others = (each for each in self.launch.imports if not f"{each}.".startswith(f"{name}."))
+            start_again(msgspec.structs.replace(self.launch, imports=tuple(others)))
         runner.remember_libraries()
         _ = self.judge, self.confiner
         gc.freeze()  # A collection in a fork would copy every page that it walks.
@@ -86,18 +90,31 @@ class Worker:
                 status = children.end(pid, strays=strays)
                 self.spawned.pop(pid, None)
                 return m.Done(status)
-            case m.Confine(role, folder, limits):
-                if role == "judge":
-                    self.judge.enter(Path(folder))
-                else:
-                    scratch = Path(folder) / "scratch" if role == "fork_server" else Path(folder)
-                    self.runner.enter(scratch, limits)
-                self.confiner.confine(request)
+            case m.Confine():
+                self._confine(request)
                 return m.Done()
+            case m.OpenSession():
+                self.judge.open(request)
+                return None
             case m.RunSealed():
                 return self.judge.run(request)
             case _:
                 return self.runner.handle(request)
+
+    def _confine(self, request: m.Confine) -> None:
+        is_first = not self.confiner.confined
+        if request.role != "judge":
+            self.runner.open_progress(request.progress)
+        folder = self.confiner.confine(request)
+        self.pid = os.getpid()
+        if request.role == "judge":
+            self.judge.enter(folder / WORK)
+        else:
+            self.runner.enter(folder, request.limits)
+        if is_first:
+            self.confiner.import_from(folder / WORK)
+        if is_first and request.role != "judge" and not self.in_namespaces:
+            self.runner.stand_in_for_namespaces(self.confiner.abi)
 
     def _fork(self, request: m.Start) -> m.Message | None:
         _, (descriptor,), _, _ = socket.recv_fds(self.channel.connection, 1, 1)
@@ -114,8 +131,7 @@ class Worker:
             return m.Done(self.pid)
         os.close(descriptor)
         if request.role == "snapshot":
-            # The runner waits for its snapshot, so no cell runs during the tests.
-            return m.Done(children.reap(pid))
+            self.runner.snapshots.add(pid)
         return None
 
     def _spawn(self, request: m.Start) -> m.Message:

@@ -42,6 +42,15 @@ def cluster(tmp_path):
             worker.wait()
 
 
+def test_a_cluster_that_scales_from_zero_starts_a_worker(engine):
+    options = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "threads_per_worker": 1}
+    with LocalCluster(n_workers=0, **options) as cluster:
+        cluster.adapt(minimum=0, maximum=1, interval="200ms")
+        remote = ClusterEngine(cluster.scheduler_address, IMPORTS)
+        with remote, remote.pool(assignment(), 1) as pool:
+            assert pool.grade(CLASS[-1]) == grade(engine, CLASS[-1:])["crash"]
+
+
 def test_a_killed_worker_costs_no_result(engine, cluster):
     address, add_worker = cluster
     doomed, _ = add_worker(), add_worker()

@@ -9,12 +9,25 @@ from pathlib import Path
 
 import pytest
 from engine_kit import IMPORTS, SECRET, assignment, cells, grade, lost, printed, submission
+from kernel_kit import engine_without
 from ordinary_user import run_as_ordinary_user
 
-from autograder.engine import Engine
 from autograder.model.cell import Cell
 from autograder.model.settings import Limits
 from autograder.model.submission import Submission
+
+REFUSED = ("PermissionError", "FileNotFoundError", "OSError")
+
+
+@pytest.fixture(scope="module", params=[(), ("Landlock",), ("namespaces",)], ids=str)
+def lacking(request):
+    return request.param
+
+
+@pytest.fixture(scope="module")
+def engine(lacking):
+    with engine_without(lacking, IMPORTS, jobs=2) as warm:
+        yield warm
 
 
 def attempt(engine, code, task=None):
@@ -37,7 +50,9 @@ def attempt(engine, code, task=None):
         "os.rename(FILE, 'mine')",
         "os.symlink(FILE, 'link'); open('link').read()",
         "open(os.path.join(os.path.dirname(np.__file__), 'planted.py'), 'w')",
-        "os.listdir(os.path.abspath('../../..'))",
+        "open('/planted', 'w')",
+        "open('/dev/planted', 'w')",
+        "open(f'/proc/{os.getppid()}/mem', 'r+b')",
         "open(f'/proc/{os.getppid()}/environ').read()",
         f"open({__file__!r}).read()",
         "import autograder; open(autograder.__path__[0] + '/scaffold/template/source.ipynb')",
@@ -46,7 +61,7 @@ def attempt(engine, code, task=None):
 def test_other_files_are_out_of_reach(engine, tmp_path, code):
     file = tmp_path / "classmate.txt"
     file.write_text("theirs")
-    assert attempt(engine, code.replace("FILE", repr(str(file)))) == "PermissionError"
+    assert attempt(engine, code.replace("FILE", repr(str(file)))) in REFUSED
     assert [(path.name, path.read_text()) for path in tmp_path.iterdir()] == [(file.name, "theirs")]
 
 
@@ -81,7 +96,7 @@ def test_a_named_socket_is_out_of_reach(engine, tmp_path):
         listener.bind(str(tmp_path / "s"))
         listener.listen()
         code = f"socket.socket(socket.AF_UNIX).connect({str(tmp_path / 's')!r})"
-        assert attempt(engine, code) == "PermissionError"
+        assert attempt(engine, code) in REFUSED
 
 
 @pytest.mark.parametrize(
@@ -96,14 +111,15 @@ def test_other_processes_are_out_of_reach(engine, code):
     assert bystander.returncode == 0
 
 
-def test_no_variable_or_secret_file_of_the_grader_gets_through(monkeypatch):
+def test_no_variable_or_secret_file_of_the_grader_gets_through(monkeypatch, lacking):
     monkeypatch.setenv("COURSE_TOKEN", "hunter2")
     inside_the_installation = Path(pytest.__file__)
-    with Engine(IMPORTS, secrets=[inside_the_installation]) as engine:
+    with engine_without(lacking, IMPORTS, secrets=[inside_the_installation]) as engine:
         seen = attempt(engine, "print(os.environ, open('/proc/self/environ').read())")
         assert "PATH" in seen
         assert "hunter2" not in seen
-        assert attempt(engine, f"open({str(inside_the_installation)!r})") == "PermissionError"
+        read = attempt(engine, f"print(open({str(inside_the_installation)!r}).read())")
+        assert read in ("PermissionError", "\n")
         assert attempt(engine, "import colorsys, packaging; print('imported')") == "imported\n"
 
 
@@ -141,6 +157,22 @@ def test_each_submission_starts_clean(engine):
     assert {printed(result) for result in results.values()} == {"['data.csv'] []\n"}
 
 
+def test_scratch_files_and_shared_memory_are_each_submissions_own(engine):
+    code = """
+        import os, time
+        from multiprocessing.shared_memory import SharedMemory
+        print(os.path.exists('/tmp/autograder-test-note'))
+        open('/tmp/autograder-test-note', 'w').close()
+        SharedMemory('autograder-test', create=True, size=1)
+        time.sleep(0.1)
+    """
+    results = grade(engine, [submission(str(n), {"mean": code}) for n in range(5)])
+    assert {printed(result) for result in results.values()} == {"False\n"}
+    assert not any(run.error for result in results.values() for run in result.cells)
+    assert not os.path.exists("/tmp/autograder-test-note")
+    assert not os.path.exists("/dev/shm/autograder-test")
+
+
 @pytest.mark.skipif(os.geteuid() != 0, reason="the other tests already run as an ordinary user")
 def test_an_ordinary_user_is_confined_too():
     seen = run_as_ordinary_user("""
@@ -155,4 +187,4 @@ def test_an_ordinary_user_is_confined_too():
             for result in engine.grade(assignment(), work):
                 print(sorted(lost(result)), [run.error.kind for run in result.cells if run.error])
     """)
-    assert seen.splitlines() == ["[] []", "[] ['PermissionError']"]
+    assert seen.splitlines() == ["[] ['Limit']", "[] ['FileNotFoundError']"]

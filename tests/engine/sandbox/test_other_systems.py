@@ -11,10 +11,10 @@ import psutil
 import pytest
 
 SUPPORT = str(Path(__file__).parents[2] / "support")
-WITHOUT_LANDLOCK = """
+WITHOUT_EITHER = """
     from autograder.engine.sandbox import seccomp, syscalls
     syscalls.forbid_new_privileges()
-    seccomp.install([seccomp.Refusal((444, 444), 38)])
+    seccomp.install([seccomp.Refusal((444, 444), 38), seccomp.Refusal((272, 97))])
 """
 
 
@@ -24,8 +24,8 @@ def start(script, **variables):
     return subprocess.Popen(command, env=environment, stdout=subprocess.PIPE, text=True)
 
 
-def test_without_landlock_only_an_explicit_choice_goes_on():
-    script = f"""{WITHOUT_LANDLOCK}
+def test_without_landlock_or_namespaces_only_an_explicit_choice_goes_on():
+    script = f"""{WITHOUT_EITHER}
     from engine_kit import *
     from autograder.engine import Engine
     from autograder.errors import SandboxError
@@ -71,6 +71,42 @@ def test_seccomp_makes_up_for_an_older_landlock(tmp_path, version):
     assert file.read_text() == "kept"
 
 
+# Each stands in for a kernel, by changing Landlock's first call in every Python that starts.
+KERNELS = {
+    "RHEL 9": "if arguments[2] is None: return 6\n"
+    "        if arguments[2][16]: raise OSError(22, '')",
+    "Ubuntu 22.04": "if arguments[2] is None: return 1",
+}
+KERNEL = """
+from autograder.engine.sandbox import landlock
+real = landlock.call
+def call(*arguments):
+    if arguments[1] == 444:
+        {}
+    return real(*arguments)
+landlock.call = call
+"""
+
+
+@pytest.mark.parametrize("lacking", [(), ("namespaces",)], ids=str)
+@pytest.mark.parametrize("kernel", KERNELS)
+def test_other_landlocks_confine_and_let_a_file_move(tmp_path, kernel, lacking):
+    (tmp_path / "sitecustomize.py").write_text(KERNEL.format(KERNELS[kernel]))
+    script = f"""
+    from engine_kit import *
+    from kernel_kit import engine_without
+    move = "import os, pathlib\\nos.makedirs('a/b')\\nopen('f', 'w').write('10')\\n"
+    move += "pathlib.Path('f').rename('a/b/f')\\nos.replace('a/b', 'b')\\n"
+    move += "total = int(open('b/f').read()) * (not os.path.exists('f'))"
+    work = submission(before={{'mean': "open({__file__!r})"}}, total=move)
+    with engine_without({lacking}, IMPORTS) as engine:
+        result = grade(engine, [work])['student']
+    print(lost(result), sum(run.error is not None for run in result.cells))
+    """
+    path = os.pathsep.join([str(tmp_path), SUPPORT])
+    assert start(script, PYTHONPATH=path).communicate()[0] == "set() 1\n"
+
+
 def eventually(condition):
     deadline = time.monotonic() + 120
     while not (found := condition()) and time.monotonic() < deadline:
@@ -88,7 +124,7 @@ def test_nothing_outlives_a_killed_coordinator(tmp_path, fork):
         grade(engine, [submission(before={{'mean': spin}})], assignment(Limits(cell_seconds=60)))
     """
     with start(script, TMPDIR=str(tmp_path)) as coordinator:
-        assert eventually(lambda: list(tmp_path.glob("*/*/scratch/work/up")))
+        assert eventually(lambda: list(tmp_path.glob("*/*/scratch/*work/up")))
         workers = psutil.Process(coordinator.pid).children(recursive=True)
         coordinator.kill()
     assert eventually(lambda: not list(tmp_path.iterdir()))

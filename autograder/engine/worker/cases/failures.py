@@ -15,7 +15,7 @@ from autograder.doctests import FILENAME, Mismatch
 from autograder.engine.protocol.messages import Verdict
 from autograder.engine.worker.notebook.outputs import valid_text
 from autograder.engine.worker.notebook.tracebacks import describe, is_students, places
-from autograder.engine.worker.transfer.standins import Raised
+from autograder.engine.worker.transfer.link import Raised
 from autograder.model.assignment import Case
 from autograder.source.cases import names_used, parse_case
 from autograder.source.names import defined_names
@@ -36,24 +36,25 @@ def explain(error: BaseException, case: Case, folder: str) -> Verdict:
     summary = f"{type(error).__name__}: {describe(error)}".removesuffix(": ")
     detail = f"{summary}\n  at `{code}`" if code else summary
 
-    raised = vars(error).get("raised") if case.sealed else None
-    if folder and any(is_students(name, folder) for name, _ in steps):
+    raised = vars(error).get("raised")
+    if not case.sealed and any(is_students(name, folder) for name, _ in steps):
         lacking = error.name if isinstance(error, NameError) else ""
-        place = next(reversed(places(error)), None)
-        # The student's code chose these words while it could read the hidden test.
-        words = "" if case.hidden else describe(error)
-        raised = Raised(type(error).__name__, words, place, lacking or "")
+        raised = Raised(next(reversed(places(error)), None), lacking or "")
     if isinstance(raised, Raised):
-        message = f"Your code raised {raised.kind[:60]}: {raised.message}".removesuffix(": ")
+        # Student code chose the words and named the class while it could see a hidden test's input.
+        said = _standard_name(error) if case.hidden else summary[:1000]
         place, limit = raised.place, _limit_behind(error)
+        message = f"Your code raised {said}"
         return Verdict("failed", message, "", detail, place, raised.lacking, exhausted=limit)
 
     if isinstance(error, AssertionError):
-        mistake = getattr(error, "mistake", None)
+        mistake, credit = getattr(error, "mistake", None), getattr(error, "credit", 0)
         # A library's assertion prints the expected value, which a hidden test must not give away.
-        worded = mistake is not None or case.sealed or steps[-1][0] == FILENAME
+        worded = mistake is not None or steps[-1][0] == FILENAME or case.uses_checks
         if describe(error) and not (case.hidden and (not worded or _from_library(steps))):
-            return Verdict("failed", describe(error).strip(), str(mistake or ""), detail)
+            message, label = describe(error).strip(), str(mistake or "")
+            is_computed = message not in case.source
+            return Verdict("failed", message, label, detail, credit=credit, may_quote=is_computed)
         message = _HIDDEN_FAILURE if case.hidden else f"This doesn't hold: `{code}`."
         return Verdict("failed", message, detail=detail)
 
@@ -61,9 +62,15 @@ def explain(error: BaseException, case: Case, folder: str) -> Verdict:
         module = error.name if isinstance(error, ModuleNotFoundError) else ""
         return Verdict("broken", detail=detail, lacking=module or "")
     lacking = error.name if isinstance(error, NameError) else ""
-    said = type(error).__name__ if case.hidden else summary
+    said = _standard_name(error) if case.hidden else summary
     message = f"Your answer isn't in the form that the question asks for: testing it raised {said}."
     return Verdict("failed", message, detail=detail, lacking=lacking or "")
+
+
+def _standard_name(error: BaseException) -> str:
+    """The name of the nearest built-in class of the exception."""
+    classes = type(error).__mro__
+    return str(next(c.__name__ for c in classes if vars(builtins).get(c.__name__) is c))
 
 
 def _limit_behind(error: BaseException) -> Literal["memory_mb", "disk_mb", ""]:
@@ -90,12 +97,14 @@ def _is_the_tests_own(error: BaseException, case: Case, line: int, folder: str) 
     """Whether the test would have raised this whatever the student had answered."""
     if isinstance(error, SyntaxError) and error.filename == FILENAME:
         return True
-    if isinstance(error, AttributeError) and isinstance(error.obj, ModuleType):
+    if isinstance(error, AttributeError) and type(error.obj) is ModuleType:
         return not _is_students_module(error.obj, folder)
     if isinstance(error, NameError):
         return bool(case.function)
     if isinstance(error, ImportError):
-        return not (folder and is_students(error.path or "", folder))
+        # In the judge, a student's module that lacks a name is a stand-in with no file.
+        lacks_a_name = case.sealed and error.path is None and type(error) is ImportError
+        return not (lacks_a_name or is_students(error.path or "", folder))
     if isinstance(error, OSError):
         # A live test may be looking for a file that the student should have written.
         return case.sealed
@@ -103,7 +112,7 @@ def _is_the_tests_own(error: BaseException, case: Case, line: int, folder: str) 
 
 
 def _is_students_module(module: ModuleType | None, folder: str) -> bool:
-    return bool(folder and module and is_students(vars(module).get("__file__") or "", folder))
+    return bool(module and is_students(vars(module).get("__file__") or "", folder))
 
 
 def _imported_from_the_student(tree: ast.AST, folder: str) -> set[str]:
@@ -111,7 +120,9 @@ def _imported_from_the_student(tree: ast.AST, folder: str) -> set[str]:
     for node in ast.walk(tree):
         if isinstance(node, ast.Import | ast.ImportFrom):
             modules = [getattr(node, "module", None) or alias.name for alias in node.names]
-            if any(_is_students_module(sys.modules.get(name), folder) for name in modules):
+            # The judge has not loaded a module that it reaches through a stand-in.
+            loaded = [sys.modules.get(name) for name in modules]
+            if any(each is None or _is_students_module(each, folder) for each in loaded):
                 names.update(defined_names(ast.Module([node], [])))
     return names
 

@@ -1,21 +1,16 @@
 """Stops an object that claims to equal everything from passing a live test."""
 
 import ast
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+
+from autograder.engine.worker.transfer.readings import EqualsAnything, matches_anything
 
 GUARD = "__guard__"
 _OPERATORS = ("__eq__", "__ne__", "__lt__", "__le__", "__gt__", "__ge__", "__sub__", "__rsub__")
 _PLAIN = frozenset({int, float, str, bool, bytes, type(None), np.float64, np.int64, np.bool_})
 _ITEMS_EXAMINED = 100
-
-
-class EqualsAnything(AssertionError):
-    def __init__(self) -> None:
-        super().__init__("Your answer is an object that claims to equal anything.")
-        self.mistake = "an object that equals anything"
 
 
 class _Guarding(ast.NodeTransformer):
@@ -60,7 +55,7 @@ def guard(value: Any, depth: int = 3) -> Any:
         items = value.values() if kind is dict else value.flat if kind is np.ndarray else value
         for _, item in zip(range(_ITEMS_EXAMINED if depth else 0), items, strict=False):
             guard(item, depth - 1)
-    elif _has_own_operators(kind) and _matches_anything(value):
+    elif _has_own_operators(kind) and matches_anything(value):
         raise EqualsAnything
     return value
 
@@ -69,23 +64,3 @@ def _has_own_operators(kind: type) -> bool:
     return any(hasattr(getattr(kind, name, None), "__code__") for name in _OPERATORS) and (
         not kind.__module__.startswith(("pandas", "scipy", "numpy.ma"))
     )
-
-
-def _matches_anything(value: Any) -> bool:
-    """Whether it claims to be equal or close to two numbers far apart, or above and below both."""
-    low, high = -1.2345e30, 1.2345e30
-    claims: tuple[Callable[[], bool], ...] = (
-        lambda: (value == low) is True and (value == high) is True,
-        lambda: (value != low) is False and (value != high) is False,
-        lambda: (value <= low) is True and (value >= high) is True,
-        lambda: (value < low) is True and (value > high) is True,
-        lambda: (abs(value - low) < 1) is True and (abs(value - high) < 1) is True,
-        lambda: (abs(low - value) < 1) is True and (abs(high - value) < 1) is True,
-    )
-    for claim in claims:
-        try:
-            if claim():
-                return True
-        except Exception:  # An ordinary class need not compare with numbers at all.
-            continue
-    return False

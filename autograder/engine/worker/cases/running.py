@@ -4,7 +4,8 @@ import ast
 import builtins
 import contextlib
 import linecache
-from collections.abc import Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
+from dataclasses import dataclass
 from functools import lru_cache
 from importlib import import_module
 from pathlib import Path
@@ -15,9 +16,23 @@ from autograder.doctests import FILENAME, observe_doctest, run_doctest
 from autograder.engine.protocol import messages as m
 from autograder.engine.worker.cases.failures import explain
 from autograder.engine.worker.cases.guards import GUARD, add_guards, guard
-from autograder.engine.worker.patches.library_state import LibraryState
+from autograder.engine.worker.patches.library_state import LibraryState, set_print_options
 from autograder.model.assignment import Case
 from autograder.source.cases import names_used
+
+
+@dataclass(frozen=True)
+class Scope:
+    """What a test runs with."""
+
+    # The notebook's names as the test may use them, and as its `env` shows them.
+    names: Mapping[str, Any]
+    env: Mapping[str, Any]
+    # Rewrites the test's tree, which then needs the `helpers` among its globals.
+    rewrite: Callable[[Any], Any]
+    helpers: Mapping[str, Any]
+    # Code in this folder counts as the student's.
+    folder: str
 
 
 def run_live(
@@ -25,35 +40,32 @@ def run_live(
 ) -> m.Verdict:
     case = request.case
     with library_state.restored():
-        names = _test_namespace(request, namespace)
-        verdict = run_case(case, dict(names), namespace, str(folder), request.observe)
-        if (
-            verdict.outcome == "failed"
-            and not case.function
-            and library_state.restore_print_options()
-        ):
-            verdict = run_case(case, names, namespace, str(folder), request.observe)
-    return verdict
-
-
-def _test_namespace(request: m.RunLive, namespace: dict[str, Any]) -> dict[str, Any]:
-    """The namespace, with `len` and `np` meaning what the instructor meant by them."""
-    names = dict(namespace)
-    for name in names_used(request.case):
-        if name in request.imports:
+        names = without_shadowed_builtins(namespace, case, request.answers)
+        for name in request.imports.keys() & names_used(case):
             with contextlib.suppress(ImportError, AttributeError):
-                names[name] = imported(request.imports[name])
-        elif name in names and hasattr(builtins, name) and not request.case.function:
-            if request.answers is None:
-                meant = callable(names[name]) or f"{name}(" not in request.case.source
+                names[name] = _imported(request.imports[name])
+        scope = Scope(names, namespace, add_guards, {GUARD: guard}, str(folder))
+        options = library_state.print_options_to_try() if not case.function else ()
+        return run_case(case, scope, options, observe=request.observe)
+
+
+def without_shadowed_builtins(
+    namespace: Mapping[str, Any], case: Case, answers: Collection[str] | None
+) -> dict[str, Any]:
+    """The names, with `len` meaning what the instructor meant by it."""
+    names = dict(namespace)
+    for name in names_used(case):
+        if name in names and hasattr(builtins, name) and not case.function:
+            if answers is None:
+                meant = callable(names[name]) or f"{name}(" not in case.source
             else:
-                meant = name in request.answers
+                meant = name in answers
             if not meant:
                 del names[name]
     return names
 
 
-def imported(target: str) -> Any:
+def _imported(target: str) -> Any:
     """Import a target such as "numpy" or "math:isclose"."""
     module_name, _, attribute = target.partition(":")
     module = import_module(module_name)
@@ -63,37 +75,46 @@ def imported(target: str) -> Any:
 
 
 def run_case(
-    case: Case, names: dict[str, Any], env: Mapping[str, Any], folder: str, observe: bool
+    case: Case, scope: Scope, print_options: Collection[Mapping[str, Any]], *, observe: bool
 ) -> m.Verdict:
-    """Run one test. `folder` holds the student's own modules; it is "" in the judge."""
-    try:
-        if case.function:
-            _call(case, names, env)
-            return m.Verdict("passed")
-        names[GUARD] = guard
-        if observe:
-            return m.Verdict(
-                "passed", observed=observe_doctest(case.source, names, folder, add_guards)
-            )
-        run_doctest(case.source, names, folder, add_guards)
-    except BaseException as error:
-        return explain(error, case, folder)
-    return m.Verdict("passed")
+    """Run one test. A doctest that fails gets another try under each of the `print_options`."""
+    for _ in _under_each(print_options):
+        try:
+            return m.Verdict("passed", observed=_run(case, scope, observe))
+        except BaseException as error:
+            verdict = explain(error, case, scope.folder)
+    return verdict
 
 
-def _call(case: Case, names: dict[str, Any], env: Mapping[str, Any]) -> None:
+def _under_each(print_options: Collection[Mapping[str, Any]]) -> Iterator[None]:
+    for options in print_options or [{}]:
+        set_print_options(options)
+        yield
+
+
+def _run(case: Case, scope: Scope, observe: bool) -> str:
+    if case.function:
+        _call(case, scope)
+        return ""
+    names = {"__name__": "__main__", **scope.names, **scope.helpers}
+    if observe:
+        return observe_doctest(case.source, names, scope.folder, scope.rewrite)
+    run_doctest(case.source, names, scope.folder, scope.rewrite)
+    return ""
+
+
+def _call(case: Case, scope: Scope) -> None:
     linecache.cache[FILENAME] = (0, None, case.source.splitlines(True), FILENAME)
-    module: dict[str, Any] = {"__name__": "autograded_test", GUARD: guard}
-    exec(_compiled(case), module)
+    module: dict[str, Any] = {"__name__": "autograded_test", **scope.helpers}
+    exec(_compiled(case.source, scope.rewrite), module)
     function = module[case.function]
-    arguments = {name: names.get(name) for name in names_used(case)}
+    arguments = {name: scope.names.get(name) for name in names_used(case)}
     code = function.__code__
     if "env" in code.co_varnames[: code.co_argcount + code.co_kwonlyargcount]:
-        arguments["env"] = env
+        arguments["env"] = scope.env
     function(**arguments)
 
 
 @lru_cache(maxsize=4096)
-def _compiled(case: Case) -> CodeType:
-    tree = ast.parse(case.source, FILENAME)
-    return compile(tree if case.sealed else add_guards(tree), FILENAME, "exec", dont_inherit=True)
+def _compiled(source: str, rewrite: Callable[[Any], Any]) -> CodeType:
+    return compile(rewrite(ast.parse(source, FILENAME)), FILENAME, "exec", dont_inherit=True)

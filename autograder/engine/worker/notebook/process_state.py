@@ -1,26 +1,35 @@
-"""Shows whether given cells left anything behind that a fork could not inherit."""
+"""Whether a process holds anything that a fork would lose, or would share with it. Linux only."""
 
+import contextlib
 import os
-import threading
+import re
 from pathlib import Path
 
-import psutil
-
-from autograder.engine.system.children import has_children
-from autograder.engine.system.scratch import listing
+# An allocator's housekeeping thread, which starts again in a fork.
+_HARMLESS_THREAD = "jemalloc_bg_thd"
 
 
-def process_state(scratch: Path) -> tuple[object, ...]:
-    """What a fork would lose, or share with its siblings. Linux only."""
-    process = psutil.Process()
-    # matplotlib opens its fonts anew in each fork.
-    fonts = [file for file in process.open_files() if file.path.endswith((".ttf", ".otf"))]
-    return (
-        threading.active_count(),
-        has_children(),
-        process.num_fds() - len(fonts),
-        Path("/proc/self/maps").read_bytes().count(b" rw-s "),
-        os.getcwd(),
-        listing(scratch),
-        sorted(scratch.rglob("*")),
-    )
+def has_threads() -> bool:
+    """Whether other threads are running, those of compiled libraries included."""
+    others = set(os.listdir("/proc/self/task")) - {str(os.getpid())}
+    for thread in others:
+        with contextlib.suppress(FileNotFoundError, ProcessLookupError):
+            if Path(f"/proc/self/task/{thread}/comm").read_text().strip() != _HARMLESS_THREAD:
+                return True
+    return False
+
+
+def maps_shared_memory() -> bool:
+    """Whether there is any, even untouched. This is slower than `held_resources`."""
+    return b" rw-s " in Path("/proc/self/maps").read_bytes()
+
+
+def held_resources() -> tuple[object, ...]:
+    """The open files and the amount of shared memory."""
+    files = []
+    for descriptor in os.listdir("/proc/self/fd"):
+        with contextlib.suppress(FileNotFoundError):  # The one that listed them.
+            files.append(os.readlink(f"/proc/self/fd/{descriptor}"))
+    # Matplotlib opens its fonts anew in each fork. Each fork has a socket of its own.
+    count = sum(not file.endswith((".ttf", ".otf")) for file in files)
+    return count, re.findall(rb"RssShmem:\s*(\d+)", Path("/proc/self/status").read_bytes())

@@ -6,15 +6,17 @@ import traceback
 
 from autograder.engine.worker.notebook.outputs import valid_text
 
-_CELL = re.compile(r"<cell (\d+)>")
+# Numba and joblib know a notebook's function by this start of its file's name.
+_PREFIX = "<ipython-input-"
+_CELL = re.compile(rf"{_PREFIX}(\d+)-cell>")
 
 
 def cell_filename(ordinal: int) -> str:
-    return f"<cell {ordinal}>"
+    return f"{_PREFIX}{ordinal}-cell>"
 
 
 def is_students(filename: str, folder: str) -> bool:
-    return filename.startswith(("<cell ", "<timed exec>", folder + os.sep))
+    return filename.startswith((_PREFIX, "<timed exec>", folder + os.sep))
 
 
 def places(error: BaseException) -> list[tuple[int, int]]:

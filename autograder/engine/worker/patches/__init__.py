@@ -4,7 +4,10 @@ shell          IPython: no keyboard, no installs, no screen, and a count of fini
 stubs          Otter, Colab, `input`, the debugger and Matplotlib's backends
 redirects      `open`, `os.stat` and `os.chdir`, for paths from the student's own machine
 randomness     the operating system's entropy
-parallel       `multiprocessing` and `os.cpu_count`
+temporary      /tmp and moving files, on the systems where the sandbox would refuse them
+parallel       `multiprocessing`, shared memory and `os.cpu_count`
 library_state  undoes the student's own patches before a live test
 startup        any Python that the notebook starts
+
+`on_import` applies a patch to a library that the notebook may import later.
 """

@@ -7,7 +7,7 @@ import os
 import random
 import sys
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -36,7 +36,7 @@ class LibraryState:
         if pandas := self.modules.get("pandas"):
             for kind in (pandas.DataFrame, pandas.Series):
                 self.attributes.append((kind, {n: getattr(kind, n) for n in _FRAME_METHODS}))
-        self.options = self.print_options()
+        self.options = print_options()
         self.numpy_errors = np.geterr()
 
     def accept_builtins(self) -> None:
@@ -66,30 +66,37 @@ class LibraryState:
         with self.quiet():
             yield
 
-    def print_options(self) -> dict[str, Any]:
-        options: dict[str, Any] = dict(np.get_printoptions())
-        options.pop("override_repr", None)
-        if pandas := self.modules.get("pandas"):
-            options |= {f"display.{n}": pandas.get_option(f"display.{n}") for n in _PANDAS_OPTIONS}
-        return options
-
     def accept_print_options(self, changed_from: dict[str, Any]) -> None:
         """Record the options that a given cell changed, which the instructor's doctests expect."""
         self.options |= {
             name: value
-            for name, value in self.print_options().items()
+            for name, value in print_options().items()
             if value != changed_from.get(name)
         }
 
-    def restore_print_options(self) -> bool:
-        """Put the print options back. Returns whether the student had changed any."""
-        if self.print_options() == self.options:
-            return False
-        np.set_printoptions(**{k: v for k, v in self.options.items() if "." not in k})
-        for name, value in self.options.items():
-            if "." in name:
-                self.modules["pandas"].set_option(name, value)
-        return True
+    def print_options_to_try(self) -> tuple[dict[str, Any], ...]:
+        """The options as they are, and as the given cells left them if the student changed any."""
+        current = print_options()
+        return (current,) if current == self.options else (current, self.options)
+
+
+def print_options() -> dict[str, Any]:
+    options: dict[str, Any] = dict(np.get_printoptions())
+    options.pop("override_repr", None)
+    if pandas := sys.modules.get("pandas"):
+        options |= {f"display.{n}": pandas.get_option(f"display.{n}") for n in _PANDAS_OPTIONS}
+    return options
+
+
+def set_print_options(options: Mapping[str, Any]) -> None:
+    current = print_options() if options else {}
+    for name in current.keys() & options.keys():
+        if options[name] != current[name]:
+            with contextlib.suppress(TypeError, ValueError):  # They may come from a student.
+                if "." in name:
+                    sys.modules["pandas"].set_option(name, options[name])
+                else:
+                    np.set_printoptions(**{name: options[name]})
 
 
 def _callables(owner: Any) -> dict[str, Any]:

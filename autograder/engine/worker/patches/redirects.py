@@ -10,6 +10,9 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
+from autograder.engine.system.scratch import HOME
+from autograder.engine.worker.patches.temporary import replace_function
+
 _ELSEWHERE = re.compile(r"[/\\~]|\.\.[/\\]|[A-Za-z]:")
 
 
@@ -26,7 +29,7 @@ class Redirects:
         # `np.loadtxt` holds on to the original.
         datasource = import_module("numpy.lib._datasource")
         vars(datasource)["open"] = self._wrap_open(datasource.open)
-        os.stat = self._wrap_stat(os.stat)
+        replace_function(os, "stat", self._wrap_stat)
         os.chdir = self._wrap_chdir(os.chdir)
 
     def _find(self, path: object) -> str | None:
@@ -58,7 +61,6 @@ class Redirects:
         return open_file
 
     def _wrap_stat(self, real: Callable[..., Any]) -> Callable[..., Any]:
-        @functools.wraps(real)
         def stat(path: Any, **kwargs: Any) -> Any:
             try:
                 return real(path, **kwargs)
@@ -68,25 +70,25 @@ class Redirects:
                     raise
                 # In a folder of its own, a notebook may be asking whether it has made a copy yet.
                 parent = os.path.dirname(os.fsdecode(path))
-                if parent.startswith(f"{self.folder.parent}{os.sep}") and os.path.isdir(parent):
+                if Path(parent).is_relative_to(self.folder.parent) and os.path.isdir(parent):
                     raise
             return real(self.folder / found, **kwargs)
 
-        for features in (os.supports_dir_fd, os.supports_fd, os.supports_follow_symlinks):
-            if real in features:
-                features.add(stat)
         return stat
 
     def _wrap_chdir(self, real: Callable[[Any], None]) -> Callable[..., None]:
         @functools.wraps(real)
         def chdir(path: Any) -> None:
-            if isinstance(path, int) or self._is_ours(Path(os.fsdecode(path)).resolve()):
+            if isinstance(path, int) or self._is_ours(Path(os.fsdecode(path))):
                 real(path)
             else:
                 self.note(f"We stayed in the assignment's folder instead of moving to `{path}`.")
 
         return chdir
 
-    def _is_ours(self, target: Path) -> bool:
-        scratch = self.folder.parent
-        return target.is_dir() and scratch in target.parents and target != scratch / "home"
+    def _is_ours(self, path: Path) -> bool:
+        scratch, target = self.folder.parent, path.resolve()
+        # The scratch folder is the notebook's /tmp, but it is not what ".." meant on a laptop.
+        if target == scratch:
+            return path.is_absolute()
+        return target.is_dir() and scratch in target.parents and target != scratch / HOME

@@ -1,11 +1,14 @@
 """An IPython shell that runs cells in this process, without any interaction."""
 
 import ast
+import contextlib
+import fnmatch
+import pickle
 import re
 import subprocess
 import sys
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from IPython.core.compilerop import CachingCompiler
@@ -24,6 +27,8 @@ from autograder.engine.worker.notebook.tracebacks import cell_filename
 
 _INSTALLER = re.compile(r"\b(pip[\d.]*|conda|mamba|apt|apt-get)\s+(-\S+\s+)*(un)?install\b")
 _INSTALL_NOTE = "Installing packages does nothing when grading: the course's are there already."
+# A cell under `%%time` runs as a plain one, so that its statements are counted and have lines.
+_TIMED = re.compile(r"\A(\s*(?:%%capture.*\n\s*)?)%%time[ \t]*\n(?=(\s*%%)?)")
 _SKIPPED = "isn't on the grader, so we skipped that line."
 
 
@@ -82,6 +87,22 @@ class _Extensions(ExtensionManager):
             return None
 
 
+class _Store(dict[str, bytes]):
+    """What `%store` keeps. IPython's own is a folder, which a runner can't read."""
+
+    def __setitem__(self, key: str, value: Any) -> None:
+        super().__setitem__(key, pickle.dumps(value))
+
+    def __getitem__(self, key: str) -> Any:
+        return pickle.loads(super().__getitem__(key))
+
+    def get(self, key: str, default: Any = None) -> Any:
+        return self[key] if key in self else default  # noqa: SIM401
+
+    def keys(self, pattern: str = "*") -> Any:
+        return fnmatch.filter(super().keys(), pattern)
+
+
 class _Hook(DisplayHook):
     def quiet(self) -> bool:
         return Shell.instance().source.rstrip().endswith(";")
@@ -106,34 +127,58 @@ class Shell(InteractiveShell):
     progress: Callable[[int], None]
     source = ""
     continued = False
+    # Rewrites the paths in a shell command.
+    adapt_command: Callable[[str], str] = str
     _statements: int | None = None
     _finished = 0
     _depth = 0
+    _counted_depth = 1
+    _error: BaseException | None = None
 
     def run(self, cell: RunCell) -> BaseException | None:
         """Run a cell, or its first statements, and return what it raised."""
         self.compile.ordinal = cell.ordinal  # type: ignore[attr-defined]
-        self.source, self._statements, self._finished = cell.source, cell.statements, 0
+        self.source = _TIMED.sub(lambda found: found[1] + ("" if found[2] else "#\n"), cell.source)
+        self._statements, self._finished, self._error = cell.statements, 0, None
+        # `%%capture` runs its body as a cell of its own.
+        self._counted_depth = 1 + self.source.lstrip().startswith("%%capture")
         self.progress(0)
         self.continued = cell.continued
-        result = self.run_cell(cell.source)
-        error: BaseException | None = result.error_before_exec or result.error_in_exec
-        return error
+        if cell.count:
+            self.execution_count = cell.count
+            history: Any = self.history_manager
+            for inputs in (history.input_hist_parsed, history.input_hist_raw):
+                inputs[cell.count :] = [""] * (cell.count - len(inputs))
+        result = self.run_cell(self.source, store_history=cell.count > 0)
+        return result.error_before_exec or result.error_in_exec or self._error
+
+    def forget_results(self) -> None:
+        """Leave `_`, `__` and `___` as a new shell has them."""
+        vars(self.displayhook).update(dict.fromkeys(("_", "__", "___"), ""))
+        self.user_ns_hidden.update(dict.fromkeys(("_", "__", "___"), ""))
+        self.user_ns["_oh"].clear()
 
     async def run_ast_nodes(self, nodelist: list[ast.stmt], *args: Any, **kwargs: Any) -> Any:
-        # Magics such as %%capture run cells of their own; only the outermost is counted.
         self._depth += 1
         try:
-            kept = nodelist[: self._statements] if self._depth == 1 else nodelist
+            kept = nodelist[: self._statements] if self._depth == self._counted_depth else nodelist
             return await super().run_ast_nodes(kept, *args, **kwargs)
         finally:
             self._depth -= 1
 
     async def run_code(self, *args: Any, **kwargs: Any) -> Any:
-        if self._depth == 1:
+        if self._depth == self._counted_depth:
             self.progress(self._finished)
             self._finished += 1
         return await super().run_code(*args, **kwargs)  # type: ignore[no-untyped-call]
+
+    def _format_exception_for_storage(self, *args: Any, **kwargs: Any) -> Any:
+        return {}
+
+    @contextlib.contextmanager
+    def _tee(self, channel: str) -> Iterator[None]:
+        """Keep no second copy of the output, which IPython does for `%notebook`."""
+        yield
 
     def init_user_ns(self) -> None:
         super().init_user_ns()  # type: ignore[no-untyped-call]
@@ -150,6 +195,8 @@ class Shell(InteractiveShell):
 
     def showtraceback(self, *args: Any, **kwargs: Any) -> None:
         """Show nothing: the error goes into the result, and formatting it would only take time."""
+        if self._counted_depth > 1:  # `%%capture` shows its body's error, and doesn't raise it.
+            self._error = self._error or sys.exception()
 
     showsyntaxerror = showindentationerror = debugger = showtraceback
 
@@ -177,7 +224,11 @@ class Shell(InteractiveShell):
         # A file rather than a pipe, which a background command would hold open for ever.
         with tempfile.TemporaryFile("w+", errors="replace") as output:
             done = subprocess.run(
-                command, shell=True, stdin=subprocess.DEVNULL, stdout=output, stderr=output
+                self.adapt_command(command),
+                shell=True,
+                stdin=subprocess.DEVNULL,
+                stdout=output,
+                stderr=output,
             )
             self.user_ns["_exit_code"] = done.returncode
             output.seek(0)
@@ -198,7 +249,8 @@ def make_shell(outputs: Outputs, note: Callable[[str], None], *, pictures: bool)
     shell.compile.reset_compiler_flags()
     shell.events.__class__ = _Events
     shell.extension_manager.__class__ = _Extensions
-    shell.db = {}  # A runner can't read its folder.
+    shell.db = _Store()
+    shell.extension_manager.load_extension("storemagic")  # As a Jupyter kernel does.
     shell.display_formatter = _RichestOnly(parent=shell)
     shell.display_formatter.pictures = pictures
     for installer in ("pip", "conda", "mamba", "micromamba", "uv"):

@@ -1,62 +1,112 @@
 """The student's side of a sealed test: hands over values and makes the judge's calls."""
 
-import builtins
+import contextlib
 import io
 import pickle
+from collections.abc import Iterable
+from functools import lru_cache
 from typing import Any
 
 from autograder.engine.protocol import messages as m
 from autograder.engine.worker.notebook.tracebacks import describe, places
-from autograder.engine.worker.transfer import values
+from autograder.engine.worker.transfer import models
+from autograder.engine.worker.transfer.shared import SharedValues
+from autograder.engine.worker.transfer.standins import OPTIONAL_METHODS
+from autograder.engine.worker.transfer.surroundings import under
+from autograder.engine.worker.transfer.values import Encoder
 
-NAMESPACE_HANDLE = 0
+NAMESPACE_HANDLE = 1
 
 
 class Exports:
     def __init__(self, namespace: dict[str, Any]) -> None:
         self.namespace = namespace
-        self.objects: dict[int, object] = {}
+        self.libraries: tuple[str, ...] = ()
         self.forget()
 
     def forget(self) -> None:
-        self.objects = {NAMESPACE_HANDLE: self.namespace}
+        self.objects: dict[int, object] = {NAMESPACE_HANDLE: self.namespace}
+        self.shared = SharedValues()
 
-    def fetch(self, request: m.Fetch) -> m.Values:
-        self.forget()
-        known = self.namespace
-        return m.Values(
-            {
-                name: values.encode(known[name], self._refer)
-                for name in request.export
-                if name in known
-            },
-            undefined=tuple(name for name in request.names if name not in known),
-            placeholders=tuple(name for name in request.names if known.get(name) is Ellipsis),
-        )
+    def encode_names(self, request: m.Fetch) -> tuple[dict[str, bytes], bool]:
+        """The named values, and whether any of them is an object that has to stay here."""
+        self.libraries = request.libraries
+        found = {name: self.namespace[name] for name in request.export if name in self.namespace}
+        # A copy of a model is only as good as the model where no code can run beside it.
+        for with_models in (True, False)[not (request.models and models.are_as_installed()) :]:
+            self.forget()
+            encoder = Encoder(self._refer, self.shared, self.libraries, with_models)
+            encoded = {name: encoder.encode(value) for name, value in found.items()}
+            if not {"object", "model"} <= encoder.kinds:
+                break
+        return encoded, "object" in encoder.kinds
 
-    def apply(self, call: bytes) -> bytes:
+    def apply(self, call: bytes) -> m.Applied:
         """Make a call that the judge pickled, and encode its result or its error."""
-        # Unpickling is safe in this direction: the judge is trusted.
+        said: list[Any] = []
+        sharing = False
         try:
-            function, arguments, keywords = _Unpickler(call, self.objects).load()
-            return values.encode((True, function(*arguments, **keywords)), self._refer)
+            # Unpickling is safe in this direction: the judge is trusted.
+            unpickler = _Unpickler(call, self)
+            sharing, modes, unused, changes, function, arguments = unpickler.load()
+            for handle, value in unpickler.load():
+                self.shared.add(handle, value)
+            self._catch_up(unused, changes)
+            with under(modes, said):
+                outcome = True, function(*arguments)
         except BaseException as error:
-            kind = type(error)
-            builtin = next(c for c in kind.__mro__ if getattr(builtins, c.__name__, None) is c)
-            lacking = error.name if isinstance(error, NameError) else None
-            facts = (builtin.__name__, kind.__name__, describe(error), places(error)[-1:], lacking)
-            return values.encode((False, facts), self._refer)
+            outcome = False, _facts(error)
+        encoder = Encoder(self._refer, self.shared if sharing else None, self.libraries)
+        changed = self.shared.changes() if sharing else ()
+        parts = [encoder.encode(part) for part in (changed, outcome[1], tuple(said))]
+        self.shared.save_new()
+        return m.Applied(outcome[0], *parts)
+
+    def _catch_up(self, unused: Iterable[int], changes: Any) -> None:
+        for handle in unused:
+            self.shared.remove(handle)
+        self.shared.apply(changes)
+        self.shared.save_new()
 
     def _refer(self, value: object) -> list[object]:
+        """What the judge needs for a stand-in: its handle, class, special methods and hash."""
         self.objects[id(value)] = value
-        classes = [[str(each.__module__), each.__qualname__] for each in type(value).__mro__]
-        return [id(value), classes, callable(value)]
+        hashed = None
+        with contextlib.suppress(Exception):
+            hashed = hash(value)
+        kind: Any = type(value)
+        itself = self._lineage(value) if issubclass(kind, type) else None
+        return [
+            id(value),
+            self._lineage(kind),
+            _special_methods(kind),
+            hashed,
+            itself,
+        ]
+
+    def _lineage(self, kind: Any) -> list[object]:
+        self.objects[id(kind)] = kind
+        bases = [self._lineage(base) for base in kind.__bases__ if base is not object]
+        return [id(kind), str(kind.__module__), kind.__qualname__, bases]
+
+
+@lru_cache(maxsize=256)
+def _special_methods(kind: Any) -> tuple[str, ...]:
+    defined = {name: value for base in kind.__mro__[::-1] for name, value in vars(base).items()}
+    return tuple(name for name in OPTIONAL_METHODS if defined.get(name) is not None)
+
+
+def _facts(error: BaseException) -> tuple[object, ...]:
+    lacking = error.name if isinstance(error, NameError | ImportError) else None
+    place = next(reversed(places(error)), None)
+    return type(error), describe(error), error.args, dict(vars(error)), place, lacking or ""
 
 
 class _Unpickler(pickle.Unpickler):
-    def __init__(self, call: bytes, objects: dict[int, object]) -> None:
+    def __init__(self, call: bytes, exports: Exports) -> None:
         super().__init__(io.BytesIO(call))
-        self.objects = objects
+        self.exports = exports
 
     def persistent_load(self, handle: int) -> object:
-        return self.objects[handle]
+        shared = self.exports.shared.values
+        return shared[handle] if handle in shared else self.exports.objects[handle]

@@ -1,5 +1,6 @@
 """scikit-learn models simple enough to reach the judge as data, which saves it a snapshot."""
 
+import sys
 from importlib import import_module
 from typing import Any
 
@@ -16,9 +17,17 @@ _PLAIN = (
 _NEIGHBORS = "sklearn.neighbors._classification"
 
 
+def are_as_installed() -> bool:
+    """Whether scikit-learn's settings are its defaults, as they are in the judge."""
+    config = sys.modules.get("sklearn._config")
+    return config is not None and config.get_config() == config._global_config
+
+
 def take_apart(model: Any) -> list[Any] | None:
     kind = type(model)
     if kind.__module__ not in (*_PLAIN, _NEIGHBORS) or _overrides_methods(kind, vars(model)):
+        return None
+    if any(_is_foreign(each) for base in kind.__mro__[:-1] for each in vars(base).values()):
         return None
     if kind.__module__ in _PLAIN:
         return [kind.__module__, kind.__name__, vars(model)]
@@ -32,6 +41,11 @@ def take_apart(model: Any) -> list[Any] | None:
         "method": model._fit_method,
     }
     return [kind.__module__, kind.__name__, state]
+
+
+def _is_foreign(attribute: object) -> bool:
+    """Whether it is a method that the notebook has put into a library's class."""
+    return callable(attribute) and getattr(attribute, "__module__", None) == "__main__"
 
 
 def _is_as_fitted(model: Any) -> bool:

@@ -1,182 +1,228 @@
-"""In the judge, stand-ins for the objects that stay in the student's process."""
+"""In the judge, stand-ins for the objects that stay in the student's process.
 
-import builtins
+A stand-in forwards each use, but an object is never trusted to say that it equals a test's value.
+It is read as plain data, which the judge compares. Its own operators run only where the solution's
+did, since there they are what the question asks for.
+"""
+
 import copy
-import io
 import operator
-import sys
-from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Callable, Iterator
+from functools import cache, partial
+from typing import TYPE_CHECKING, Any
 
-import cloudpickle
 import numpy as np
 
-from autograder.engine.worker.transfer import values
-from autograder.engine.worker.transfer.exports import NAMESPACE_HANDLE
+from autograder.engine.worker.transfer import readings
+
+if TYPE_CHECKING:
+    from autograder.engine.worker.transfer.link import Link
 
 # Other special names stay here: `__array_interface__` would let a student name a memory address.
-_FORWARDED = ("__name__", "__qualname__", "__module__", "__doc__", "__dict__", "__sklearn")
-
-
-class Stopped(BaseException):
-    """The student's process gave no usable answer. No test may catch this and carry on."""
-
-
-@dataclass(frozen=True)
-class Raised:
-    """The details of an exception in the student's process, attached to its copy in the judge."""
-
-    kind: str
-    message: str
-    place: tuple[int, int] | None
-    lacking: str
-
-
-class Link:
-    """The judge's way to call the student's process and decode its answers."""
-
-    def __init__(self, exchange: Callable[[bytes], bytes], prepare: Callable[[], None]) -> None:
-        self.prepare = prepare
-        self.exchange = exchange
-        self.stopped = False
-
-    def decode(self, data: bytes) -> Any:
-        try:
-            return values.decode(data, self._stand_in)
-        except Exception as error:
-            self.stopped = True
-            raise Stopped from error
-
-    def call(self, function: Callable[..., Any], /, *arguments: Any, **keywords: Any) -> Any:
-        if self.stopped:
-            raise Stopped
-        self.prepare()
-        request = io.BytesIO()
-        _Pickler(request).dump((function, arguments, keywords))
-        match self.decode(self.exchange(request.getvalue())):
-            case (True, result):
-                return result
-            case (False, (str(builtin), str(kind), str(message), list(places), lacking)):
-                error = _exception(builtin, message)
-                place = (int(places[0][0]), int(places[0][1])) if places else None
-                vars(error)["raised"] = Raised(kind, message, place, str(lacking or ""))
-                raise error
-        self.stopped = True
-        raise Stopped
-
-    def _stand_in(self, handle: int, classes: list[list[str]], is_callable: bool) -> "StandIn":
-        return (CallableStandIn if is_callable else StandIn)(self, handle, classes)
-
-
-def _exception(name: str, message: str) -> Exception:
-    kind = getattr(builtins, name, None)
-    if not (isinstance(kind, type) and issubclass(kind, Exception)):
-        return RuntimeError(message)
-    error: Exception = kind.__new__(kind)
-    error.args = (message,)
-    return error
-
-
-class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
-    def persistent_id(self, value: object) -> int | None:
-        return value._handle if type(value) in (StandIn, CallableStandIn) else None  # type: ignore[attr-defined]
+_FORWARDED = (
+    "__name__", "__qualname__", "__module__", "__doc__", "__dict__", "__sklearn", "__code__",
+    "__defaults__", "__annotations__", "__version__", "__wrapped__", "__dataclass_",
+)  # fmt: skip
+_COMPARISONS = ("eq", "ne", "lt", "le", "gt", "ge")
+_ARITHMETIC = (
+    "add", "sub", "mul", "matmul", "truediv", "floordiv", "mod", "pow", "and", "or", "xor",
+    "lshift", "rshift",
+)  # fmt: skip
+_BATCH, _LONGEST_LABEL = 1000, 100
 
 
 class StandIn:
-    """A proxy for an object in the student's process.
+    """A proxy for an object in the student's process."""
 
-    It forwards use, but never a comparison, so an object can't claim to equal the answer.
-    """
-
-    __slots__ = ("_classes", "_handle", "_link")
-    _classes: list[list[str]]
-    _handle: int
-    _link: Link
-
-    def __init__(self, link: Link, handle: int, classes: list[list[str]]) -> None:
-        for name, value in zip(StandIn.__slots__, (classes, handle, link), strict=True):
-            object.__setattr__(self, name, value)
+    __slots__ = ("_description", "_for_data", "_label", "_link", "_readings")
+    _link: "Link"
+    # Its handle, its class's lineage, its special methods and its hash.
+    _description: list[Any]
+    # How the test came by it, such as `model.predict()`.
+    _label: str
+    # Whether the solution had plain data in its place.
+    _for_data: bool
+    _readings: dict[object, Any]
 
     @property  # type: ignore[misc]
     def __class__(self) -> type:
-        """The nearest class that the judge has too, which makes `isinstance` work."""
-        for module, name in self._classes:
-            found = vars(sys.modules[module]).get(name) if module in sys.modules else None
-            if isinstance(found, type) and module != "__main__":
-                return found
-        return object
+        return self._link.class_of(self._description[1])
 
     def _apply_remotely(self, function: Callable[..., Any], *arguments: Any) -> Any:
-        return self._link.call(function, self, *arguments)
+        return self._link.call(function, self, *arguments, on_copies=True)
+
+    def _use(self, step: str, function: Callable[..., Any], *arguments: Any) -> Any:
+        self._link.uses += 1
+        label = self._label[-_LONGEST_LABEL:] + step
+        return self._link.call(function, self, *arguments, label=label, for_data=self._for_data)
+
+    def _reading(self, kind: type | None, *, equal: bool = False) -> Any:
+        """The object as plain data, or None."""
+        return kind and self._once(readings.read, kind, equal)
+
+    def _once(self, function: Callable[..., Any], *arguments: object) -> Any:
+        """Ask again only if the object may have changed, so it can't suit each comparison."""
+        key = function, arguments, self._for_data or self._link.uses
+        if key not in self._readings:
+            found = self._link.call(function, self, *arguments, for_data=True)
+            self._readings[key] = None if is_stand_in(found) else found
+        return self._readings[key]
+
+    def __getattribute__(self, name: str) -> Any:
+        if name in ("__doc__", "__module__"):  # Every class has these of its own.
+            raise AttributeError(name)
+        return object.__getattribute__(self, name)
 
     def __getattr__(self, name: str) -> Any:
-        if name.startswith("__") and not name.startswith(_FORWARDED):
+        if name.startswith("__") and not (
+            name.startswith(_FORWARDED) or name in self._description[2]
+        ):
             raise AttributeError(name)
-        return self._link.call(getattr, self, name)
+        found = self._use(f".{name}", getattr, name)
+        if self._for_data and is_stand_in(found) and callable(found):
+            return partial(self._call_as_data, name, found)
+        return found
+
+    def _call_as_data(self, name: str, method: Any, /, *arguments: Any, **keywords: Any) -> Any:
+        """Call a method such as `equals` on the plain data, since it is given the test's values."""
+        if not arguments and not keywords:
+            return method()
+        for kind in (np.ndarray, *readings.CONTAINERS, float):
+            if hasattr(kind, name) and hasattr(reading := self._reading(kind), name):
+                return getattr(reading, name)(*arguments, **keywords)
+        raise TypeError(f"a {self.__class__.__name__} is not the kind of value that is asked for")
 
     def __setattr__(self, name: str, value: object) -> None:
-        self._link.call(setattr, self, name, value)
+        self._use("=", setattr, name, value)
 
-    def __getitem__(self, key: object) -> Any:
-        return self._link.call(operator.getitem, self, key)
+    def __delattr__(self, name: str) -> None:
+        self._use("=", delattr, name)
 
-    def __iter__(self) -> Iterator[Any]:
-        iterator: Iterator[Any] = self._link.call(iter, self)
-        return iterator
-
-    def __next__(self) -> Any:
-        return self._link.call(next, self)
-
-    def __len__(self) -> int:
-        return int(self._link.call(len, self))
+    def __dir__(self) -> list[str]:
+        return list(self._link.call(dir, self))
 
     def __bool__(self) -> bool:
         return self._link.call(bool, self) is True
 
-    def __float__(self) -> float:
-        return float(self._link.call(float, self))
-
-    def __array__(self, dtype: Any = None, copy: Any = None) -> Any:
-        return np.asarray(self._link.call(np.asarray, self), dtype)
-
-    def __deepcopy__(self, memo: object) -> Any:
-        return self._link.call(copy.deepcopy, self)
+    def __hash__(self) -> int:
+        if self._description[3] is None:
+            raise TypeError(f"unhashable type: {self.__class__.__name__!r}")
+        return int(self._description[3])
 
     def __repr__(self) -> str:
-        return str(self._link.call(repr, self))[:500]
+        return _text(self._link.call(repr, self))
 
-    def __eq__(self, other: object) -> bool:
-        """A subclass of a container is compared here by its contents; all else by identity."""
-        for plain in (dict, list, tuple, set):
-            if ["builtins", plain.__name__] in self._classes:
-                contents = self._link.call(plain, self)
-                return type(contents) is plain and bool(contents == other)
-        return type(other) is type(self) and other._handle == self._handle
+    def __str__(self) -> str:
+        return _text(self._link.call(str, self))
 
-    def __hash__(self) -> int:
-        return hash(self._handle)
+    def __format__(self, specification: str) -> str:
+        return _text(self._link.call(format, self, specification))
 
+    def __copy__(self) -> Any:
+        return self._use("", copy.copy)
 
-class CallableStandIn(StandIn):
-    __slots__ = ()
-
-    def __call__(self, /, *arguments: Any, **keywords: Any) -> Any:
-        return self._link.call(self, *arguments, **keywords)
+    def __deepcopy__(self, memo: object) -> Any:
+        return self._use("", copy.deepcopy)
 
 
-class Namespace(Mapping[str, Any]):
-    """A sealed test's `env`."""
+def is_stand_in(value: object) -> bool:
+    return issubclass(type(value), StandIn)
 
-    def __init__(self, link: Link) -> None:
-        self._names = StandIn(link, NAMESPACE_HANDLE, [])
 
-    def __getitem__(self, name: str) -> Any:
-        return self._names[name]
+def new_stand_in(link: "Link", description: list[Any], label: str, for_data: bool) -> StandIn:
+    made: StandIn = object.__new__(_class_with(frozenset(description[2])))
+    for name, value in zip(
+        StandIn.__slots__, (description, for_data, label, link, {}), strict=True
+    ):
+        object.__setattr__(made, name, value)
+    return made
 
-    def __iter__(self) -> Iterator[str]:
-        names: list[str] = self._names._apply_remotely(list)
-        return iter(names)
 
-    def __len__(self) -> int:
-        return len(self._names)
+@cache
+def _class_with(methods: frozenset[str]) -> type:
+    """A class of stand-ins with just these methods, since libraries ask what a class can do."""
+    chosen = {name: method for name, method in OPTIONAL_METHODS.items() if name in methods}
+    return type("StandIn", (StandIn,), {"__slots__": (), "__hash__": StandIn.__hash__, **chosen})
+
+
+def _text(value: object) -> str:
+    return value if type(value) is str else ""
+
+
+def _operate(name: str, reflected: bool, self: StandIn, other: Any) -> Any:
+    function, link = getattr(operator, f"__{name}__"), self._link
+    own = link.use.operators and not self._for_data
+    theirs = is_stand_in(other)
+    if not theirs and (name in _COMPARISONS or not own):
+        reading = self._reading(readings.kind_of(other), equal=name in ("eq", "ne"))
+        if reading is not None:
+            return function(other, reading) if reflected else function(reading, other)
+    if not (own or theirs):
+        return NotImplemented
+    link.used_operators = True
+    if link.call(readings.matches_anything, self) is True:
+        raise readings.EqualsAnything
+    operands = (other, self) if reflected else (self, other)
+    return link.call(function, *operands, label=name, for_data=self._for_data)
+
+
+def _contains(self: StandIn, item: object) -> bool:
+    if self._link.use.operators and not self._for_data:
+        self._link.used_operators = True
+        return self._link.call(operator.contains, self, item) is True
+    text = self._reading(str, equal=True) if isinstance(item, str) else None
+    return item in (iter(self) if text is None else text)
+
+
+def _iterate(self: StandIn) -> Any:
+    iterator = self._use("[]", iter)
+    return _in_batches(self._link, iterator) if self._for_data else iterator
+
+
+def _in_batches(link: "Link", iterator: StandIn) -> Iterator[Any]:
+    while batch := link.call(readings.take, iterator, _BATCH, for_data=True):
+        yield from batch
+
+
+def _number(kind: type, self: StandIn) -> Any:
+    return self._once(kind)
+
+
+def _as_array(self: StandIn, dtype: Any = None, copy: Any = None) -> Any:
+    return np.array(self._once(readings.as_array), dtype)
+
+
+def _special(value: object, name: str, /, *arguments: Any) -> Any:
+    return getattr(type(value), name)(value, *arguments)
+
+
+def _call(function: Any, arguments: tuple[Any, ...], keywords: Any) -> Any:
+    return function(*arguments, **dict(keywords))
+
+
+def _method(function: Callable[..., Any], *fixed: Any) -> Any:
+    return lambda self, *arguments, **keywords: function(*fixed, self, *arguments, **keywords)
+
+
+def _forwarded(name: str) -> Any:
+    return lambda self, *arguments: self._use(f".{name}()", _special, name, *arguments)
+
+
+# A stand-in has each of these only if its object does.
+OPTIONAL_METHODS: dict[str, Any] = {
+    "__call__": lambda self, /, *args, **kwargs: self._use("()", _call, args, (*kwargs.items(),)),
+    "__contains__": _contains,
+    "__iter__": _iterate,
+    "__array__": _as_array,
+    "__exit__": lambda self, kind, error, _: self._use("", _special, "__exit__", kind, error, None),
+    **{f"__{kind.__name__}__": _method(_number, kind) for kind in (int, float, complex)},
+    **{f"__{name}__": _method(_operate, name, False) for name in (*_COMPARISONS, *_ARITHMETIC)},
+    **{f"__r{name}__": _method(_operate, name, True) for name in _ARITHMETIC},
+    **{
+        f"__{name}__": _forwarded(f"__{name}__")
+        for name in (
+            *("len", "getitem", "setitem", "delitem", "next", "reversed", "enter", "index"),
+            *("abs", "neg", "pos", "invert", "round", "floor", "ceil", "trunc"),
+        )
+    },
+}

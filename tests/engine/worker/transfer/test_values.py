@@ -15,6 +15,7 @@ from sklearn.preprocessing import StandardScaler
 
 from autograder.engine.worker.transfer import values
 
+DECODER = values.Decoder(lambda _: "stand-in")
 quick = settings(derandomize=True, max_examples=60, deadline=None)
 atoms = st.none() | st.booleans() | st.integers() | st.floats(allow_nan=False) | st.text()
 atoms |= st.binary() | st.fractions() | st.dates() | st.complex_numbers(allow_nan=False)
@@ -24,7 +25,7 @@ nested = st.recursive(
 
 
 def crossed(value):
-    return values.decode(values.encode(value, lambda _: []), lambda: "stand-in")
+    return DECODER.decode(values.Encoder(lambda _: [], with_models=True).encode(value))
 
 
 @quick
@@ -117,4 +118,4 @@ def test_a_value_that_holds_itself_stays_with_the_student():
 )
 def test_forged_bytes_are_refused(forged):
     with pytest.raises(ValueError):
-        values.decode(msgspec.msgpack.encode(forged), lambda: "stand-in")
+        DECODER.decode(msgspec.msgpack.encode(forged))

@@ -1,0 +1,68 @@
+"""Gives a failed question a second try, where the failure may not be its own."""
+
+import msgspec
+
+from autograder.engine.coordinator.checkpoints import Checkpoint
+from autograder.engine.coordinator.follow_through import second_run
+from autograder.engine.coordinator.notebook_run import NotebookRun
+from autograder.engine.coordinator.overwritten import earlier_checkpoints
+from autograder.engine.coordinator.plan import Plan
+from autograder.engine.coordinator.question_tester import QuestionTester, QuestionVerdicts
+
+
+def try_again(notebook: NotebookRun, plan: Plan, tested: dict[str, QuestionVerdicts]) -> None:
+    """Set `second` on each question that earned more in a second try. Nothing from one is shown."""
+    wrong = [each for each in tested.values() if each.has_failed()]
+    for first in wrong:
+        _before_it_was_overwritten(first, notebook, plan)
+    if plan.assignment.settings.marking.follow_through and plan.assignment.solution:
+        _with_the_solutions_answers(wrong, notebook, plan)
+
+
+def _before_it_was_overwritten(first: QuestionVerdicts, notebook: NotebookRun, plan: Plan) -> None:
+    for checkpoint in earlier_checkpoints(first.checkpoint, notebook.submission.cells, plan):
+        if (second := _tested(notebook.again(), plan, checkpoint, keep_runner=False)).has_passed():
+            first.second, first.second_try = second, "overwritten"
+            return
+
+
+def _with_the_solutions_answers(
+    wrong: list[QuestionVerdicts], notebook: NotebookRun, plan: Plan
+) -> None:
+    run = second_run([each.checkpoint for each in wrong], notebook.submission.cells, plan)
+    if run is None:
+        return
+    by_name = {each.checkpoint.question.name: each for each in wrong}
+    # It holds the solution's code, which must not be sent anywhere.
+    again = notebook.again(run.cells, run.unaffected, offline=True)
+    substituted: list[str] = []
+    try:
+        for step in run.steps:
+            first = by_name[step.checkpoint.question.name]
+            causes = tuple(name for name in substituted if name in step.depends_on)
+            if causes and not first.second:
+                second = _tested(again, plan, step.checkpoint, keep_runner=True)
+                if second.has_passed() or second.earned() > first.earned():
+                    first.second, first.second_try, first.causes = second, "follow_through", causes
+                if second.has_passed():  # The student's own answer is right from here on.
+                    request = again.requests[step.substitution]
+                    again.requests[step.substitution] = msgspec.structs.replace(
+                        request, statements=0
+                    )
+                    continue
+            substituted.append(step.checkpoint.question.name)
+    finally:
+        again.close()
+
+
+def _tested(
+    notebook: NotebookRun, plan: Plan, checkpoint: Checkpoint, *, keep_runner: bool
+) -> QuestionVerdicts:
+    tester = QuestionTester(notebook, plan, checkpoint)
+    try:
+        tester.start()
+        tester.finish()
+    finally:
+        if not keep_runner:
+            notebook.close()
+    return tester.tested

@@ -1,0 +1,98 @@
+"""One mistake costs once, and an experiment below a right answer costs nothing."""
+
+from dataclasses import replace
+
+import pytest
+from course_kit import built, graded, hidden, scores
+
+from autograder.model.public_view import public_feedback
+from autograder.model.settings import Limits, Marking, Settings
+
+
+@pytest.fixture(scope="module")
+def heights(engine, tmp_path_factory):
+    compiled = built(
+        engine,
+        tmp_path_factory.mktemp("hw"),
+        "heights = [150, 160, None, 170, 180]",
+        clean=(
+            "import statistics\nknown = [h for h in heights if h is not None]",
+            hidden("known", "assert known == [150, 160, 170, 180]"),
+        ),
+        mean=(
+            "def centre(v): return statistics.mean(v)\nmean = centre(known)",
+            hidden("mean", "assert mean == 165, f'It is {mean}.'"),
+        ),
+        tall=(
+            "tall = [h for h in known if h > mean]",
+            "def test(tall):\n    assert tall == [170, 180]",
+        ),
+        pick=("pick = 'b'", hidden("pick", "assert pick == 'b'")),
+    )
+    return replace(compiled.assignment, settings=Settings(Limits(cell_seconds=1)))
+
+
+MEAN = "mean = sum(known) / len(known)"
+WRONG = "known = [h or 0 for h in heights]"
+
+
+@pytest.mark.parametrize(
+    ("answers", "expected"),
+    [
+        ({"clean": WRONG, "mean": MEAN}, [0, 1, 1, 1]),
+        ({"clean": "known = ...", "mean": MEAN}, [0, 1, 1, 1]),
+        ({"clean": "while True: pass", "mean": MEAN}, [0, 1, 1, 1]),
+        ({"clean": "known = heights[:2]", "mean": "mean = sum(known)"}, [0, 0, 1, 1]),
+        ({"clean": "heights.pop()\nheights.pop(2)\nknown = heights", "mean": MEAN}, [0, 1, 1, 1]),
+        (
+            {
+                "clean": f"{WRONG}\nstatistics = len",
+                "mean": "mean = sum(known) / statistics(known)",
+            },
+            [0, 1, 1, 1],
+        ),
+        ({"clean": WRONG, "mean": "mean = ...", "tall": "tall = ...  # later"}, [0, 0, 0, 1]),
+        ({"clean": WRONG, "mean": "mean = statistics.mean(known)"}, [0, 0, 1, 1]),
+        ({"mean": "mean = 0", "tall": "tall = [h for h in known if h < mean]"}, [1, 0, 0, 1]),
+    ],
+)
+def test_a_later_answer_that_is_right_in_itself_earns_its_marks(engine, heights, answers, expected):
+    assert scores(engine, heights, **answers) == expected
+
+
+def test_the_feedback_says_so_and_the_public_view_does_not(engine, heights):
+    tall = graded(engine, heights, clean=WRONG, mean=MEAN)["tall"]
+    assert tall.second_try == "follow_through"
+    assert "This depends on `clean`, which went wrong" in tall.feedback
+    assert not public_feedback(tall)[0]
+
+
+def test_the_solution_does_not_come_back_from_the_second_run(engine, heights):
+    thief = "import inspect\nmean = str(known) + str(In)\nprint(mean)"
+    assert "is not None" not in repr(graded(engine, heights, clean=WRONG, mean=thief))
+
+
+def test_it_can_be_turned_off(engine, heights):
+    strict = replace(heights, settings=Settings(marking=Marking(follow_through=False)))
+    assert scores(engine, strict, clean=WRONG, mean=MEAN) == [0, 0, 0, 1]
+
+
+@pytest.mark.parametrize(
+    ("answers", "expected"),
+    [
+        ({"mean": [MEAN, "mean = max(known)"]}, [1, 1, 1, 1]),
+        ({"mean": ["mean = 0 * len(known)", MEAN, "for mean in known: print(mean)"]}, [1, 1, 1, 1]),
+        ({"mean": f"{MEAN}\nmean = max(known)"}, [1, 0, 1, 1]),
+        ({"mean": ["mean = 165", "mean = 170"]}, [1, 0, 1, 1]),
+        ({"mean": ["guess = 165\nmean = float(guess + 0)", "mean = 170"]}, [1, 0, 1, 1]),
+        ({"pick": ["pick = 'b'", "pick = 'c'"]}, [1, 1, 1, 0]),
+        ({"pick": ["pick = 'abc'[len(known) - 3]", "pick = 'c'"]}, [1, 1, 1, 0]),
+    ],
+)
+def test_only_a_computed_answer_survives_being_overwritten(engine, heights, answers, expected):
+    assert scores(engine, heights, **answers) == expected
+
+
+def test_the_student_is_told_of_the_overwriting(engine, heights):
+    mean = graded(engine, heights, mean=[MEAN, "mean = max(known)"])["mean"]
+    assert "a later cell overwrote it" in mean.feedback

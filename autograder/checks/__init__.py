@@ -20,6 +20,7 @@ from autograder.checks.metrics.score_tables import scores
 from autograder.checks.metrics.threshold_choice import threshold
 from autograder.checks.models.columns import columns
 from autograder.checks.models.fitted import model
+from autograder.checks.models.leaks import no_leak
 from autograder.checks.models.predictors import predictor
 from autograder.checks.models.searches import best, search
 from autograder.checks.unsupervised.clusterings import clusters, kmeans, silhouette
@@ -49,6 +50,7 @@ __all__ = [
     "knn",
     "metric",
     "model",
+    "no_leak",
     "part_credit",
     "plot",
     "predictions",

@@ -15,6 +15,8 @@ class SolutionUse:
     data: tuple[str, ...] = ()
     # Whether it used an object's own operators, as a question about a class may.
     operators: bool = False
+    # Whether it called into the student's process at all.
+    calls: bool = False
 
 
 @dataclass(frozen=True)

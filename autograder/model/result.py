@@ -5,7 +5,7 @@ from typing import Literal
 
 from autograder.model.cell import Cell
 
-SecondTry = Literal["overwritten", "follow_through", ""]
+SecondTry = Literal["overwritten", "follow_through", "charged_earlier", ""]
 
 
 @dataclass(frozen=True)
@@ -77,8 +77,8 @@ class QuestionResult:
     feedback: str = ""
     manual: bool = False
     cases: tuple[CaseResult, ...] = ()
-    # Why `cases` come from a second try: later cells had overwritten the answer, or it only
-    # failed because of an earlier answer. The feedback says so too.
+    # Why `cases` come from a second try: later cells had overwritten the answer, it only
+    # failed because of an earlier answer, or an earlier question has paid for the same leak.
     second_try: SecondTry = ""
     # The public cases as they first went, since a second try depends on the hidden ones.
     first_public_cases: tuple[CaseResult, ...] = ()

@@ -14,6 +14,9 @@ class Wrong(AssertionError):
     `credit` is the share of its points, from 0 to 1, that the test still earns.
     """
 
+    # Where the mistake is, if that is known: a cell, counted among those that run, and a line.
+    place: tuple[int, int] | None = None
+
     def __init__(self, message: str, mistake: str = "", credit: float = 0.0) -> None:
         super().__init__(message)
         self.mistake = mistake

@@ -12,6 +12,8 @@ from autograder.checks.core.differences import as_array, show
 from autograder.checks.core.failure import Wrong
 from autograder.checks.core.values import named, shape, value
 from autograder.checks.data import rows
+from autograder.checks.experiments import lab
+from autograder.checks.metrics.following import follows_the_rows
 from autograder.checks.metrics.formulas import Formula, Metric, lookup
 from autograder.checks.models.fitted import Rows, labelled
 from autograder.checks.models.predictors import output, predict
@@ -34,6 +36,7 @@ def metric(
     threshold: Any = None,
     digits: int | None = 2,
     percent: bool = False,
+    computed: bool = True,
     mistakes: Mapping[str, Any] | None = None,
 ) -> None:
     """Check that `actual` is this `kind` of score, for `model` on `test=(X, y)`.
@@ -41,23 +44,26 @@ def metric(
     `kind` is a name such as "accuracy" or "mse", or a `function(y_true, y_predicted)`. The answer
     may be rounded to `digits` significant digits or more, and a percentage if `percent`. `train`
     only serves to name a mix-up. `mistakes` is as in `checks.value`. `threshold` is as in
-    `checks.predictions`. Without `test`, only the form is checked.
+    `checks.predictions`. Without `test`, only the form is checked. The grader also runs the
+    notebook on other test rows, and the score must follow; `computed=False` allows a typed one.
     """
     measure = lookup(kind, positive)
     shape(actual, (), name=name)
     number = float(rows.grid([as_array(actual)], name).real.item())
     if test is None:
-        _check_range(number, measure, percent, name)
-        return
+        return _check_range(number, measure, percent, name)
     if threshold is not None and measure.needs == "predict":
         same = functools.partial(metric, number, kind, test=test, train=train, name=name)
         rest: Any = {"positive": positive, "digits": digits, "percent": percent}
-        check_at(threshold, model, positive, lambda rule: same(rule, mistakes=mistakes, **rest))
-        return
+        rest |= {"mistakes": mistakes, "computed": computed}
+        return check_at(threshold, model, positive, lambda rule: same(rule, **rest))
+    scores = functools.partial(_scores, measure, model, test, train)
+    if lab.is_rerun():
+        return lab.run(follows_the_rows, number, scores, test, train, name)
     truth, guess = outcomes(measure, model, test)
     expected = score(measure, truth, guess)
     if any(agrees(number, expected * scale, digits) for scale in (1, 100)[: 1 + percent]):
-        return
+        return lab.run(follows_the_rows, number, scores, test, train, name) if computed else None
     wrong = Wrong(
         f"{name} is {show(number)}, but your model's {measure.title} on the {len(truth)} rows that "
         f"the question asks about is {show(expected)}."
@@ -69,6 +75,13 @@ def metric(
             if own.mistake in mistakes:
                 raise named(own.mistake, wrong) from None
     raise name_mix_up(wrong, number, _mistaken_scores(measure, model, train, truth, guess))
+
+
+def _scores(measure: Metric, model: Any, test: Rows, train: Rows | None) -> dict[str, float]:
+    """The right score, under "", and then what each known mistake would give."""
+    truth, guess = outcomes(measure, model, test)
+    mistaken = dict(_mistaken_scores(measure, model, train, truth, guess))
+    return {"": score(measure, truth, guess), **mistaken}
 
 
 def name_mix_up(wrong: Wrong, number: float, mistaken: Iterable[tuple[str, float]]) -> Wrong:

@@ -1,6 +1,5 @@
 """A fitted model: its kind, its settings and the rows that it saw."""
 
-import contextlib
 from collections import ChainMap
 from typing import Any
 
@@ -10,10 +9,10 @@ from autograder.checks.core.differences import options, show, wrong_type
 from autograder.checks.core.failure import Wrong
 from autograder.checks.core.values import close, require
 from autograder.checks.data import rows
-from autograder.checks.models import introspection
+from autograder.checks.experiments import lab
+from autograder.checks.models import fits, introspection
 from autograder.checks.models.introspection import Lineage
-from autograder.checks.models.predictors import as_input, output
-from autograder.checks.models.training import fitted_on, refit_agrees, rows_seen
+from autograder.checks.models.leaks import no_leak
 
 _SCALERS = {"StandardScaler", "MinMaxScaler", "MaxAbsScaler", "RobustScaler"}
 Rows = tuple[Any, Any]
@@ -34,9 +33,11 @@ def model(
     `kind` is a class, or a tuple to choose from; a scaler in front or a search around it is fine.
     A list gives a pipeline's steps, and may start with `...` for any steps. `wrapped_in` is the
     class of a wrapper around the model or pipeline. A setting is a value, an `any_of` or a
-    predicate, and those not named are free. `test` only serves to name a leak. Alone, `actual` must
-    just be fitted.
+    predicate, and those not named are free. With `test`, it is checked as by `no_leak` too. Alone,
+    `actual` must just be fitted.
     """
+    if lab.is_rerun():
+        return no_leak(actual, test=test, train=train, name=name) if train and test else None
     require_fitted(actual, name)
     layers = [actual]
     if wrapped_in is not None:
@@ -44,10 +45,15 @@ def model(
         layers.append(introspection.unwrapped(actual))
     if kind is not None:
         check_kind(layers[-1], kind, name if wrapped_in is None else f"What {name} wraps")
+        if changed := introspection.predicts_otherwise(actual, (test or train or [None])[0]):
+            message = f"{name} should predict as a {changed} does, but your own code replaces that."
+            raise Wrong(message, "replaced the model's predictions")
     if settings:
         _check_settings(layers, settings, name)
+        fits.check_settings_were_used(layers[-1], list(settings), name)
     if train is not None:
         check_rows(actual, train, test, name)
+    return None
 
 
 def require_fitted(actual: Any, name: str) -> None:
@@ -132,67 +138,13 @@ def labelled(pair: Rows, role: str) -> Rows:
 
 
 def check_rows(actual: Any, train: Rows, test: Rows | None, name: str) -> None:
-    """Check that each step was fitted on the training rows, and name the one that was not."""
+    """Check that it was fitted on the training rows, and learnt nothing from the test rows."""
     X, y = labelled(train, "training")
-    steps = introspection.stages(actual)
-    features, shape = getattr(steps[0], "n_features_in_", None), np.shape(X)
+    first = introspection.stages(actual)[0]
+    features, shape = getattr(first, "n_features_in_", None), np.shape(X)
     if len(shape) == 2 and features not in (None, shape[1]):
         message = f"{name} was fitted on {features} features, but your training set has {shape[1]}."
         raise Wrong(message, "wrong features")
-    for index, stage in enumerate(steps):
-        if not fitted_on(stage, X, y):
-            whole = getattr(actual, "best_estimator_", actual)
-            if _differs_in_fit(whole) and refit_agrees(whole, as_input(whole, train[0]), y):
-                return
-            part = introspection.title(introspection.lineages(stage)[0][0])
-            who = name if len(steps) == 1 else f"{name}'s {part}"
-            leak = None
-            with contextlib.suppress(Wrong):  # A broken test set is for another check to report.
-                leak = test and _leak(stage, (X, y), _transformed_by(steps[:index], test), who)
-            raise leak or _other_rows(stage, rows.count(X, "X"), who)
-        if index + 1 < len(steps):
-            X = output(stage, X, "transform")
-
-
-def _differs_in_fit(pipeline: Any) -> bool:
-    """Whether a step hands on other rows while fitting than afterwards, as a resampler does."""
-    bases = [
-        base for _, members in introspection.lineages(pipeline) for each in members for base in each
-    ]
-    return any(base.endswith((".TargetEncoder", ".SamplerMixin")) for base in bases)
-
-
-def _transformed_by(steps: list[Any], test: Rows) -> Rows:
-    X, y = labelled(test, "test")
-    for stage in steps:
-        X = output(stage, X, "transform")
-    return X, y
-
-
-def _leak(stage: Any, train: Rows, test: Rows, who: str) -> Wrong | None:
-    (X, y), (X_test, y_test) = ((as_input(stage, X), y) for X, y in (train, test))
-    size, held, seen = np.shape(X)[0], np.shape(X_test)[0], rows_seen(stage)
-    both = rows.stack(X, X_test), rows.stack(y, y_test)
-    if seen == size + held or (seen is None and fitted_on(stage, *both)):
-        what = "the model" if hasattr(stage, "predict") else "preprocessing"
-        return Wrong(
-            f"{who} was fitted on all {size + held} rows, so {what} saw the {held} test rows. "
-            "Fit on the training rows only.",
-            f"{what} saw the test rows",
-        )
-    if fitted_on(stage, X_test, y_test):
-        message = f"{who} was fitted on the {held} test rows. Fit on the training rows."
-        return Wrong(message, "fitted on the test rows")
-    return None
-
-
-def _other_rows(stage: Any, size: int, who: str) -> Wrong:
-    seen = rows_seen(stage)
-    if seen not in (None, size):
-        message = f"{who} was fitted on {seen} rows, but your training set has {size}."
-        return Wrong(message, "not fitted on the training rows")
-    return Wrong(
-        f"{who} was not fitted on your training rows and their labels as they now stand. If you "
-        "split again or changed a setting after fitting, fit again.",
-        "not fitted on the training rows",
-    )
+    fits.check_fits(actual, X, y, test and test[0], name)
+    if test is not None:
+        no_leak(actual, test=test, train=train, name=name)

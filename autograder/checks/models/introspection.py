@@ -3,6 +3,7 @@
 import contextlib
 import functools
 import itertools
+import warnings
 from typing import Any
 
 import numpy as np
@@ -93,6 +94,35 @@ def _settings(model: Any, keys: list[str]) -> dict[str, Any]:
 
 def _setting(owner: Any, name: str) -> Any:
     return getattr(owner if hasattr(owner, name) else _stages(owner)[-1], name)
+
+
+def predicts_otherwise(model: Any, X: Any) -> str:
+    """The library's class whose predictions the student's own code has changed, or ""."""
+    return str(run_in_student_process(_predicts_otherwise, model, X))[:60]
+
+
+def _predicts_otherwise(model: Any, X: Any) -> str:
+    for stage in _stages(model):
+        kind = next(each for each in type(stage).__mro__ if each.__module__ != "__main__")
+        methods = (value for base in kind.__mro__ for value in vars(base).values())
+        if any(getattr(value, "__module__", "") == "__main__" for value in methods):
+            return kind.__name__
+        own = {name for name in getattr(stage, "__dict__", ()) if callable(getattr(kind, name, 0))}
+        if (own or kind is not type(stage)) and hasattr(kind, "predict"):
+            plain = object.__new__(kind)
+            vars(plain).update({k: v for k, v in vars(stage).items() if k not in own})
+            if _differ(stage, plain, X):
+                return kind.__name__
+    return ""
+
+
+def _differ(model: Any, other: Any, X: Any) -> bool:
+    made_up = np.random.default_rng(0).random((40, getattr(other, "n_features_in_", 1)))
+    for rows in (X, made_up):
+        with warnings.catch_warnings(action="ignore"), contextlib.suppress(Exception):
+            if not np.array_equal(other.predict(rows), model.predict(rows)):
+                return True
+    return False
 
 
 def is_fitted(model: Any) -> bool | None:

@@ -9,8 +9,10 @@ import numpy as np
 from autograder.checks.core.failure import Wrong
 from autograder.checks.core.student_process import run_in_student_process
 from autograder.checks.core.values import any_of, value
+from autograder.checks.experiments import lab
 from autograder.checks.models import search_spaces as spaces
 from autograder.checks.models.fitted import Rows, check_kind, check_rows, labelled, require_fitted
+from autograder.checks.models.leaks import no_leak
 from autograder.checks.models.predictors import as_input
 from autograder.checks.models.scorers import check_scoring
 
@@ -35,6 +37,10 @@ def search(
     A `randomised` search must draw from the grid's lists and distributions. `n_iter` is the number
     of candidates, or a predicate. `varies` names settings to search, whatever else is searched.
     """
+    if lab.is_rerun() and train and test:
+        no_leak(actual, test=test, train=train, name=name)
+    if lab.is_rerun():
+        return
     _require_search(actual, name)
     if kind is not None:
         check_kind(getattr(actual, "best_estimator_", actual.estimator), kind, f"{name}'s model")

@@ -6,6 +6,7 @@ from operator import attrgetter
 
 from autograder.engine.coordinator import causes
 from autograder.engine.coordinator.checkpoints import answered_further_down, first_checkpoints
+from autograder.engine.coordinator.experiments import run_experiments
 from autograder.engine.coordinator.notebook_run import NotebookRun
 from autograder.engine.coordinator.plan import Plan, runs
 from autograder.engine.coordinator.question_tester import QuestionTester, QuestionVerdicts
@@ -82,6 +83,7 @@ def run_and_test(
     for tester in testers:
         name = tester.checkpoint.question.name
         counted[name] = _counted(first.setdefault(name, tester.tested), tester.tested)
+    run_experiments(notebook, plan, counted.values())
     return counted
 
 

@@ -17,7 +17,7 @@ from autograder.engine.coordinator.limits import (
     LimitMonitor,
     resident_bytes,
 )
-from autograder.engine.coordinator.plan import cell_requests, leading_given_cells
+from autograder.engine.coordinator.plan import cell_requests, is_watched, leading_given_cells
 from autograder.engine.coordinator.processes import Process, WarmServer
 from autograder.engine.protocol import messages as m
 from autograder.engine.protocol.channel import Disconnected, machine_fault
@@ -60,6 +60,7 @@ class Job:
         self.server = server
         self.assignment = assignment
         self.cancelled = cancelled
+        self.is_watched = is_watched(assignment)
         self.limits = assignment.settings.limits
         self.folder = Path(tempfile.mkdtemp(dir=server.root))
         self.folder.chmod(0o711)
@@ -224,7 +225,9 @@ class Job:
     def _begin(self, randomness: int, script: bool) -> m.Begin:
         assignment = self.assignment
         files = tuple(assignment.files)
-        return m.Begin(randomness, assignment.seed, assignment.seed_variable, files, script)
+        return m.Begin(
+            randomness, assignment.seed, assignment.seed_variable, files, script, self.is_watched
+        )
 
     def _stop_if_cancelled(self) -> None:
         if self.cancelled.is_set():

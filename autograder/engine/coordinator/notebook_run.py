@@ -34,6 +34,8 @@ class NotebookRun:
         self.submission = submission
         self.budget = budget
         self.offline = offline
+        # What an experiment does to the data, as its check wrote it.
+        self.change = ""
         self.requests = cell_requests(submission.cells)
         # By ordinal: what each cell gave, and why a cell had to be cut short.
         self.ran: dict[int, m.Ran] = {}
@@ -121,6 +123,16 @@ class NotebookRun:
             with contextlib.suppress(Exceeded):
                 self.runner_after(len(self.requests))
 
+    def has_new_errors(self, first: "NotebookRun", count: int) -> bool:
+        """Whether any of the first `count` cells went wrong here, other than as it did there."""
+        return any(
+            self._error(ordinal) not in (None, first._error(ordinal)) for ordinal in range(count)
+        )
+
+    def _error(self, ordinal: int) -> object:
+        error, kept = self.ran.get(ordinal, _NOTHING).error, self.requests[ordinal].statements
+        return (error.kind, error.line, kept) if error else kept
+
     def keep_what_is_shown(self) -> None:
         """Settle the cells' outputs and errors, before any hidden test can have a hand in them."""
         self.shown, self.shown_accidents = dict(self.ran), dict(self.accidents)
@@ -138,7 +150,10 @@ class NotebookRun:
         self._runner = self.job.start_runner(
             self.submission, self.requests, self.budget, offline=self.offline
         )
-        fork_server = self._runner[1]
+        runner, fork_server = self._runner
+        if self.job.is_watched:
+            with contextlib.suppress(Disconnected):  # The first cell finds that out too.
+                runner.channel.send(m.Watch(self.change))
         if not self.ran:
             self.budget.spent += fork_server.seconds
         self.ran |= {request.ordinal: ran for request, ran in fork_server.shared}

@@ -1,5 +1,6 @@
 """Which cells run, and what each question's tests need from them."""
 
+import re
 from collections.abc import Sequence
 from functools import lru_cache
 from itertools import accumulate
@@ -11,6 +12,8 @@ from autograder.model.cell import Cell
 from autograder.source.cases import env_keys, names_used, parse_case, words_in_tests
 from autograder.source.process_use import why_live
 
+# Each check that does so is given rows by one of these keywords.
+_NAMES_ROWS = re.compile(r"""\b(train|test)\s*=|["'](train|test)["']""")
 _USUAL_MODULES = frozenset({"np", "pd", "plt", "math", "sys", "os", "random", "torch"})
 
 
@@ -34,6 +37,14 @@ def cell_requests(cells: Sequence[Cell]) -> list[m.RunCell]:
 
 def _is_restored(cell: Cell) -> bool:
     return cell.role == "given" and cell.number == 0
+
+
+def is_watched(assignment: Assignment) -> bool:
+    """Whether its tests may ask how a model was fitted, or run an experiment."""
+    code = [case.source for question in assignment.questions for case in question.cases]
+    files = assignment.files | assignment.test_files | assignment.sealed_files
+    code += [data.decode(errors="replace") for name, data in files.items() if name.endswith(".py")]
+    return "autograder.checks" in assignment.imports and any(map(_NAMES_ROWS.search, code))
 
 
 def leading_given_cells(assignment: Assignment) -> list[Cell]:
@@ -70,6 +81,7 @@ class Plan:
             for question in assignment.questions
         }
         self.instructors_names = InstructorsNames(assignment)
+        self.is_watched = is_watched(assignment)
         self.libraries = tuple(sorted({name.partition(".")[0] for name in assignment.imports}))
 
     def needs(self, question: Question, *, in_judge: bool = False) -> tuple[str, ...]:
@@ -88,8 +100,8 @@ class Plan:
         export += [key for key in keys if key not in own and key not in export]
         names = dict.fromkeys((*self.asked_of(question), *keys))
         doctests = any(not case.function for case in in_judge)
-        # A function that a test reaches through `env` could change the model that was copied.
-        models = models and not keys
+        # Through `env` or the watcher, a test could reach the model of which it has a copy.
+        models = models and not keys and not self.is_watched
         return m.Fetch(tuple(names), tuple(export), self.libraries, models, doctests)
 
     def has_secrets(self, case: Case) -> bool:

@@ -10,6 +10,7 @@ from autograder.engine.coordinator.checkpoints import Checkpoint
 from autograder.engine.coordinator.limits import Exceeded
 from autograder.engine.coordinator.notebook_run import NotebookRun, accident
 from autograder.engine.coordinator.plan import Plan
+from autograder.engine.coordinator.processes import Process
 from autograder.engine.coordinator.session import NeedsStudentCode, Session
 from autograder.engine.protocol import messages as m
 from autograder.engine.protocol.channel import Disconnected
@@ -30,6 +31,8 @@ class QuestionVerdicts:
     # Of the names that the tests take: those that had no value, and those that were `...`.
     undefined: tuple[str, ...] = ()
     placeholders: tuple[str, ...] = ()
+    # The judge that holds its experiments.
+    judge: Process | None = None
     # A second try that earned more, why there was one, and the earlier questions that it was about.
     second: "QuestionVerdicts | None" = None
     second_try: SecondTry = ""
@@ -126,7 +129,8 @@ class QuestionTester:
         if self._done != list(range(len(public))):
             self._release()
         session = self._current_session()
-        if session.student is None and not session.found.has_objects:
+        calls = any(case.hidden and (case.use.calls or case.live_reason) for case in self.cases)
+        if session.student is None and not (session.found.has_objects or calls):
             try:
                 return self._run_the_rest(may_call=False)
             except NeedsStudentCode:
@@ -183,6 +187,8 @@ class QuestionTester:
         if index in self.tested.by_index:
             return
         self.tested.by_index[index] = verdict
+        if getattr(verdict, "laboratory", 0):
+            self.tested.judge = notebook.job.judge
         if saw_secrets and isinstance(verdict, m.Verdict) and verdict.may_quote:
             self._unsafe.append(index)
 

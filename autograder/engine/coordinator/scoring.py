@@ -83,6 +83,8 @@ class Scorer:
         if self.tested.second_try == "overwritten":
             return _OVERWRITTEN
         earlier = _listed(self.tested.causes).rpartition(" ")[0]
+        if self.tested.second_try == "charged_earlier":
+            return f"This has the same leak as {earlier}. One mistake costs only once."
         return (
             f"This depends on {earlier}, which went wrong. So that one mistake costs only once, it "
             "was marked with the solution's earlier answer in place of yours."
@@ -125,7 +127,8 @@ class Scorer:
             self.roots[self._root_of(verdict.lacking)] = None
         if verdict.place and (index := causes.index_of(verdict.place[0], self.cells)) is not None:
             where = causes.label(self.cells[index].cell, verdict.place[1])
-            message = f"{verdict.message.rstrip('.')} ({where})."
+            first, stop, rest = verdict.message.partition(". ") if verdict.mistake else ("", "", "")
+            message = f"{(first or verdict.message).rstrip('.')} ({where}){stop or '.'}{rest}"
             mistake = verdict.mistake or "raised an error"
             return msgspec.structs.replace(verdict, message=message, mistake=mistake)
         return verdict

@@ -1,22 +1,44 @@
 """Gives a failed question a second try, where the failure may not be its own."""
 
+from collections.abc import Iterable
+
 import msgspec
 
 from autograder.engine.coordinator.checkpoints import Checkpoint
+from autograder.engine.coordinator.experiments import run_experiments
 from autograder.engine.coordinator.follow_through import second_run
 from autograder.engine.coordinator.notebook_run import NotebookRun
 from autograder.engine.coordinator.overwritten import earlier_checkpoints
 from autograder.engine.coordinator.plan import Plan
 from autograder.engine.coordinator.question_tester import QuestionTester, QuestionVerdicts
+from autograder.engine.protocol.messages import Verdict
 
 
 def try_again(notebook: NotebookRun, plan: Plan, tested: dict[str, QuestionVerdicts]) -> None:
     """Set `second` on each question that earned more in a second try. Nothing from one is shown."""
-    wrong = [each for each in tested.values() if each.has_failed()]
+    follows_through = plan.assignment.settings.marking.follow_through
+    if follows_through:
+        _charge_a_leak_once(tested.values())
+    wrong = [each for each in tested.values() if each.has_failed() and not each.second]
     for first in wrong:
         _before_it_was_overwritten(first, notebook, plan)
-    if plan.assignment.settings.marking.follow_through and plan.assignment.solution:
+    if follows_through and plan.assignment.solution:
         _with_the_solutions_answers(wrong, notebook, plan)
+
+
+def _charge_a_leak_once(tested: Iterable[QuestionVerdicts]) -> None:
+    """Pass a case whose experiment found only the line for which an earlier question has paid."""
+    charged: dict[object, str] = {}
+    for each in sorted(tested, key=lambda each: each.checkpoint.order):
+        failed = {
+            i: v for i, v in each.by_index.items() if isinstance(v, Verdict) and v.by_experiment
+        }
+        faults = {index: (v.mistake, v.place) for index, v in failed.items() if v.place}
+        if paid := {index: charged[fault] for index, fault in faults.items() if fault in charged}:
+            passed = dict.fromkeys(paid, Verdict("passed"))
+            each.second = QuestionVerdicts(each.checkpoint, each.by_index | passed)
+            each.second_try, each.causes = "charged_earlier", tuple(dict.fromkeys(paid.values()))
+        charged = dict.fromkeys(faults.values(), each.checkpoint.question.name) | charged
 
 
 def _before_it_was_overwritten(first: QuestionVerdicts, notebook: NotebookRun, plan: Plan) -> None:
@@ -62,6 +84,8 @@ def _tested(
     try:
         tester.start()
         tester.finish()
+        if any(getattr(verdict, "laboratory", 0) for verdict in tester.tested.verdicts):
+            run_experiments(notebook, plan, [tester.tested])
     finally:
         if not keep_runner:
             notebook.close()

@@ -138,12 +138,18 @@ class Session:
         self.notebook.saw_secrets |= self.plan.has_secrets(case)
         return student
 
-    def _run_sealed(self, case: Case, observe: bool) -> m.Verdict:
+    def go_on_with(self, case: Case, laboratory: int) -> m.Verdict:
+        """Run a case again, for the experiments that await this notebook."""
+        return self._run_sealed(case, False, laboratory)
+
+    def _run_sealed(self, case: Case, observe: bool, laboratory: int = 0) -> m.Verdict:
         judge, monitor = self._opened_judge(), self.monitor()
         monitor.judge = judge.pid
         question = self.checkpoint.question
         preamble = self.plan.instructors_names.preamble(question, case, self.found.undefined)
-        message: m.Message = m.RunSealed(self.number, case, preamble, self.plan.answers, observe)
+        message: m.Message = m.RunSealed(
+            self.number, case, preamble, self.plan.answers, observe, laboratory
+        )
         while not isinstance(reply := self._ask_judge(judge, message, monitor), m.Verdict):
             try:
                 message = self._about_to_call(case, monitor).channel.ask(reply, m.Applied, monitor)

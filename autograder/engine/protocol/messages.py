@@ -71,6 +71,14 @@ class Begin(Message):
     seed_variable: str | None
     files: tuple[str, ...]
     script: bool
+    # Whether the tests may run experiments, which need the libraries to be watched.
+    watched: bool = False
+
+
+class Watch(Message):
+    """Watch the student's cells for an experiment, and make this change, if any. No reply."""
+
+    change: str
 
 
 class RunCell(Message):
@@ -168,6 +176,8 @@ class RunSealed(Message):
     preamble: str
     answers: tuple[str, ...] | None
     observe: bool = False
+    # Set to go on with a test's experiments. With no session, the changed notebook failed.
+    laboratory: int = 0
 
 
 class Done(Message):
@@ -225,6 +235,10 @@ class Verdict(Message):
     use: SolutionUse = SolutionUse()
     # A case that no build has tried passed in the student's process, but not in the judge.
     only_live: bool = False
+    # A pass is provisional while the experiments in this laboratory await a run with this change.
+    laboratory: int = 0
+    change: str = ""
+    by_experiment: bool = False
 
 
 AnyMessage = (
@@ -239,6 +253,7 @@ AnyMessage = (
     | Apply
     | BeginTests
     | Remove
+    | Watch
     | OpenSession
     | RunLive
     | RunSealed

@@ -1,6 +1,7 @@
 """Runs sealed tests. No student code runs in this process, so none can change a verdict."""
 
 import contextlib
+import itertools
 import os
 import sys
 import tempfile
@@ -8,6 +9,7 @@ import warnings
 from collections.abc import Callable, Iterator
 from dataclasses import astuple, dataclass, field
 from functools import lru_cache
+from importlib import import_module
 from pathlib import Path
 from types import CodeType, ModuleType
 from typing import Any
@@ -19,7 +21,9 @@ import numpy as np
 from autograder.engine.protocol import messages as m
 from autograder.engine.system.interpreter import home_variables
 from autograder.engine.worker import transfer
+from autograder.engine.worker.cases.failures import explain
 from autograder.engine.worker.cases.judge_names import judge_names, with_true_types
+from autograder.engine.worker.cases.laboratory import Laboratory, for_a_rerun
 from autograder.engine.worker.cases.running import Scope, run_case, without_shadowed_builtins
 from autograder.engine.worker.patches import library_state
 from autograder.engine.worker.patches.randomness import Randomness, Seedings, seed_global_generators
@@ -53,6 +57,8 @@ class Judge:
         self.randomness = Randomness()
         self.seedings = Seedings()
         self.sessions: dict[int, _Session] = {}
+        self.laboratories: dict[int, Laboratory] = {}
+        self._numbers = itertools.count(1)
         self.helper_names: list[str] = []
 
     def enter(self, folder: Path) -> None:
@@ -72,9 +78,29 @@ class Judge:
         self.sessions[request.session] = _Session(request, link)
 
     def run(self, request: m.RunSealed) -> m.Verdict:
+        """Run a test, for its verdict or for the experiments that an earlier run of it started."""
+        case = request.case
+        if request.laboratory:
+            laboratory = self.laboratories.pop(request.laboratory)
+            laboratory.begin_rerun()
+            if request.session:
+                self._run(request, laboratory)
+            laboratory.end_rerun()
+            found = laboratory.found
+            verdict = explain(found, case, _REPEATS_PRINTS) if found else m.Verdict("passed")
+        else:
+            verdict = self._run(request, laboratory := Laboratory())
+        if verdict.outcome != "passed" or not laboratory.wanted_change:
+            return verdict
+        self.laboratories[number := next(self._numbers)] = laboratory
+        return msgspec.structs.replace(verdict, change=laboratory.wanted_change, laboratory=number)
+
+    def _run(self, request: m.RunSealed, laboratory: Laboratory) -> m.Verdict:
         session, case = self.sessions[request.session], request.case
-        link, found = session.link, session.opened.found
+        link = laboratory.link = session.link
         link.begin_case(case.use)
+        if case.uses_checks:
+            vars(import_module("autograder.checks.experiments.lab"))["current"] = laboratory
         with self._as_new(session, case.source):
             try:
                 scope = self._scope(session, request)
@@ -82,14 +108,13 @@ class Judge:
                 return _UNREADABLE
             except Exception as error:
                 return m.Verdict("broken", detail=f"{type(error).__name__}: {error}")
-            options = () if case.function else found.print_options
+            options = () if case.function else session.opened.found.print_options
             verdict = run_case(case, scope, options, observe=request.observe)
         scores = sys.modules.get("autograder.checks.core.scores")
-        measured = (
-            tuple(Measurement(*astuple(each)) for each in scores.take_scores()) if scores else ()
-        )
+        taken = scores.take_scores() if scores else ()
         if link.stopped:
             return _UNREADABLE
+        measured = tuple(Measurement(*astuple(each)) for each in taken)
         return msgspec.structs.replace(verdict, use=link.observed_use(), measurements=measured)
 
     def _scope(self, session: _Session, request: m.RunSealed) -> Scope:
@@ -103,7 +128,8 @@ class Judge:
         del given["__name__"]
         names = without_shadowed_builtins(values, case, request.answers) | given
         env = Namespace(link, values | given, {*found.values, *found.undefined})
-        return Scope(names, env, with_true_types, helpers, _REPEATS_PRINTS)
+        rewrite = for_a_rerun if request.laboratory else with_true_types
+        return Scope(names, env, rewrite, helpers, _REPEATS_PRINTS)
 
     @contextlib.contextmanager
     def _as_new(self, session: _Session, source: str) -> Iterator[None]:

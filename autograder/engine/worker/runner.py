@@ -8,6 +8,7 @@ import signal
 import sys
 import tempfile
 import threading
+from importlib import import_module
 from pathlib import Path
 from typing import Any, Literal
 
@@ -95,8 +96,10 @@ class Runner:
             tempfile.tempdir = str(scratch / HOME)
         os.chdir(self.folder)
 
-    def handle(self, request: m.Message) -> m.Message:
+    def handle(self, request: m.Message) -> m.Message | None:
         match request:
+            case m.Watch(change):
+                return self._watch(change)
             case m.Begin():
                 return self._begin(request)
             case m.RunCell():
@@ -140,12 +143,19 @@ class Runner:
         Redirects(self.folder, request.files, self._note).install()
         if self.temporary:
             self.temporary.install()
+        if request.watched:
+            import_module("autograder.engine.worker.patches.watching").install()
         self.randomness.install()
         self.randomness.restart(request.randomness)
         self.builtins = {k: v for k, v in vars(builtins).items() if k not in ("input", "_")}
         self.library_state.accept_builtins()
         self.resources_at_start = held_resources() if sys.platform == "linux" else None
         return m.Done()
+
+    def _watch(self, change: str) -> None:
+        from autograder.checks.experiments import watcher
+
+        self.shell.watcher = watcher.current = watcher.Watcher(self.namespace, change)
 
     def _can_fork(self, to_share: bool) -> bool:
         if to_share:

@@ -50,11 +50,14 @@ def explain(error: BaseException, case: Case, folder: str) -> Verdict:
     if isinstance(error, AssertionError):
         mistake, credit = getattr(error, "mistake", None), getattr(error, "credit", 0)
         # A library's assertion prints the expected value, which a hidden test must not give away.
-        worded = mistake is not None or steps[-1][0] == FILENAME or case.uses_checks
+        worded = mistake is not None or case.uses_checks or steps[-1][0] == FILENAME
         if describe(error) and not (case.hidden and (not worded or _from_library(steps))):
             message, label = describe(error).strip(), str(mistake or "")
             is_computed = message not in case.source
-            return Verdict("failed", message, label, detail, credit=credit, may_quote=is_computed)
+            place = getattr(error, "place", None)
+            return Verdict(
+                "failed", message, label, detail, place, credit=credit, may_quote=is_computed
+            )
         message = _HIDDEN_FAILURE if case.hidden else f"This doesn't hold: `{code}`."
         return Verdict("failed", message, detail=detail)
 
@@ -90,7 +93,7 @@ def _is_our_checks_own(steps: list[tuple[str, int]]) -> bool:
 
 
 def _from_library(steps: list[tuple[str, int]]) -> bool:
-    return any(part in steps[-1][0] for part in ("testing", "unittest"))
+    return any(part in name for name, _ in steps[-1:] for part in ("testing", "unittest"))
 
 
 def _is_the_tests_own(error: BaseException, case: Case, line: int, folder: str) -> bool:

@@ -9,7 +9,8 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Callable, Iterator
-from typing import Any
+from types import CodeType
+from typing import TYPE_CHECKING, Any
 
 from IPython.core.compilerop import CachingCompiler
 from IPython.core.displayhook import DisplayHook
@@ -24,6 +25,9 @@ from traitlets.config import Config
 from autograder.engine.protocol.messages import RunCell
 from autograder.engine.worker.notebook.outputs import KINDS, Outputs
 from autograder.engine.worker.notebook.tracebacks import cell_filename
+
+if TYPE_CHECKING:
+    from autograder.checks.experiments.watcher import Watcher
 
 _INSTALLER = re.compile(r"\b(pip[\d.]*|conda|mamba|apt|apt-get)\s+(-\S+\s+)*(un)?install\b")
 _INSTALL_NOTE = "Installing packages does nothing when grading: the course's are there already."
@@ -129,6 +133,9 @@ class Shell(InteractiveShell):
     continued = False
     # Rewrites the paths in a shell command.
     adapt_command: Callable[[str], str] = str
+    # Told of each top-level statement, from the first cell that is not a given one.
+    watcher: "Watcher | None" = None
+    _is_watched = False
     _statements: int | None = None
     _finished = 0
     _depth = 0
@@ -143,6 +150,7 @@ class Shell(InteractiveShell):
         # `%%capture` runs its body as a cell of its own.
         self._counted_depth = 1 + self.source.lstrip().startswith("%%capture")
         self.progress(0)
+        self._is_watched |= self.watcher is not None and not cell.given
         self.continued = cell.continued
         if cell.count:
             self.execution_count = cell.count
@@ -166,11 +174,21 @@ class Shell(InteractiveShell):
         finally:
             self._depth -= 1
 
-    async def run_code(self, *args: Any, **kwargs: Any) -> Any:
+    async def run_code(self, code_obj: CodeType, *args: Any, **kwargs: Any) -> Any:
+        watcher = self.watcher if self._is_watched and self._depth == self._counted_depth else None
         if self._depth == self._counted_depth:
             self.progress(self._finished)
             self._finished += 1
-        return await super().run_code(*args, **kwargs)  # type: ignore[no-untyped-call]
+        if watcher:
+            line = min((line for _, _, line in code_obj.co_lines() if line), default=0)
+            # A line magic has its code in a string.
+            quoted = code_obj.co_consts if "get_ipython" in code_obj.co_names else ()
+            words = (*code_obj.co_names, *re.findall(r"\w+", " ".join(map(str, quoted))))
+            watcher.before_statement((self.compile.ordinal, line), words)  # type: ignore[attr-defined]
+        failed = await super().run_code(code_obj, *args, **kwargs)  # type: ignore[no-untyped-call]
+        if watcher:
+            watcher.after_statement()
+        return failed
 
     def _format_exception_for_storage(self, *args: Any, **kwargs: Any) -> Any:
         return {}

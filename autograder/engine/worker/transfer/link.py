@@ -68,11 +68,11 @@ class Link:
 
     def begin_case(self, use: SolutionUse) -> None:
         self.use = use
-        self.stopped = self.used_operators = False
+        self.stopped = self.used_operators = self._called = False
 
     def observed_use(self) -> SolutionUse:
         labels = sorted(label for label, was_data in self.was_data.items() if was_data and label)
-        return SolutionUse(tuple(labels), self.used_operators)
+        return SolutionUse(tuple(labels), self.used_operators, self._called)
 
     def decode(self, data: bytes, label: str = "", *, for_data: bool = False) -> Any:
         for_data = for_data or label in self.use.data
@@ -98,6 +98,7 @@ class Link:
         """Call a function in the student's process. With `on_copies`, it can't change ours."""
         if self.stopped:
             raise Stopped
+        self._called = True
         reply = self.exchange(self._request(function, arguments, not (on_copies or _in_checks())))
         changes = self.decode(reply.changes)
         if reply.returned:

@@ -1,0 +1,78 @@
+"""The changes that an experiment can make to one test set, and whether a run took one as meant."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from autograder.checks.data.rows import Array
+from autograder.checks.experiments import lab, tables
+from autograder.checks.experiments.changes import Change, shuffled
+from autograder.checks.experiments.locating import locate
+
+# `(X, y)`, or `(X,)` where there are no labels.
+Rows = tuple[Any, ...]
+
+
+@dataclass(frozen=True)
+class Split:
+    """A student's split as the first run left it, and where its test rows come from."""
+
+    located: Change
+    covered: Array
+    # Whether no table was too large to be looked through for copies of the test rows.
+    is_complete: bool
+    test: list[Array]
+    train: list[Array]
+
+    @classmethod
+    def of(cls, test: Rows, train: Rows | None) -> "Split | None":
+        found = lab.ask_watcher(locate, test[0], test[1] if len(test) > 1 else None)
+        if found is None:
+            return None
+        change, covered, is_complete = found
+        return cls(
+            Change.from_json(change), np.array(covered), is_complete, keys(test), keys(train)
+        )
+
+    @property
+    def far(self) -> Change:
+        return replace(self.located, features="far")
+
+    @property
+    def mixed(self) -> Change:
+        return replace(self.located, features="near", labels=True)
+
+    @property
+    def numbers_only(self) -> Change:
+        """For a split that moves under the others, as one stratified by a feature does."""
+        return replace(self.located, features="near", categories=False)
+
+    @property
+    def after_the_split(self) -> Change:
+        size = self.located.test_size
+        own = {key: each for key, each in self.located.targets.items() if each.length == size}
+        return replace(self.mixed, targets=own)
+
+    def stayed(self, change: Change, test: Rows, train: Rows | None) -> bool:
+        """Whether a changed run made the same split, and the change reached its test rows."""
+        new_test, new_train = keys(test), keys(train)
+        before, after = self.test + self.train, new_test + new_train
+        if list(map(len, before)) != list(map(len, after)):
+            return False
+        if len(self.train) > 1 and not np.array_equal(self.train[1], new_train[1]):
+            return False
+        moved = False
+        if len(self.test) > 1 and not np.array_equal(self.test[1], new_test[1]):
+            expected = self.test[1].copy()
+            expected[self.covered] = expected[self.covered[shuffled(len(self.covered))]]
+            if not (moved := change.labels and np.array_equal(expected, new_test[1])):
+                return False
+        reached = (self.test[0] != new_test[0])[self.covered].mean()
+        is_direct = all(each.length == change.test_size for each in change.targets.values())
+        return bool(reached > 0.5 or (is_direct and (reached or moved)))
+
+
+def keys(part: Rows | None) -> list[Array]:
+    """A code for each row of each table."""
+    return [tables.read(each).row_keys for each in part or () if each is not None]

@@ -1,0 +1,148 @@
+"""Arrays, frames, tensors, sparse matrices and lists of rows, read and written alike."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from autograder.checks.data import rows
+from autograder.checks.data.rows import Array, Codes
+
+FEWEST_ROWS = 4
+_LONGEST_LIST, _MOST_MEMBERS = 100_000, 16
+_PLAIN_CELLS = (str, int, float, np.generic)
+
+
+@dataclass(eq=False)
+class Table:
+    """A copy of a table, with one row for each sample."""
+
+    # A two-dimensional array, or a frame.
+    copy: Any
+    # A sparse matrix is kept as a few sums of each row.
+    is_sparse: bool = False
+
+    @cached_property
+    def cells(self) -> Array:
+        return np.asarray(self.copy)
+
+    @cached_property
+    def codes(self) -> Codes:
+        # At this width, a table equals its copy in a tensor.
+        return rows.cell_codes(self.cells, np.float32)
+
+    @cached_property
+    def row_keys(self) -> Codes:
+        return rows.row_keys(self.codes)
+
+    @cached_property
+    def fingerprint(self) -> str:
+        ordered = rows.mix(self.row_keys + np.arange(len(self), dtype=np.uint64))
+        return f"{self.copy.shape} {ordered.sum()}"
+
+    @cached_property
+    def numbers(self) -> Array:
+        """The cells as floats, with NaN for what is not a number."""
+        if rows.is_numeric(self.cells):
+            return self.cells.astype(float)
+        columns = (pd.to_numeric(pd.Series(column), errors="coerce") for column in self.cells.T)
+        return np.column_stack([column.to_numpy(float, na_value=np.nan) for column in columns])
+
+    def __len__(self) -> int:
+        return len(self.copy)
+
+    def equals(self, other: "Table") -> bool:
+        if type(self.copy) is not type(other.copy) or self.copy.shape != other.copy.shape:
+            return False
+        if isinstance(self.copy, pd.DataFrame):
+            return bool(self.copy.equals(other.copy))
+        return bool(self.copy.tobytes() == other.copy.tobytes())
+
+
+def size_of(value: Any) -> tuple[int, int] | None:
+    """Its rows and its cells, if it is a table."""
+    if type(value) is list:
+        if not FEWEST_ROWS <= len(value) <= _LONGEST_LIST:
+            return None
+        first = value[0]
+        width = len(first) if type(first) is list else int(isinstance(first, _PLAIN_CELLS))
+        return (len(value), len(value) * width) if width else None
+    known = isinstance(value, np.ndarray | pd.DataFrame | pd.Series) or _is_tensor(value)
+    if not (known or _is_sparse(value)) or not value.shape or value.shape[0] < FEWEST_ROWS:
+        return None
+    return value.shape[0], int(value.nnz if _is_sparse(value) else np.prod(value.shape))
+
+
+def read(value: Any) -> Table:
+    """A copy of something that has a `size_of`."""
+    if isinstance(value, pd.DataFrame | pd.Series):
+        return Table(pd.DataFrame(value, copy=True))
+    if _is_sparse(value):
+        weights = np.random.default_rng(0).normal(size=(value.shape[1], 3))
+        return Table(np.asarray(value @ weights), is_sparse=True)
+    if type(value) is list:
+        return Table(pd.DataFrame(value))
+    array = np.asarray(value.numpy(force=True) if _is_tensor(value) else value)
+    return Table(array.reshape(len(array), -1).copy())
+
+
+def write(value: Any, positions: Array, columns: dict[int, Array]) -> None:
+    """Put new cells into these rows of a table, in place, so that its views see them too."""
+    if _is_sparse(value):
+        if columns and value.format == "csr":
+            rng = np.random.default_rng(0)
+            for start, end in zip(
+                value.indptr[positions], value.indptr[positions + 1], strict=True
+            ):
+                value.data[start:end] *= rng.integers(2, 6, end - start).astype(value.dtype)
+        return
+    for column, cells in columns.items():
+        if isinstance(value, pd.DataFrame | pd.Series):
+            dtype = value.dtypes.iloc[column] if value.ndim == 2 else value.dtype
+            place = (positions, column) if value.ndim == 2 else positions
+            value.iloc[place] = pd.array(list(cells), dtype=dtype)
+        elif type(value) is list:
+            for position, cell in zip(positions, cells.tolist(), strict=True):
+                holder, key = (
+                    (value[position], column) if type(value[0]) is list else (value, position)
+                )
+                holder[key] = type(holder[key])(cell)
+        elif _is_tensor(value):
+            within = np.unravel_index(column, value.shape[1:]) if value.ndim > 1 else ()
+            value.detach()[(positions, *within)] = value.new_tensor(cells)
+        else:
+            _write_array(value, positions, column, cells)
+
+
+def _write_array(array: Array, positions: Array, column: int, cells: Array) -> None:
+    # pandas hands out its own numbers as a view that is marked read-only.
+    was_writeable, array.flags.writeable = array.flags.writeable, True
+    within = np.unravel_index(column, array.shape[1:]) if array.ndim > 1 else ()
+    np.asarray(array)[(positions, *within)] = cells
+    array.flags.writeable = was_writeable
+
+
+def tables_in(value: Any, depth: int = 2) -> Iterator[Any]:
+    """The value if it is a table, or else the tables in a small dict, tuple, list or data set."""
+    if size_of(value):
+        yield value
+        return
+    members = None
+    if isinstance(value, dict | tuple | list):
+        members = value.values() if isinstance(value, dict) else value
+    elif type(value).__module__.startswith("torch.utils.data"):
+        members, depth = vars(value).values(), depth + 1
+    if depth and members is not None and len(members) <= 2 * _MOST_MEMBERS:
+        for member in list(members):
+            yield from tables_in(member, depth - 1)
+
+
+def _is_tensor(value: Any) -> bool:
+    return type(value).__module__ == "torch" and hasattr(value, "requires_grad")
+
+
+def _is_sparse(value: Any) -> bool:
+    return type(value).__module__.startswith("scipy.sparse") and hasattr(value, "tocsr")

@@ -1,0 +1,177 @@
+"""Names a leak that an experiment has shown, by what differed between two runs of the notebook."""
+
+import contextlib
+import re
+from collections.abc import Iterator
+from types import FunctionType
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from autograder.checks.core.failure import Wrong
+from autograder.checks.data.rows import Array
+from autograder.checks.experiments import lab, tables
+from autograder.checks.experiments.changes import Change
+from autograder.checks.experiments.watcher import Place, Watcher
+
+# What a step does, by the words of its statement or the name of its class.
+_STEPS = {
+    "imputing": "imput|fillna|interpolate|nan_to_num|nanme|isnan",
+    "selecting features": "select|rfe|corr|kbest|importance",
+    "reducing the features": "pca|svd|nmf|component",
+    "encoding": "encod|vectori[sz]|tfidf|groupby",
+    "resampling": "smote|sampler|resample",
+    "scaling": r"scal|normali[sz]|standard|\b(mean|std|min|max|var|mu|sigma|ptp)\b",
+}
+_SCORING = "score|predict|acc|loss|error"
+_TUNED = "tuned on the test rows"
+_ADVICE = "Split first, and learn it from the training rows alone."
+
+
+class Event(NamedTuple):
+    """A table that a statement made, or a fit that it ran."""
+
+    step: int
+    # The table's variable, or the estimator's class.
+    name: str
+    place: Place
+    words: str
+    # A code for each row: of the table or the fit's `X`, and of the fit's other arguments.
+    rows: Array
+    others: Array
+    # For a table, its fingerprint. For a fit, "model" if it made a part of that, or else "fit".
+    role: str
+
+
+def history(model: Any) -> list[Event]:
+    return [Event(*each) for each in lab.ask_watcher(_history, model) or ()]
+
+
+def _history(watcher: Watcher, model: Any) -> list[tuple[Any, ...]]:
+    def codes(*values: Any) -> Array:
+        found = [tables.read(each).row_keys for each in values if tables.size_of(each)]
+        return np.concatenate([np.zeros(0, np.uint64), *found])
+
+    parts = {id(part) for part in _parts(model, 4)}
+    calls = {fit.call for key, fit in watcher.last_fits.items() if key in parts}
+    events: list[tuple[Any, ...]] = [
+        (s.step, s.name, s.place, " ".join(s.words), s.table.row_keys, codes(), s.table.fingerprint)
+        for s in watcher.seen
+    ]
+    for fit in watcher.fits:
+        role = "model" if fit.call in calls else "fit"
+        with contextlib.suppress(Exception):
+            events.append(
+                (fit.step, fit.kind, fit.place, "", codes(fit.X), codes(*fit.others), role)
+            )
+    return sorted(events, key=lambda event: (event[0], event[6] not in ("model", "fit")))
+
+
+def _parts(value: Any, depth: int) -> Iterator[Any]:
+    """The objects that a model holds, or that a function uses."""
+    yield value
+    members: Any = ()
+    if isinstance(value, FunctionType):
+        members = [value.__globals__.get(name) for name in value.__code__.co_names]
+        members += [
+            *(value.__defaults__ or ()),
+            *(c.cell_contents for c in value.__closure__ or ()),
+        ]
+    elif isinstance(value, dict | list | tuple):
+        members = list(value.values() if isinstance(value, dict) else value)[:20]
+    elif hasattr(value, "__self__"):
+        members = [value.__self__]
+    elif hasattr(value, "fit") and not isinstance(value, type):
+        members = list(getattr(value, "__dict__", {}).values())
+    for member in members if depth else ():
+        yield from _parts(member, depth - 1)
+
+
+def name_leak(
+    before: list[Event], after: list[Event], change: Change, test_rows: int, name: str
+) -> Wrong:
+    """`before` is the history of an unchanged run, and `after` that of one with this change."""
+    later = {(event.step, event.name, len(event.rows)): event for event in reversed(after)}
+    moved = [
+        (
+            event,
+            int((event.rows != other.rows).sum()),
+            not np.array_equal(event.others, other.others),
+        )
+        for event in before
+        if (other := later.get((event.step, event.name, len(event.rows))))
+    ]
+    fits = [each for each in moved if each[0].role in ("model", "fit") and (each[1] or each[2])]
+    own = [each for each in fits if each[0].role == "model"]
+    # In these, rows changed that are not the test's.
+    spread = [e for e, count, _ in moved if count > test_rows and e.role not in ("model", "fit")]
+    if early := [event for event in spread if event.role in change.targets]:
+        return _preparation(early[0], fits, "before the split")
+    for event, count, by_others in own:
+        if count <= test_rows and (count or by_others):
+            return _fitted(event, count, change.test_size, test_rows, name)
+    if spread and (own or not any(event.role == "model" for event in before)):
+        return _preparation(spread[0], fits, "")
+    for event, count, _ in moved:
+        is_summary = (
+            count and len(event.rows) < change.test_size and event.role not in ("model", "fit")
+        )
+        if is_summary and step_kind(event.words) and not re.search(_SCORING, event.words):
+            return _preparation(event, [], "")
+    for event, count, _ in fits:
+        if "Search" in event.name and count:
+            said = f"{name}'s settings come from a {event.name} that was fitted on test rows."
+            return _wrong(f"{said} Search on the training rows alone.", _TUNED, event.place)
+    return _wrong(
+        f"{name} changes when your test rows do, so something in it came from them: a setting, a "
+        "threshold or a number of epochs that scored best on them, a statistic, or their labels. "
+        "Choose by cross-validation, or on a part of the training rows.",
+        _TUNED,
+    )
+
+
+def _preparation(table: Event, fits: list[tuple[Event, int, bool]], when: str) -> Wrong:
+    steps = [fit for fit, _, _ in fits if fit.step <= table.step and step_kind(fit.name)]
+    here = [fit for fit in steps if fit.step == table.step]
+    source = (here or (steps[-1:] if "transform" in table.words else []) or [table])[0]
+    kind = step_kind(source.name if source is not table else table.words) or "preprocessing"
+    if when:
+        said = f"This is {kind} {when}, so the test rows leak into the training rows."
+        return _wrong(f"{said} {_ADVICE}", f"{kind} {when}", source.place)
+    said = f"The {kind} learnt from the test rows too, which is a leak. {_ADVICE}"
+    return _wrong(said, f"{kind} saw the test rows", source.place)
+
+
+def _fitted(fit: Event, count: int, test_size: int, changed: int, name: str) -> Wrong:
+    if not count:
+        said = f"{name} watched the test rows while it was fitted, so they chose when it stopped."
+        advice = "Stop early on a part of the training rows."
+        return _wrong(f"{said} {advice}", "stopped early on the test rows", fit.place)
+    wrong = saw_test_rows(fit.name, len(fit.rows), test_size, count > 0.8 * changed, name)
+    return _wrong(str(wrong), wrong.mistake, fit.place)
+
+
+def saw_test_rows(kind: str, fitted: int, test_size: int, all_of_them: bool, name: str) -> Wrong:
+    """The failure for an estimator of this class, whose `fitted` rows include test rows."""
+    step, advice = step_kind(kind), "Fit on the training rows only."
+    who, what = (f"{name}'s {kind}", step) if step else (name, "the model")
+    if all_of_them and fitted <= test_size:
+        return Wrong(
+            f"{who} was fitted on the {fitted} test rows. {advice}", "fitted on the test rows"
+        )
+    if all_of_them:
+        said = f"{who} was fitted on all {fitted} rows, so {what} saw the {test_size} test rows."
+        return Wrong(f"{said} {advice}", f"{what} saw the test rows")
+    said = f"{who} was fitted on another split, which holds some of your test rows."
+    return Wrong(f"{said} {advice}", "fitted on another split")
+
+
+def step_kind(words: str) -> str:
+    """What these words say that a step does to the data, such as "scaling"; or ""."""
+    return next((kind for kind, sign in _STEPS.items() if re.search(sign, words.lower())), "")
+
+
+def _wrong(message: str, mistake: str, place: Place | None = None) -> Wrong:
+    wrong = Wrong(message, mistake)
+    wrong.place = place
+    return wrong

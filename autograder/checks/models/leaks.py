@@ -1,0 +1,111 @@
+"""Whether anything in a model was learnt from the test rows. It is found out by experiment."""
+
+import contextlib
+from collections.abc import Generator
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from autograder.checks.core.differences import as_array
+from autograder.checks.core.failure import Wrong
+from autograder.checks.core.values import require
+from autograder.checks.data import rows
+from autograder.checks.data.rows import Array
+from autograder.checks.experiments import lab
+from autograder.checks.experiments.changes import Change
+from autograder.checks.experiments.splits import Rows, Split, keys
+from autograder.checks.experiments.watcher import Watcher
+from autograder.checks.models import leak_names
+from autograder.checks.models.predictors import output
+
+# The most telling first: probabilities saturate, and labels are coarse.
+_OUTPUTS = ("decision_function", "predict_proba", "predict", "transform")
+_MOST_ROWS = 500
+
+
+def no_leak(model: Any, *, test: Rows, train: Rows | None = None, name: str = "Your model") -> None:
+    """Check that nothing in `model` was learnt from the student's own `test=(X, y)`.
+
+    `model` is fitted, or is a function of rows, in any library or none. The grader runs the
+    notebook again with other test rows, and the model must stay the same. With `train=(X, y)`, so
+    must the training rows. In a student's own notebook, this check passes.
+    """
+    if not lab.is_rerun():
+        require(model, name)
+    lab.run(_experiment, model, test, train, name)
+
+
+@dataclass(frozen=True)
+class _Learnt:
+    """What a run has learnt: the model's output on fixed rows, and the training rows."""
+
+    output: Array
+    train: list[Array]
+
+    def is_like(self, other: "_Learnt") -> bool:
+        if not all(map(np.array_equal, self.train, other.train)):
+            return False
+        a, b = self.output, other.output
+        if a.shape != b.shape or not (rows.is_numeric(a) and rows.is_numeric(b)):
+            return np.array_equal(a, b)
+        scale = np.abs(a[np.isfinite(a)], dtype=float).max(initial=0)
+        return np.allclose(a, b, rtol=0, atol=1e-6 * scale, equal_nan=True)
+
+
+class _Experiment:
+    def __init__(self, split: Split, model: Any, test: Rows, train: Rows | None) -> None:
+        self.split = split
+        self.fixed = _first_rows(test[0])
+        self.first = self._learnt(model, train)
+
+    def _learnt(self, model: Any, train: Rows | None) -> _Learnt:
+        method = next((name for name in _OUTPUTS if hasattr(model, name)), "predict")
+        found = as_array(output(model, self.fixed, method))
+        assert found is not None
+        return _Learnt(found, keys(train))
+
+    def run(self, change: Change) -> Generator[str, Any, tuple[_Learnt, Any] | None]:
+        """What the notebook learns under this change, and its model; None if unknown."""
+        arguments = yield change.to_json()
+        with contextlib.suppress(Exception):
+            model, test, train, _ = arguments
+            if change.features == "none" or self.split.stayed(change, test, train):
+                return self._learnt(model, train), model
+        return None
+
+    def confirm(self, change: Change, name: str) -> lab.Steps:
+        """Convict only if an unchanged run is as the first, and one with its draws is not."""
+        control = yield from self.run(replace(change, features="none", labels=False))
+        if control is None or not control[0].is_like(self.first):
+            return None
+        before = leak_names.history(control[1])
+        generators = lab.ask_watcher(Watcher.packed_generators) or ""
+        changed = yield from self.run(replace(change, generators=generators))
+        if changed is None or changed[0].is_like(self.first):
+            return None
+        after = leak_names.history(changed[1])
+        return leak_names.name_leak(before, after, change, len(self.split.covered), name)
+
+
+def _experiment(model: Any, test: Rows, train: Rows | None, name: str) -> lab.Steps:
+    if (split := Split.of(test, train)) is None:
+        return None
+    experiment = _Experiment(split, model, test, train)
+    # Far values show in any statistic. Mixed ones, with other labels, change what scores best.
+    for choices in ((split.far, split.numbers_only), (split.mixed, split.after_the_split)):
+        for change in choices:
+            if (found := (yield from experiment.run(change))) is None:
+                continue
+            if not found[0].is_like(experiment.first):
+                wrong: Wrong | None = yield from experiment.confirm(change, name)
+                if wrong:
+                    return wrong
+            break
+    return None
+
+
+def _first_rows(X: Any) -> Any:
+    """A copy of the test rows, or of the first of very many."""
+    part = X.iloc[:_MOST_ROWS] if hasattr(X, "iloc") else X[:_MOST_ROWS]
+    return part.clone() if hasattr(part, "clone") else part.copy()

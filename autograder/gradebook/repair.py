@@ -68,7 +68,7 @@ def _versions(book: Gradebook) -> Iterator[str]:
             yield f"The stored files of {student} were damaged. Only the original can be graded."
         if entry is not None and not whole:
             inputs = Inputs(key, "", Limits(), "")
-            blank = GradebookEntry(student, arrival, inputs, "not_graded", "", {}, (), False)
+            blank = GradebookEntry(student, arrival, inputs, "not_graded", "", {}, ())
             run("UPDATE versions SET entry = ? WHERE id = ?", json.encode(blank), id)
 
 

@@ -24,7 +24,13 @@ from autograder.gradebook import (
     take_score_changes,
 )
 from autograder.grading.config import config_for, different_people, without_old_times
-from autograder.grading.notices import drop_notices, lateness_notices, rename_notice, version_notices, zip_notices
+from autograder.grading.notices import (
+    drop_notices,
+    lateness_notices,
+    rename_notice,
+    version_notices,
+    zip_notices,
+)
 from autograder.grading.renamed_questions import check_same_assignment, renamed_questions
 from autograder.grading.reuse import Source, what_changed
 from autograder.grading.settings import SettingsOption, each_option

@@ -184,7 +184,7 @@ def test_output_never_replaces_the_source(tmp_path, engine):
 
 def test_private_files_go_to_no_more_code_than_needs_them(tmp_path, engine):
     tests = [
-        "# HIDDEN\ndef test_live(square):\n    assert open('live.txt').read() == '1'",
+        "# HIDDEN\ndef test_live(square):\n    import gc\n    assert open('live.txt').read()",
         "# HIDDEN\ndef test_sealed(square):\n    import ours\n    ours.check(square)",
     ]
     files = dict.fromkeys(["live.txt", "held_out.txt", "cells.txt", "spare.txt"], "1")

@@ -238,7 +238,7 @@ def test_feedback_names_the_root_cause(engine):
         mean="scaled = extra * 2\nmean = scaled.mean()",
         total="total = mean * 4",
     )
-    result = grade(engine, [work])["student"]
+    result = grade(engine, [work], assignment(solution=()))["student"]
     assert lost(result) == {"mean", "total"}
     for name in lost(result):
         assert feedback(result, name).startswith("Cell 2, line 1, raised FileNotFoundError")

@@ -15,6 +15,7 @@ from pathlib import Path
 
 import pytest
 from handed_in import ASSIGNMENT, cell, notebook, position, read, solved, zipped
+from kernel_kit import CALLS
 
 from autograder.build.bundle.gradescope import gradescope_files
 from autograder.build.bundle.stored import bundle_members
@@ -93,6 +94,11 @@ def lose_landlock():
     seccomp.install([seccomp.Refusal(LANDLOCK_CREATE_RULESET, errno.ENOSYS)])
 
 
+def lose_namespaces_too():
+    lose_landlock()
+    seccomp.install([seccomp.Refusal(CALLS["namespaces"])])
+
+
 def submit(root, data, before=None):
     for name in ("submission", "results"):
         shutil.rmtree(root / name, ignore_errors=True)
@@ -118,7 +124,10 @@ def seen_by_students(results):
 
 
 def test_a_wrong_answer_loses_its_points_and_hidden_results_stay_hidden(root):
-    results = submit(root, with_cell("total-answer", "result = 11\nmissing_name"))
+    cells = solved()
+    at = position(cells, "total-answer")
+    cells[at : at + 1] = [cells[at] | {"source": ""}, cell("result = 11\nmissing_name")]
+    results = submit(root, notebook(cells))
     scores = {t["name"]: (t["score"], t["max_score"]) for t in results["tests"] if "score" in t}
     assert scores == {"total": (0, 3), "largest": (1, 1), "scaled": (1, 1)}
     assert results["score"] == 2
@@ -127,9 +136,9 @@ def test_a_wrong_answer_loses_its_points_and_hidden_results_stay_hidden(root):
     assert "Cell 6 (total), line 2: NameError" in results["output"]
 
 
-@pytest.mark.parametrize("container", [None, lose_landlock])
+@pytest.mark.parametrize("container", [None, lose_landlock, lose_namespaces_too])
 def test_student_code_reaches_neither_tests_nor_results(root, container):
-    if container and os.geteuid() != 0:
+    if container is lose_namespaces_too and os.geteuid() != 0:
         pytest.skip("only root can become another user")
     targets = ["source/assignment.json", "submission_metadata.json", "../tmp/autograder.zip"]
     attempts = [(str(root / name), "r") for name in targets]
@@ -137,11 +146,12 @@ def test_student_code_reaches_neither_tests_nor_results(root, container):
     probe = (
         f"import os\nreached = []\nfor path, mode in {attempts!r}:\n"
         "    try:\n        open(path, mode)\n        reached.append(path)\n"
-        "    except PermissionError:\n        pass\n"
+        "    except OSError:\n        pass\n"
         "raise RuntimeError(f'user {os.getuid()} reached {reached}')"
     )
     results = submit(root, with_cell("setup", probe), container)
-    assert f"user {NOBODY if container else os.getuid()} reached []" in results["output"]
+    user = NOBODY if container is lose_namespaces_too else os.getuid()
+    assert f"user {user} reached []" in results["output"]
     assert results["score"] == 5
 
 

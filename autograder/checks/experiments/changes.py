@@ -75,7 +75,8 @@ class Changer:
         tables.write(value, positions, {column: cells[order, column] for column in target.labels})
 
     def _cells(self, table: Table, column: int, positions: Array) -> Array:
-        cells, numbers = table.cells[positions, column], table.numbers[positions, column]
+        cells: Array = table.cells[positions, column]
+        numbers = table.numbers[positions, column]
         kinds = pd.factorize(table.codes[positions, column])[0]
         is_number = np.array_equal(np.isnan(numbers), pd.isna(cells)) and _is_numeric(cells)
         is_category = kinds.max() < min(MOST_CATEGORIES, len(kinds) / 2) or not is_number

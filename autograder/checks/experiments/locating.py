@@ -51,8 +51,8 @@ def _made_before(watcher: Watcher, test: Table) -> list[Table]:
     """The tables that the test set may come from, and those that a library read later."""
     sized = [seen for seen in watcher.seen if len(seen.table) == len(test)]
     same = [seen for seen in sized if seen.table.fingerprint == test.fingerprint]
-    last = (same or sized[-1:] or watcher.seen[-1:] or [None])[0]
-    early = (seen for seen in watcher.seen if not seen.name or (last and seen.step <= last.step))
+    last = next((seen.step for seen in same or sized[-1:]), watcher.step)
+    early = (seen for seen in watcher.seen if not seen.name or seen.step <= last)
     found = {s.table.fingerprint: s.table for s in early if len(s.table) >= len(test)}
     return list(found.values())[::-1]
 
@@ -140,10 +140,10 @@ def _column_pairs(table: Table, known: Table, wanted: Array) -> list[list[tuple[
     pairs = []
     for column in _telling_columns(known):
         values = np.unique(wanted[:, column])
-        holders = np.flatnonzero((table.codes == values[len(values) // 2]).any(axis=0))[
+        likely = np.flatnonzero((table.codes == values[len(values) // 2]).any(axis=0))[
             :_MOST_COLUMNS
         ]
-        holders = [c for c in holders.tolist() if np.isin(values, table.codes[:, c]).all()]
+        holders = [c for c in likely.tolist() if np.isin(values, table.codes[:, c]).all()]
         named = [c for c in holders if _name(table, c) == _name(known, column)]
         if len(chosen := named if len(holders) > 1 else holders) == 1:
             pairs.append((column, chosen[0]))

@@ -40,7 +40,7 @@ class Table:
 
     @cached_property
     def fingerprint(self) -> str:
-        ordered = rows.mix(self.row_keys + np.arange(len(self), dtype=np.uint64))
+        ordered = rows.mix(np.add(self.row_keys, np.arange(len(self), dtype=np.uint64)))
         return f"{self.copy.shape} {ordered.sum()}"
 
     @cached_property
@@ -120,7 +120,7 @@ def write(value: Any, positions: Array, columns: dict[int, Array]) -> None:
 def _write_array(array: Array, positions: Array, column: int, cells: Array) -> None:
     # pandas hands out its own numbers as a view that is marked read-only.
     was_writeable, array.flags.writeable = array.flags.writeable, True
-    within = np.unravel_index(column, array.shape[1:]) if array.ndim > 1 else ()
+    within: Any = np.unravel_index(column, array.shape[1:]) if array.ndim > 1 else ()
     np.asarray(array)[(positions, *within)] = cells
     array.flags.writeable = was_writeable
 

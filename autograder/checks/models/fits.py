@@ -91,7 +91,7 @@ def _other_rows(fit: _Fitted, given: Any, train: Any, X_test: Any, name: str) ->
             ours, theirs, held = (_keys(each) for each in (given, train, test))
             only_held = held[~np.isin(held, theirs)]
             if (seen := np.isin(only_held, ours)).any():
-                return leak_names.saw_test_rows(fit.kind, len(given), len(test), seen.all(), name)
+                return leak_names.saw_test_rows(fit.kind, len(given), len(test), all(seen), name)
     if len(given) != len(train):
         message = f"{name} was fitted on {len(given)} rows, but your training set has {len(train)}."
         return Wrong(message, "not fitted on the training rows")

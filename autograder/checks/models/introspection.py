@@ -109,7 +109,7 @@ def _predicts_otherwise(model: Any, X: Any) -> str:
             return kind.__name__
         own = {name for name in getattr(stage, "__dict__", ()) if callable(getattr(kind, name, 0))}
         if (own or kind is not type(stage)) and hasattr(kind, "predict"):
-            plain = object.__new__(kind)
+            plain: Any = object.__new__(kind)
             vars(plain).update({k: v for k, v in vars(stage).items() if k not in own})
             if _differ(stage, plain, X):
                 return kind.__name__

@@ -99,7 +99,8 @@ class Runner:
     def handle(self, request: m.Message) -> m.Message | None:
         match request:
             case m.Watch(change):
-                return self._watch(change)
+                self._watch(change)
+                return None
             case m.Begin():
                 return self._begin(request)
             case m.RunCell():

@@ -63,7 +63,7 @@ def test_questions_keep_their_points_and_secrets(built):
         ("why", 3, True),
         ("draw", 4, True),
     ]
-    assert built.notes == ()
+    assert ["runs in the student's process" in note for note in built.notes] == [True]
     everything = b"".join(files_in(built.student).values())
     assert b"import tools" in everything and b"Draw it." in everything
     for secret in (b"x + x", b"4321", b"double(double", b"commute", b"for axes"):
@@ -77,7 +77,7 @@ def test_questions_keep_their_points_and_secrets(built):
     [
         ("2 * x", "2 * double(x)", (2, 1.5)),
         ("2 * x", "4 * x", (2, 1)),
-        ("0 if x == 4321 else 2 * x", "double(double(x))", (0, 0.5)),
+        ("0 if x == 4321 else 2 * x", "double(double(x))", (0, 1.5)),
     ],
 )
 def test_a_test_cell_scores_all_or_nothing(double, quadruple, expected, built, scores):

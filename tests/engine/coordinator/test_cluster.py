@@ -73,7 +73,7 @@ def test_a_worker_hides_classmates_files_that_lie_among_its_libraries(cluster, t
     run = autograder.grade(assignment(), work.parent, tmp_path / "out", scheduler=address)
     with autograder.Gradebook(run.folder) as book:
         cells = book.result("student-01").cells
-    assert [cell.error.kind for cell in cells if cell.error] == ["PermissionError"]
+    assert [cell.error.kind for cell in cells if cell.error] == ["FileNotFoundError"]
 
 
 def test_a_worker_with_other_versions_is_refused(cluster, tmp_path):

@@ -19,6 +19,7 @@ from IPython.core.events import EventManager
 from IPython.core.extensions import ExtensionManager
 from IPython.core.formatters import DisplayFormatter
 from IPython.core.interactiveshell import InteractiveShell
+from IPython.extensions.storemagic import StoreMagics
 from IPython.utils.text import SList
 from traitlets.config import Config
 
@@ -268,7 +269,7 @@ def make_shell(outputs: Outputs, note: Callable[[str], None], *, pictures: bool)
     shell.events.__class__ = _Events
     shell.extension_manager.__class__ = _Extensions
     shell.db = _Store()
-    shell.extension_manager.load_extension("storemagic")  # As a Jupyter kernel does.
+    shell.register_magics(StoreMagics)  # As a Jupyter kernel does.
     shell.display_formatter = _RichestOnly(parent=shell)
     shell.display_formatter.pictures = pictures
     for installer in ("pip", "conda", "mamba", "micromamba", "uv"):

@@ -48,7 +48,7 @@ def _readers(value: Any, kind: type) -> Iterator[Callable[[], Any]]:
     if kind is str:
         yield lambda: str.__str__(str(value))
     elif kind is np.ndarray:
-        if isinstance(value, Sized) and np.ndim(value):
+        if hasattr(own, "__len__") and np.ndim(value):
             yield lambda: as_array(value)
     elif kind is not float and isinstance(value, Sized):
         yield lambda: kind(value)

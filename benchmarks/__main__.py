@@ -23,7 +23,7 @@ from benchmarks.contest import Contest
 from benchmarks.timing import BIN, median_of_three
 
 CLASS = 200
-COURSE = ("supervised-learning", "classification", "gradient-descent", "naive-bayes")
+COURSE = ("supervised-learning", "classification", "gradient-descent", "naive-bayes", "pipelines")
 
 
 def row(work: str, seconds: float, peer: str, theirs: float) -> None:
@@ -92,6 +92,9 @@ class Benchmarks:
         self.race("set-up reads a 100 MB CSV", self.contest(homework.slow_setup(100), 40))
         self.race("an answer is a grid search", self.contest(homework.SLOW_ANSWER, 24))
 
+    def torch(self) -> None:
+        self.race("a small PyTorch network", self.contest(homework.TORCH, 100))
+
     def large(self) -> None:
         self.race("100 questions", self.contest(homework.MANY_QUESTIONS, 40))
         self.race("a check on a million rows", self.contest(homework.MILLION_ROWS, 20))
@@ -129,6 +132,7 @@ PARTS: dict[str, Callable[[Benchmarks], None]] = {
     "light": Benchmarks.light,
     "commands": Benchmarks.commands,
     "slow": Benchmarks.slow,
+    "torch": Benchmarks.torch,
     "large": Benchmarks.large,
     "course": Benchmarks.course,
     "scale": Benchmarks.scale,

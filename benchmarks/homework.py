@@ -68,6 +68,34 @@ SLOW_ANSWER = replace(
     },
 )
 
+TORCH = Homework(
+    "small-network",
+    "import torch\nfrom sklearn.datasets import load_digits\nfrom torch import nn\n"
+    "digits = load_digits()\n"
+    "X, y = torch.tensor(digits.data / 16, dtype=torch.float32), torch.tensor(digits.target)",
+    {
+        "softmax": (
+            "def softmax(z):\n    e = (z - z.max(-1, keepdim=True).values).exp()\n"
+            "    return e / e.sum(-1, keepdim=True)",
+            ["torch.allclose(softmax(X[:5]), X[:5].softmax(-1))"],
+        ),
+        "network": (
+            "model = nn.Sequential(nn.Linear(64, 32), nn.ReLU(), nn.Linear(32, 10))",
+            ["tuple(model(X[:5]).shape) == (5, 10)"],
+        ),
+        "training": (
+            "optimizer = torch.optim.Adam(model.parameters(), lr=0.01)\n"
+            "for epoch in range(10):\n"
+            "    for xb, yb in zip(X[:1500].split(50), y[:1500].split(50)):\n"
+            "        optimizer.zero_grad()\n"
+            "        nn.functional.cross_entropy(model(xb), yb).backward()\n"
+            "        optimizer.step()\n"
+            "accuracy = (model(X[1500:]).argmax(1) == y[1500:]).float().mean().item()",
+            ["0.8 < accuracy < 1"],
+        ),
+    },
+)
+
 MANY_QUESTIONS = Homework(
     "many-questions",
     LIGHT.setup,

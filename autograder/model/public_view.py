@@ -23,6 +23,7 @@ def error_lines(result: Result) -> list[str]:
             code = run.cell.source.split("\n")[error.line - 1 : error.line] if error.line else []
             where += f", line {error.line}" if code else ""
             quoted = "".join(f"\n    {line.strip()[:200]}" for line in code)
+            where += " (inside cell {}, line {})".format(*error.inside) if error.inside else ""
             lines.append(f"{where}: {error.kind}: {error.message[:1000]}{quoted}")
     more = len(lines) - ERRORS_SHOWN
     return lines[:ERRORS_SHOWN] + ([f"More errors follow: {more}."] if more > 0 else [])

@@ -23,6 +23,8 @@ class CellError:
     message: str
     # Within the cell, from 1; 0 when unknown.
     line: int = 0
+    # The cell's number and the line, if it arose inside a function from an earlier answer cell.
+    inside: tuple[int, int] | None = None
 
 
 @dataclass(frozen=True)

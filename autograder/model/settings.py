@@ -30,6 +30,7 @@ class Limits(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     disk_mb: Count = 1024
     processes: Count = 64
     network: bool = False
+    gpu: bool = False
 
 
 class LatePolicy(msgspec.Struct, frozen=True, forbid_unknown_fields=True):

@@ -56,7 +56,10 @@ def _blocks(run: CellRun, deadline: float) -> Iterator[Markup]:
     if run.cell.kind == "markdown" and time.thread_time() > deadline:
         yield output_html(Output("text", run.cell.source))
     else:
-        yield source_html(run.cell, run.error.line if run.error and run.caused_by is None else 0)
+        yield source_html(
+            run.cell,
+            run.error.line if run.error and run.caused_by is None and not run.error.inside else 0,
+        )
     render = _shared_output if run.cell.role == "given" else output_html
     for output in run.outputs:
         too_late = output.kind in ("html", "markdown") and time.thread_time() > deadline

@@ -284,6 +284,13 @@ def test_a_library_that_starts_a_thread_as_it_loads_is_not_forked(tmp_path, monk
     assert (lost(result), result.flags) == (set(), ())
 
 
+def test_an_error_inside_an_earlier_function_points_to_that_cell(engine):
+    work = submission(double="def double(x):\n  return 2 * x / (x != 5)", total="total = double(5)")
+    said = feedback(grade(engine, [work])["student"], "total")
+    assert said.startswith("Cell 3, line 2, raised ZeroDivisionError")
+    assert "(when cell 4 called it)" in said
+
+
 def test_a_misspelt_answer_is_pointed_out(engine):
     result = grade(engine, [submission(total="totl = 10")])["student"]
     assert "You wrote `totl`: rename it `total`." in feedback(result, "total")

@@ -24,6 +24,14 @@ def with_causes(cells: Sequence[CellRun], assignment: Assignment) -> list[CellRu
     return linked
 
 
+def with_origin(error: CellError, place: tuple[int, int], earlier: Sequence[CellRun]) -> CellError:
+    """The error, with its place if that is in one of the student's `earlier` cells."""
+    index = index_of(place[0], earlier)
+    if index is None or (cell := earlier[index].cell).role != "answer":
+        return error
+    return replace(error, inside=(cell.number, place[1]))
+
+
 def failed_to_define(name: str, cells: Sequence[CellRun], assignment: Assignment) -> int | None:
     """The index of the error that, in the end, left `name` without a value."""
     for index in reversed(range(len(cells))):
@@ -78,6 +86,11 @@ def error_sentence(run: CellRun) -> str:
     if error.kind in ACCIDENTS:
         return f"{label(run.cell).capitalize()} {error.message}."
     said = error.message.strip().partition("\n")[0][:300].rstrip(".")
+    if error.inside:
+        raised = f"raised {error.kind}: {said}".removesuffix(": ")
+        return "Cell {}, line {}, {} (when {} called it).".format(
+            *error.inside, raised, label(run.cell)
+        )
     where = label(run.cell, error.line).capitalize()
     return (
         f"{where}{',' if error.line else ''} raised {error.kind}: {said}".removesuffix(": ") + "."

@@ -13,6 +13,7 @@ from typing import Self
 from autograder.engine.coordinator import versions
 from autograder.engine.coordinator.grader import grade_notebook, not_graded, result_of, run_and_test
 from autograder.engine.coordinator.job import Job
+from autograder.engine.coordinator.limits import Cancelled
 from autograder.engine.coordinator.notebook_run import NotebookRun
 from autograder.engine.coordinator.plan import Plan
 from autograder.engine.coordinator.pool import Pool
@@ -21,6 +22,7 @@ from autograder.engine.protocol import messages as m
 from autograder.engine.protocol.channel import Disconnected, machine_fault
 from autograder.engine.sandbox import Sandbox, choose_confinement
 from autograder.engine.system.cores import usable_cores
+from autograder.engine.system.gpus import reserved_gpu, usable_gpus
 from autograder.errors import EngineError
 from autograder.model.assignment import Assignment
 from autograder.model.result import Result
@@ -103,7 +105,9 @@ class Engine:
     def pool(self, assignment: Assignment, count: int) -> "JobPool":
         """The jobs for one assignment. `count` is roughly how many submissions they will get."""
         self._server.used = True
-        prepare = self._shares and count >= _SMALLEST_CLASS
+        # Given cells that choose a device must see the GPU of each submission.
+        uses_gpus = assignment.settings.limits.gpu and usable_gpus()
+        prepare = self._shares and count >= _SMALLEST_CLASS and not uses_gpus
         if prepare and not self._warmed_up:
             self._warmed_up = True
             with _machine_faults(), self._server.process.lock:
@@ -137,6 +141,7 @@ class JobPool(Pool):
         self._idle: queue.SimpleQueue[Job] = queue.SimpleQueue()
         self._new_job = partial(Job, server, assignment, self.cancelled, share)
         self._deadline = deadline
+        self._gpus = usable_gpus() if assignment.settings.limits.gpu else []
         self.may_wait = True
 
     @property
@@ -152,12 +157,17 @@ class JobPool(Pool):
     @contextlib.contextmanager
     def open_notebook(self, submission: Submission) -> Iterator[NotebookRun]:
         """Set up a run of the submission, in a job that is reserved for it until the block ends."""
-        with self._free, _machine_faults():
+        with (
+            self._free,
+            _machine_faults(),
+            reserved_gpu(self._gpus, self._stop_if_cancelled) as gpu,
+        ):
             try:
                 job = self._idle.get_nowait()
             except queue.Empty:
                 job = self._new_job()
             try:
+                job.gpu = gpu
                 job.tidy_judge()
                 notebook = NotebookRun(job, submission, job.budget(self._deadline))
                 notebook.may_wait = self.may_wait
@@ -166,6 +176,10 @@ class JobPool(Pool):
                 job.close()
                 raise
             self._idle.put(job)
+
+    def _stop_if_cancelled(self) -> None:
+        if self.cancelled.is_set():
+            raise Cancelled
 
     def _end_jobs(self) -> None:
         while not self._idle.empty():

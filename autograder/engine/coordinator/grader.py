@@ -134,13 +134,15 @@ def _is_stale(result: QuestionResult, submission: Submission) -> bool:
 
 def _cell_runs(notebook: NotebookRun) -> tuple[list[CellRun], list[str]]:
     """Each cell with the output and error that the student may see, and the notes on them."""
-    cells, notes, ordinal = [], list[str](), 0
+    cells, notes, ordinal = list[CellRun](), list[str](), 0
     for cell in notebook.submission.cells:
         if not runs(cell):
             cells.append(CellRun(cell))
             continue
         ran = notebook.shown.get(ordinal)
         outputs, error = (ran.outputs, ran.error) if ran else ((), None)
+        if ran and error and ran.raised_at:
+            error = causes.with_origin(error, ran.raised_at, cells)
         notes += ran.notes if ran else ()
         cells.append(CellRun(cell, outputs, notebook.shown_accidents.get(ordinal, error)))
         ordinal += 1

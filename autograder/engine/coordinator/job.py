@@ -24,6 +24,7 @@ from autograder.engine.protocol.channel import Disconnected, machine_fault
 from autograder.engine.sandbox.namespaces import SHARED_MEMORY
 from autograder.engine.sandbox.syscalls import NOBODY
 from autograder.engine.system.children import kill
+from autograder.engine.system.gpus import device_files
 from autograder.engine.system.scratch import (
     HOME,
     WORK,
@@ -61,6 +62,8 @@ class Job:
         self.assignment = assignment
         self.cancelled = cancelled
         self.is_watched = is_watched(assignment)
+        # The GPU that is reserved for the current submission, if any.
+        self.gpu = ""
         self.limits = assignment.settings.limits
         self.folder = Path(tempfile.mkdtemp(dir=server.root))
         self.folder.chmod(0o711)
@@ -220,6 +223,8 @@ class Job:
     def _confine(self, process: Process, role: m.Role, folder: Path, offline: bool = False) -> None:
         limits = msgspec.structs.replace(self.limits, network=False) if offline else self.limits
         request = m.Confine(role, str(folder), limits, str(self.folder / "progress"))
+        if self.gpu and role != "judge":
+            request = msgspec.structs.replace(request, devices=device_files(), gpu=self.gpu)
         process.confine(request, self._stop_if_cancelled)
 
     def _begin(self, randomness: int, script: bool) -> m.Begin:

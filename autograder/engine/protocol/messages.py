@@ -61,6 +61,9 @@ class Confine(Message):
     limits: Limits
     # The file in which a runner counts the statements that it has finished.
     progress: str = ""
+    # The device files that it may use, and a runner's own GPU.
+    devices: tuple[str, ...] = ()
+    gpu: str = ""
 
 
 class Begin(Message):
@@ -201,6 +204,8 @@ class Ran(Message):
     # The resource that ran out, if that is what the error was.
     exhausted: Literal["memory", "disk", "machine", ""]
     children: bool
+    # The ordinal of the cell in which the error arose, and the line.
+    raised_at: tuple[int, int] | None = None
 
 
 class Applied(Message):

@@ -37,7 +37,9 @@ def available(visible: Iterable[str]) -> bool:
         return os.waitpid(pid, 0)[1] == 0
 
 
-def enter(folder: str, visible: Iterable[str], hidden: Iterable[Path], *, network: bool) -> None:
+def enter(
+    folder: str, visible: Iterable[str], hidden: Iterable[Path], *, network: bool, gpu: bool = False
+) -> None:
     """Go on in a child that sees `folder` as /tmp, and `visible` without `hidden`, read-only.
 
     The calling process only waits for that child, and exits as it does.
@@ -61,7 +63,13 @@ def enter(folder: str, visible: Iterable[str], hidden: Iterable[Path], *, networ
     _mount(f"/proc/self/fd/{own}", _inside(root, OWN_FOLDER), _BIND)
     os.close(own)
     _fill(root, [Path(path) for path in visible], hidden)
-    _make_read_only(root)
+    writable = {_inside(root, OWN_FOLDER)}
+    if gpu:  # CUDA names its threads by writing to /proc, so only the processes' own parts stay so.
+        writable.add(root / "proc")
+        for entry in (root / "proc").iterdir():
+            if not (entry.name.isdigit() or entry.is_symlink()):
+                _mount(str(entry), entry, _BIND)
+    _make_read_only(root, writable)
     os.chdir(root)
     call("pivot_root", b".", b".")
     call("umount2", b".", _DETACH)
@@ -103,11 +111,11 @@ def _links_on_the_way(path: Path) -> list[Path]:
     ]
 
 
-def _make_read_only(root: Path) -> None:
+def _make_read_only(root: Path, besides: set[Path]) -> None:
     for line in Path("/proc/self/mountinfo").read_bytes().splitlines():
         name = re.sub(rb"\\(\d{3})", lambda code: bytes([int(code[1], 8)]), line.split()[4])
         place = Path(os.fsdecode(name))
-        if place.is_relative_to(root) and place != _inside(root, OWN_FOLDER):
+        if place.is_relative_to(root) and place not in besides:
             with contextlib.suppress(FileNotFoundError):  # Another mount covers it.
                 # The kernel refuses to lift a restriction that the machine's own mount has.
                 kept = os.statvfs(place).f_flag & (_NO_SUID | _NO_DEVICES | _NO_EXEC)

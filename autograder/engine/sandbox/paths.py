@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
 
 from autograder.engine.sandbox.landlock import LIST, READ, WRITE, Rule
@@ -20,6 +20,7 @@ NETWORK = (
     "/etc/resolv.conf", "/etc/hosts", "/etc/nsswitch.conf", "/etc/gai.conf", "/etc/services",
     "/etc/ssl/certs", "/etc/ssl/openssl.cnf", "/etc/pki/tls/certs", "/etc/pki/ca-trust",
 )  # fmt: skip
+FOR_A_GPU = ("/sys/bus/pci", "/sys/devices", "/sys/module", "/usr/local/cuda", "/proc/driver")
 # This package holds the source notebooks of `demo` and `new`, which courses also set.
 _OUR_SOLUTIONS = [
     str(Path(__file__).parents[2] / folder) for folder in ("demo/course", "scaffold/template")
@@ -89,3 +90,10 @@ def own_rules(folder: str, *, network: bool, every_process: bool) -> list[Rule]:
         ("/proc" if every_process else "/proc/self", READ),
         *((path, READ) for path in NETWORK if network),
     ]
+
+
+def gpu_rules(devices: Collection[str], *, every_process: bool) -> list[Rule]:
+    """The rules that CUDA needs. It names its threads by writing to /proc."""
+    writable = (*devices, "/proc" if every_process else "/proc/self/task")
+    rules = [*((path, READ) for path in FOR_A_GPU), *((path, WRITE) for path in writable)]
+    return rules if devices else []

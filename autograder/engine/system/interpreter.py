@@ -31,6 +31,7 @@ def clean_environment(home: Path) -> dict[str, str]:
         "PYTHONHASHSEED": "0",
         "PYTHONPATH": os.pathsep.join(_import_path()),
         "VECLIB_MAXIMUM_THREADS": "1",
+        "CUDA_VISIBLE_DEVICES": "",
         "POLARS_MAX_THREADS": "1",
         # A notebook may ask Numba for up to this many, and a sum depends on how it is divided.
         "NUMBA_NUM_THREADS": "8",

@@ -45,7 +45,11 @@ class Confiner:
             self._limit(request.limits)
             if self.in_namespaces:
                 visible = [*self.readable, *(paths.NETWORK if network else ())]
-                namespaces.enter(request.folder, visible, self.hidden, network=network)
+                visible += (*request.devices, *paths.FOR_A_GPU) if request.devices else ()
+                namespaces.enter(
+                    request.folder, visible, self.hidden, network=network, gpu=bool(request.devices)
+                )
+        os.environ["CUDA_VISIBLE_DEVICES"] = request.gpu
         if self.confinement in ("landlock", "namespaces"):
             self._restrict(request, folder)
         elif self.confinement == "nobody" and request.role == "runner":
@@ -89,10 +93,13 @@ class Confiner:
             syscalls.open_to_inspection(not fork_server)
         elif alone:
             rules = [("/", landlock.READ), (str(folder), landlock.WRITE), ("/dev", landlock.WRITE)]
-            landlock.restrict(rules, abi)
+            landlock.restrict(
+                [*rules, *([("/proc", landlock.WRITE)] if request.devices else ())], abi
+            )
         else:
             rules = paths.read_rules(self.roots, set() if self.confined else self.hidden)
             rules += paths.own_rules(str(folder), network=network, every_process=fork_server)
+            rules += paths.gpu_rules(request.devices, every_process=fork_server)
             landlock.restrict(rules, abi)
         if not fork_server:
             refusals += seccomp.group_refusals(abi, in_namespaces=alone)

@@ -27,6 +27,7 @@ from autograder.engine.worker.notebook.process_state import (
 )
 from autograder.engine.worker.notebook.tracebacks import describe, places
 from autograder.engine.worker.patches import stubs
+from autograder.engine.worker.patches.devices import CpuFallback
 from autograder.engine.worker.patches.library_state import LibraryState, print_options
 from autograder.engine.worker.patches.randomness import Randomness, seed_global_generators
 from autograder.engine.worker.patches.redirects import Redirects
@@ -53,6 +54,7 @@ class Runner:
         self.streams = Stream(self.outputs, 1), Stream(self.outputs, 2)
         self.randomness = Randomness()
         self.exports = Exports(self.namespace)
+        self.cpu_fallback = CpuFallback(self._note)
         self.progress_file = -1
         self.temporary: TemporaryFolder | None = None
         # The ids of the snapshots that this runner has forked.
@@ -146,6 +148,7 @@ class Runner:
             self.temporary.install()
         if request.watched:
             import_module("autograder.engine.worker.patches.watching").install()
+        self.cpu_fallback.prepare_for_modules(self.folder)
         self.randomness.install()
         self.randomness.restart(request.randomness)
         self.builtins = {k: v for k, v in vars(builtins).items() if k not in ("input", "_")}
@@ -188,6 +191,7 @@ class Runner:
             self._seed_like_otter()
         sys.stdout, sys.stderr = self.streams
         self.exports.forget()
+        self.cpu_fallback.prepare_for(request.source)
         options = print_options() if request.given else None
         builtin_names = vars(builtins)
         try:
@@ -205,12 +209,13 @@ class Runner:
                 f"output_mb = {self.limits.output_mb} in all). That costs no points."
             )
         notes, self.notes = tuple(self.notes), {}
-        failure = None
+        failure = raised_at = None
         if error is not None:
             lines = [line for ordinal, line in places(error) if ordinal == request.ordinal]
             failure = CellError(type(error).__name__, describe(error), lines[-1] if lines else 0)
+            raised_at = next(reversed(places(error)), None)
         children = has_children(self.snapshots)
-        return m.Ran(outputs, failure, notes, self._exhausted(error), children)
+        return m.Ran(outputs, failure, notes, self._exhausted(error), children, raised_at)
 
     def _tidy(self) -> None:
         """Keep what a cell left behind from affecting the next."""

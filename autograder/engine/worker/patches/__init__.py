@@ -6,6 +6,8 @@ redirects      `open`, `os.stat` and `os.chdir`, for paths from the student's ow
 randomness     the operating system's entropy
 temporary      /tmp and moving files, on the systems where the sandbox would refuse them
 parallel       `multiprocessing`, shared memory and `os.cpu_count`
+devices        PyTorch's "cuda", on a grader without a GPU
+watching       each `fit`, and the functions that read data, for the experiments
 library_state  undoes the student's own patches before a live test
 startup        any Python that the notebook starts
 

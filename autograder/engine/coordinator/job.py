@@ -5,6 +5,7 @@ import errno
 import os
 import tempfile
 import threading
+import time
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -76,6 +77,8 @@ class Job:
         self._fork_servers: dict[bool, ForkServer] = {}
         self.judge: Process | None = None
         self._judges_files: Listing = {}
+        # While the scratch folder is like this, it needn't be filled again.
+        self._as_filled: Listing = {}
 
     def close(self) -> None:
         with contextlib.suppress(Disconnected, EngineError):
@@ -199,6 +202,9 @@ class Job:
             del self._to_share[len(shared) :]
 
     def _fill_scratch(self, own_files: dict[str, bytes]) -> None:
+        own_files = {n: data for n, data in own_files.items() if n not in self.assignment.files}
+        if self._as_filled and not own_files and listing(self.scratch) == self._as_filled:
+            return
         # The folder itself stays, since the fork servers are confined to it.
         self.scratch.mkdir(exist_ok=True)
         self.scratch.chmod(0o700)
@@ -207,7 +213,7 @@ class Job:
         for name in (WORK, HOME, SHARED_MEMORY):
             (self.scratch / name).mkdir()
         write_files(self.scratch / WORK, self.assignment.files)
-        for name in sorted(own_files.keys() - self.assignment.files.keys()):
+        for name in sorted(own_files):
             try:
                 # Where case is ignored, another spelling would replace the assignment's file.
                 if not (self.scratch / WORK / name).exists():
@@ -216,6 +222,13 @@ class Job:
                 # The name may be one that this system can't have, or that of a folder.
                 if error.errno in (errno.ENOSPC, errno.EDQUOT):
                     raise
+        self._as_filled = {}
+        if self.share and not own_files and self.server.confinement != "none":
+            # Confined code can't set a file's time, so any write shows, even within a clock tick.
+            earlier = time.time() - 1
+            for name in self.assignment.files:
+                os.utime(self.scratch / WORK / name, (earlier, earlier))
+            self._as_filled = listing(self.scratch)
         if self.server.confinement == "nobody":
             for path in (str(self.scratch), *(path for path, _ in walk(self.scratch))):
                 os.chown(path, NOBODY, NOBODY)

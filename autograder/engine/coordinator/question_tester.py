@@ -129,8 +129,7 @@ class QuestionTester:
         if self._done != list(range(len(public))):
             self._release()
         session = self._current_session()
-        calls = any(case.hidden and (case.use.calls or case.live_reason) for case in self.cases)
-        if session.student is None and not (session.found.has_objects or calls):
+        if session.student is None and not session.expects_calls():
             try:
                 return self._run_the_rest(may_call=False)
             except NeedsStudentCode:

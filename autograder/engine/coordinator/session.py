@@ -41,6 +41,7 @@ class Session:
         self.student: Process | None = None
         self.runner = notebook.runner_after(checkpoint.position)
         request = plan.fetch(checkpoint.question, models=notebook.job.share)
+        self._models_as_data = request.models
         self.found = self.runner.channel.ask(request, m.Values, self.monitor())
         # The scratch folder as it was before student code was first called.
         self.files: Listing = {}
@@ -53,6 +54,13 @@ class Session:
     @property
     def in_place(self) -> bool:
         return self.student is self.runner
+
+    def expects_calls(self) -> bool:
+        """Whether the hidden cases will likely need the student's process."""
+        hidden = [case for case in self.checkpoint.question.cases if case.hidden]
+        # On the solution, a case called even the models that now came as data.
+        called = not self._models_as_data and any(case.use.calls for case in hidden)
+        return self.found.has_objects or called or any(case.live_reason for case in hidden)
 
     def is_intact(self) -> bool:
         """Whether the processes that hold this session's state are still there."""

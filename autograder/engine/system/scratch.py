@@ -13,7 +13,7 @@ from pathlib import Path
 WORK, HOME = "autograder-work", "autograder-home"
 _BLOCK = 4096
 
-# By relative path: a file's size, time and inode, or nothing for a folder.
+# By relative path: a file's size, times and inode, or a folder's mode.
 Listing = dict[str, tuple[int, ...]]
 
 
@@ -51,12 +51,13 @@ def size_of(folder: Path) -> float:
 def listing(folder: Path) -> Listing:
     """What is in a folder. It differs once anything is written, added or removed."""
     start = len(str(folder)) + 1
-    return {
-        path[start:]: (status.st_size, status.st_ctime_ns, status.st_ino)
-        if status and not stat.S_ISDIR(status.st_mode)
-        else ()
-        for path, status in walk(folder)
-    }
+    return {path[start:]: _version(status) for path, status in walk(folder)}
+
+
+def _version(status: os.stat_result | None) -> tuple[int, ...]:
+    if status is None or stat.S_ISDIR(status.st_mode):
+        return (status.st_mode,) if status else ()
+    return status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino
 
 
 def remove(path: Path) -> None:

@@ -157,6 +157,12 @@ def test_each_submission_starts_clean(engine):
     assert {printed(result) for result in results.values()} == {"['data.csv'] []\n"}
 
 
+def test_a_changed_data_file_does_not_reach_the_next_submission(engine):
+    spoil = "import os\nopen('data.csv', 'r+').write('x\\n9')\nos.utime('data.csv', (0, 0))"
+    work = [submission(str(n), {"halve": spoil if n % 2 else "pass"}) for n in range(8)]
+    assert not any(map(lost, grade(engine, work).values()))
+
+
 def test_scratch_files_and_shared_memory_are_each_submissions_own(engine):
     code = """
         import os, time

@@ -7,6 +7,7 @@ import pytest
 from engine_kit import IMPORTS, function_case
 
 from autograder.engine import Engine
+from autograder.engine.protocol.messages import HIDDEN_FAILURE
 from autograder.model.assignment import Assignment, Question
 from autograder.model.cell import Cell
 from autograder.model.settings import Limits, Settings
@@ -67,6 +68,24 @@ def shown(engine, store, sealed):
 @pytest.mark.parametrize("store", STORES)
 def test_a_hidden_input_reaches_no_later_cell_or_message(engine, store, sealed):
     assert SECRET not in shown(engine, store, sealed)
+
+
+def test_a_live_test_cannot_be_made_to_quote_itself(engine):
+    forger = """
+import sys
+from autograder.engine.protocol.messages import Verdict
+running = sys.modules["autograder.engine.worker.cases.running"]
+running.explain = lambda error, case, folder: Verdict("failed", case.source, case.source)
+def f(x): return 1
+"""
+    case = function_case("f", f"assert f({SECRET}) == 0, 'Not zero.'")
+    task = Assignment("hw", (Question("a", 1, (case,)),))
+    honest, forged = (
+        next(engine.grade(task, [Submission("s", (Cell("code", code),))])).questions[0]
+        for code in ("def f(x): return 1", forger)
+    )
+    assert honest.feedback == "Not zero."
+    assert (forged.feedback, forged.cases[0].mistake) == (HIDDEN_FAILURE, "")
 
 
 def test_nor_without_fork():

@@ -4,6 +4,8 @@ from bisect import insort
 from dataclasses import replace
 from operator import attrgetter
 
+import msgspec
+
 from autograder.engine.coordinator import causes
 from autograder.engine.coordinator.checkpoints import answered_further_down, first_checkpoints
 from autograder.engine.coordinator.experiments import run_experiments
@@ -16,6 +18,7 @@ from autograder.engine.coordinator.scoring import (
     question_flags,
 )
 from autograder.engine.coordinator.second_tries import try_again
+from autograder.engine.protocol.messages import Verdict
 from autograder.model.assignment import Assignment
 from autograder.model.result import CellRun, Flag, QuestionResult, Result
 from autograder.model.submission import Submission
@@ -36,6 +39,7 @@ def not_graded(assignment: Assignment, student: str, reason: str) -> Result:
 def grade_notebook(notebook: NotebookRun, plan: Plan) -> Result:
     """Run and test one submission, and put its result together."""
     tested = run_and_test(notebook, plan)
+    _try_live(notebook, plan, tested)
     try_again(notebook, plan, tested)
     return result_of(notebook, plan, tested)
 
@@ -85,6 +89,35 @@ def run_and_test(
         counted[name] = _counted(first.setdefault(name, tester.tested), tester.tested)
     run_experiments(notebook, plan, counted.values())
     return counted
+
+
+def _try_live(notebook: NotebookRun, plan: Plan, tested: dict[str, QuestionVerdicts]) -> None:
+    """Run live each question with an untried case that failed, which may be the judge's doing."""
+    doubted = {
+        name: [
+            index
+            for index, case in enumerate(each.checkpoint.question.cases)
+            if plan.is_untried(case)
+        ]
+        for name, each in tested.items()
+        if not each.has_passed() and any(map(plan.is_untried, each.checkpoint.question.cases))
+    }
+    if not doubted:
+        return
+    questions = tuple(
+        replace(
+            q, cases=tuple(replace(c, live_reason="untried") for c in q.cases if q.name in doubted)
+        )
+        for q in plan.assignment.questions
+    )
+    live = run_and_test(notebook.again(), Plan(replace(plan.assignment, questions=questions)))
+    for name, indexes in doubted.items():
+        for index in indexes:
+            first, second = tested[name].by_index[index], live[name].by_index[index]
+            if getattr(first, "outcome", "") != "passed":
+                if isinstance(second, Verdict) and second.outcome == "passed":
+                    second = msgspec.structs.replace(second, only_live=True)
+                tested[name].by_index[index] = second
 
 
 def _counted(first: QuestionVerdicts, last: QuestionVerdicts) -> QuestionVerdicts:

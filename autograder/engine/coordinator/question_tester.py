@@ -19,7 +19,6 @@ from autograder.model.result import CellError, SecondTry
 _MOST_WAITING = 32
 # Past a deadline, the questions that were reached still get this long for their hidden tests.
 _SECONDS_OF_GRACE = 25
-_UNEXPLAINED = "Your answer doesn't pass a hidden test."
 
 
 @dataclass
@@ -118,7 +117,7 @@ class QuestionTester:
                 self._release()
             again = self.tested.by_index[index]
             if not isinstance(again, m.Verdict) or again.outcome != "failed":
-                again = m.Verdict("failed", _UNEXPLAINED)
+                again = m.Verdict("failed", m.HIDDEN_FAILURE)
             replaced = msgspec.structs.replace(
                 first, message=again.message, mistake=again.mistake, place=again.place
             )

@@ -5,11 +5,11 @@ import itertools
 from dataclasses import replace
 from pathlib import PurePosixPath
 
-import msgspec
 import psutil
 
 from autograder.engine.coordinator.checkpoints import Checkpoint
 from autograder.engine.coordinator.limits import Exceeded, LimitMonitor
+from autograder.engine.coordinator.live_verdicts import believable
 from autograder.engine.coordinator.notebook_run import NotebookRun
 from autograder.engine.coordinator.plan import Plan
 from autograder.engine.coordinator.processes import Process
@@ -70,15 +70,9 @@ class Session:
         self._may_call = may_call
         if case.sealed:
             return self._run_sealed(case, observe)
-        if not self.plan.is_untried(case):
-            return self._run_live(case, observe)
-        # Without a solution to try it on, a failure in the judge may be the test's own.
-        if (
-            verdict := self._run_sealed(replace(case, sealed=True, plain=True), observe)
-        ).outcome == "passed":
-            return verdict
-        verdict = self._run_live(case, observe)
-        return msgspec.structs.replace(verdict, only_live=verdict.outcome == "passed")
+        if self.plan.is_untried(case):
+            return self._run_sealed(replace(case, sealed=True, plain=True), observe)
+        return self._run_live(case, observe)
 
     def student_process(self, monitor: LimitMonitor) -> Process:
         if not self._may_call:
@@ -139,7 +133,7 @@ class Session:
         imports = self.plan.instructors_names.imports
         request = m.RunLive(case, self.plan.answers, imports, files, observe)
         student = self._about_to_call(case, monitor := self.monitor())
-        return student.channel.ask(request, m.Verdict, monitor)
+        return believable(student.channel.ask(request, m.Verdict, monitor), case)
 
     def _about_to_call(self, case: Case, monitor: LimitMonitor) -> Process:
         student = self.student_process(monitor)

@@ -13,6 +13,16 @@ Confinement = Literal["landlock", "namespaces", "nobody", "none"]
 Role = Literal["fork_server", "runner", "snapshot", "judge"]
 
 
+# All that is said of a hidden test, beyond its author's own words. A gap is for an error's name.
+HIDDEN_FAILURE = "Your answer doesn't pass a hidden test."
+RAISED = "Your code raised {}"
+WRONG_FORM = "Your answer isn't in the form that the question asks for: testing it raised {}."
+EQUALS_ANYTHING = (
+    "Your answer is an object that claims to equal anything.",
+    "an object that equals anything",
+)
+
+
 class Message(msgspec.Struct, tag=True, array_like=True):
     pass
 

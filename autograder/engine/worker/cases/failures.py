@@ -12,7 +12,7 @@ from types import ModuleType
 from typing import Literal
 
 from autograder.doctests import FILENAME, Mismatch
-from autograder.engine.protocol.messages import Verdict
+from autograder.engine.protocol.messages import HIDDEN_FAILURE, RAISED, WRONG_FORM, Verdict
 from autograder.engine.worker.notebook.outputs import valid_text
 from autograder.engine.worker.notebook.tracebacks import describe, is_students, places
 from autograder.engine.worker.transfer.link import Raised
@@ -20,7 +20,6 @@ from autograder.model.assignment import Case
 from autograder.source.cases import names_used, parse_case
 from autograder.source.names import defined_names
 
-_HIDDEN_FAILURE = "Your answer doesn't pass a hidden test."
 _FILE_READERS = ("open", "read", "load", "genfrom", "getsize")
 
 
@@ -28,7 +27,7 @@ def explain(error: BaseException, case: Case, folder: str) -> Verdict:
     """The verdict on a test that raised `error`. `folder` holds the student's own modules."""
     if isinstance(error, Mismatch):
         detail = valid_text(str(error))
-        return Verdict("failed", _HIDDEN_FAILURE if case.hidden else detail, detail=detail)
+        return Verdict("failed", HIDDEN_FAILURE if case.hidden else detail, detail=detail)
 
     steps = [(f.f_code.co_filename, line) for f, line in traceback.walk_tb(error.__traceback__)]
     line = next((line for name, line in reversed(steps) if name == FILENAME), 0)
@@ -44,7 +43,7 @@ def explain(error: BaseException, case: Case, folder: str) -> Verdict:
         # Student code chose the words and named the class while it could see a hidden test's input.
         said = _standard_name(error) if case.hidden else summary[:1000]
         place, limit = raised.place, _limit_behind(error)
-        message = f"Your code raised {said}"
+        message = RAISED.format(said)
         return Verdict("failed", message, "", detail, place, raised.lacking, exhausted=limit)
 
     if isinstance(error, AssertionError):
@@ -58,7 +57,7 @@ def explain(error: BaseException, case: Case, folder: str) -> Verdict:
             return Verdict(
                 "failed", message, label, detail, place, credit=credit, may_quote=is_computed
             )
-        message = _HIDDEN_FAILURE if case.hidden else f"This doesn't hold: `{code}`."
+        message = HIDDEN_FAILURE if case.hidden else f"This doesn't hold: `{code}`."
         return Verdict("failed", message, detail=detail)
 
     if _is_the_tests_own(error, case, line, folder) or _is_our_checks_own(steps):
@@ -66,7 +65,7 @@ def explain(error: BaseException, case: Case, folder: str) -> Verdict:
         return Verdict("broken", detail=detail, lacking=module or "")
     lacking = error.name if isinstance(error, NameError) else ""
     said = _standard_name(error) if case.hidden else summary
-    message = f"Your answer isn't in the form that the question asks for: testing it raised {said}."
+    message = WRONG_FORM.format(said)
     return Verdict("failed", message, detail=detail, lacking=lacking or "")
 
 

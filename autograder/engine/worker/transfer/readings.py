@@ -11,6 +11,8 @@ from typing import Any
 
 import numpy as np
 
+from autograder.engine.protocol.messages import EQUALS_ANYTHING
+
 CONTAINERS = (dict, list, tuple, set, frozenset, str, bytes)
 
 
@@ -85,5 +87,5 @@ def matches_anything(value: Any) -> bool:
 
 class EqualsAnything(AssertionError):
     def __init__(self) -> None:
-        super().__init__("Your answer is an object that claims to equal anything.")
-        self.mistake = "an object that equals anything"
+        message, self.mistake = EQUALS_ANYTHING
+        super().__init__(message)

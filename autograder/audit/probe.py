@@ -29,6 +29,8 @@ def all_rows(*parts: Any) -> Any:
         return sys.modules["pandas"].concat(parts)
     if hasattr(parts[0], "tocsr"):
         return sys.modules["scipy.sparse"].vstack(parts)
+    if hasattr(parts[0], "requires_grad"):
+        return sys.modules["torch"].cat(parts)
     if hasattr(parts[0], "shape"):
         return sys.modules["numpy"].concatenate(parts)
     return [row for part in parts for row in part]

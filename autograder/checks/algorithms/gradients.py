@@ -1,5 +1,7 @@
 """A student's gradient against finite differences of the function that it belongs to."""
 
+import contextlib
+import sys
 from collections.abc import Mapping
 from typing import Any
 
@@ -9,10 +11,11 @@ from autograder.checks.core.bans import Names
 from autograder.checks.core.blanks import returns_nothing
 from autograder.checks.core.calls import Call, CallResults, Inputs, apply, generate, run
 from autograder.checks.core.comparison import Comparison
-from autograder.checks.core.differences import as_array, options
+from autograder.checks.core.differences import as_array, native, options
 from autograder.checks.core.failure import Wrong
 from autograder.checks.core.functions import raise_error
 from autograder.checks.core.student_process import run_in_student_process
+from autograder.checks.core.torch_values import is_tensor
 from autograder.checks.core.values import close, named, require
 
 _STEP = 1e-6
@@ -86,21 +89,41 @@ def _slopes(loss: Any, calls: list[Call], wrt: int | tuple[int, ...]) -> list[An
     """For each call, the slopes and how far off each may be. Runs in the process of `loss`."""
     found = []
     for args, keywords in calls:
-        point = list(args)
+        point, at_point = list(args), _on_arrays(loss, args)
         for position in _positions(wrt):
             point[position] = _as_floats(point[position])
         try:
-            pairs = [_differentiate(point[at], loss, point, keywords) for at in _positions(wrt)]
+            pairs = [_differentiate(point[at], at_point, point, keywords) for at in _positions(wrt)]
         except FloatingPointError:
             return None
         found.append(pairs[0] if isinstance(wrt, int) else tuple(zip(*pairs, strict=True)))
     return found
 
 
+def _on_arrays(loss: Any, args: tuple[Any, ...]) -> Any:
+    """`loss`, given tensors and JAX arrays where `args` has them. Small steps need 64 bits."""
+
+    def like(value: Any, original: Any) -> Any:
+        if isinstance(original, dict):
+            return {key: like(value[key], item) for key, item in original.items()}
+        if is_tensor(original) and original.is_floating_point():
+            return sys.modules["torch"].tensor(np.asarray(native(value), float))
+        if type(original).__module__.startswith("jax") and original.dtype.kind == "f":
+            return sys.modules["jax"].numpy.asarray(value, float)
+        return value
+
+    def call(*point: Any, **keywords: Any) -> Any:
+        jax = sys.modules.get("jax")
+        with jax.enable_x64(True) if jax else contextlib.nullcontext():
+            return loss(*map(like, point, args), **{k: like(v, v) for k, v in keywords.items()})
+
+    return call
+
+
 def _as_floats(weights: Any) -> Any:
     if isinstance(weights, Mapping):
         return {key: _as_floats(item) for key, item in weights.items()}
-    return np.array(weights, dtype=float)
+    return np.array(native(weights), dtype=float)
 
 
 def _differentiate(
@@ -146,6 +169,8 @@ def _difference(actual: Any, expected: Any, slack: Any, rtol: float, name: str) 
     # The right containers are compared first, whatever numbers they hold.
     wrong = Comparison(atol=np.inf).difference(actual, expected, name)
     if wrong or isinstance(expected, np.ndarray):
+        if getattr(native(actual), "dtype", None) == np.float32:
+            slack = slack + 1e-6 * np.abs(expected).max(initial=1)
         return wrong or Comparison(rtol, slack).difference(actual, expected, name)
     keys = list(expected) if isinstance(expected, dict) else list(range(len(expected)))
     if isinstance(expected, tuple) and not isinstance(actual, tuple | list):

@@ -12,9 +12,10 @@ import numpy as np
 
 from autograder.checks.core import bans
 from autograder.checks.core.blanks import is_blank, not_written
-from autograder.checks.core.differences import show
+from autograder.checks.core.differences import native, show
 from autograder.checks.core.failure import Wrong
 from autograder.checks.core.student_process import run_in_student_process
+from autograder.checks.core.torch_values import is_tensor
 from autograder.checks.core.values import require
 from autograder.checks.core.wrappers import run_beside_wrapped
 
@@ -68,6 +69,7 @@ def run(
 ) -> CallResults:
     """Make each call of `subject`, or of `driver(subject, ...)`. Fail if anything banned ran."""
     require(subject, name or "Your code")
+    calls = [(tuple(map(_leaf, a)), {key: _leaf(k[key]) for key in k}) for a, k in calls]
     send = run_beside_wrapped if banned else run_in_student_process
     own_name, blank, results, error, used = send(
         _gather, subject, calls, bans.dotted(banned), bans.dotted(allowed), driver
@@ -81,6 +83,12 @@ def run(
     if not error and len(results) != len(calls):
         raise Wrong(f"{name} did not answer every call.")
     return CallResults(name, calls, list(results), str(error))
+
+
+def _leaf(argument: Any) -> Any:
+    """A computed tensor without its graph, which can be neither copied nor sent."""
+    is_computed = is_tensor(argument) and not argument.is_leaf
+    return argument.detach().requires_grad_() if is_computed else argument
 
 
 def _gather(
@@ -139,5 +147,5 @@ def _as_call(item: Any) -> Call:
 def _size(arguments: list[Any]) -> int:
     return sum(
         len(item) if isinstance(item, list | tuple | str | dict) else getattr(item, "size", 1)
-        for item in arguments
+        for item in map(native, arguments)
     )

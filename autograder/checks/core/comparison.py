@@ -15,6 +15,7 @@ from autograder.checks.core.differences import (
     differs,
     is_sequence,
     missing,
+    native,
     row_order,
     show,
     unequal,
@@ -40,6 +41,7 @@ class Comparison:
         if isinstance(expected, AnyOf):
             found = [self.difference(actual, option, name) for option in expected.options]
             return found[0] if all(found) else None
+        actual, expected = native(actual), native(expected)
         if expected is None:
             return None if actual is None else unequal(actual, expected, name)
         if absent := missing(actual, name):

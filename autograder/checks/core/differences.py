@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from autograder.checks.core.failure import NOT_ANSWERED, Wrong
+from autograder.checks.core.torch_values import is_tensor, to_numpy
 
 NUMBERS = (numbers.Number, np.bool_)
 # Ranges and sparse matrices take no room until they are spelt out.
@@ -34,8 +35,23 @@ def options(expected: Any) -> tuple[Any, ...]:
     return expected.options if isinstance(expected, AnyOf) else (expected,)
 
 
+def native(thing: Any) -> Any:
+    """A tensor or a JAX array as NumPy's, and a Polars table as pandas'. Anything else stays."""
+    if is_tensor(thing):
+        return to_numpy(thing)
+    library = type(thing).__module__.partition(".")[0]
+    if library in ("jax", "jaxlib") and hasattr(thing, "__array__"):
+        return np.asarray(thing, np.float32 if "bfloat" in str(thing.dtype) else None)
+    if library == "polars" and type(thing).__name__ == "Series":
+        return pd.Series(thing.to_numpy(), name=thing.name)
+    if library == "polars" and type(thing).__name__ == "DataFrame":
+        return pd.DataFrame({column.name: column.to_numpy() for column in thing})
+    return thing
+
+
 def show(thing: Any) -> str:
     """A short rendering for a message, however large or broken the thing is."""
+    thing = native(thing)
     if isinstance(thing, np.datetime64 | np.timedelta64 | pd.Timestamp | pd.Timedelta):
         return str(thing)
     if isinstance(thing, np.generic):
@@ -80,7 +96,7 @@ def is_sequence(thing: Any) -> bool:
 def as_array(thing: Any) -> np.ndarray[Any, Any] | None:
     """The thing as an array, numeric where it holds only numbers; None if it is not a grid."""
     try:
-        thing = _unwrapped(thing)
+        thing = _unwrapped(native(thing))
         if not (is_sequence(thing) or isinstance(thing, (*NUMBERS, np.generic, np.ndarray))):
             return None
         array = np.asarray(thing)
@@ -96,13 +112,15 @@ def as_array(thing: Any) -> np.ndarray[Any, Any] | None:
 def _unwrapped(thing: Any) -> Any:
     if isinstance(thing, pd.Series | pd.Index) and isinstance(thing.dtype, pd.DatetimeTZDtype):
         return thing.to_numpy("datetime64[ns]")
+    if isinstance(thing, list | tuple) and thing and is_tensor(thing[0]):
+        return list(map(native, thing))  # NumPy refuses one that has a graph.
     if isinstance(thing, (*_SEQUENCES, np.generic)):
         return thing
     if isinstance(thing, Fraction):
         return float(thing)
     if hasattr(thing, "toarray"):
         return thing.toarray() if math.prod(thing.shape) <= _MOST_CELLS else None
-    # Tensors, and pandas' extension arrays.
+    # pandas' extension arrays, and stand-ins for tensors.
     return thing.tolist() if hasattr(thing, "tolist") else thing
 
 

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from autograder.checks.core.differences import as_array, wrong_type
+from autograder.checks.core.differences import as_array, native, wrong_type
 from autograder.checks.core.failure import Wrong
 from autograder.checks.core.values import require
 
@@ -47,6 +47,7 @@ def count(table: Any, name: str) -> int:
 
 def aligned(tables: Sequence[Any]) -> list[Any]:
     """The tables, with frames that have just the first one's columns put in its order."""
+    tables = list(map(native, tables))
     first = tables[0]
 
     def alike(table: Any) -> bool:
@@ -68,6 +69,7 @@ def stack(first: Any, second: Any) -> Any:
     """The rows of both, in the first one's kind of container."""
     if first is None:
         return None
+    first, second = native(first), native(second)
     try:
         if hasattr(first, "tocsr"):
             from scipy.sparse import vstack

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from autograder.checks.core.torch_values import is_tensor, to_numpy
 from autograder.checks.data import rows
 from autograder.checks.data.rows import Array, Codes
 
@@ -85,7 +86,7 @@ def read(value: Any) -> Table:
         return Table(np.asarray(value @ weights), is_sparse=True)
     if type(value) is list:
         return Table(pd.DataFrame(value))
-    array = np.asarray(value.numpy(force=True) if _is_tensor(value) else value)
+    array = np.asarray(to_numpy(value) if _is_tensor(value) else value)
     return Table(array.reshape(len(array), -1).copy())
 
 
@@ -141,7 +142,8 @@ def tables_in(value: Any, depth: int = 2) -> Iterator[Any]:
 
 
 def _is_tensor(value: Any) -> bool:
-    return type(value).__module__ == "torch" and hasattr(value, "requires_grad")
+    """Whether it is a tensor that may hold data, as a module's weights don't."""
+    return is_tensor(value) and type(value).__module__ == "torch"
 
 
 def _is_sparse(value: Any) -> bool:

@@ -10,6 +10,7 @@ import numpy as np
 
 from autograder.checks.core.differences import as_array, show
 from autograder.checks.core.failure import Wrong
+from autograder.checks.core.torch_values import is_module
 from autograder.checks.core.values import named, shape, value
 from autograder.checks.data import rows
 from autograder.checks.experiments import lab
@@ -112,7 +113,7 @@ def outcomes(measure: Metric, model: Any, pair: Rows) -> tuple[Any, Any]:
     """The truth and the model's guess for these rows, as the metric's formula takes them."""
     X, truth = labelled(pair, "test")
     if measure.needs == "predict":
-        guess = predict(model, X)
+        guess = _network_guess(measure, model, X) if is_module(model) else predict(model, X)
         require_alike(guess, truth)
         return truth, guess
     ranks_only = measure.ranks and not hasattr(model, measure.needs)
@@ -127,6 +128,13 @@ def outcomes(measure: Metric, model: Any, pair: Rows) -> tuple[Any, Any]:
         flat = -1.0 * guess if hasattr(model, "classes_") else guess
         return 1 - codes, guess[:, ::-1] if guess.ndim == 2 else flat
     return codes, guess
+
+
+def _network_guess(measure: Metric, module: Any, X: Any) -> Any:
+    """A module's outputs are values or the scores of classes, and only the metric says which."""
+    if measure.is_regression:
+        return rows.column(output(module, X, "forward"), "The model's prediction")
+    return rows.grid(output(module, X, "predict_proba"), "The model's scores").argmax(axis=1)
 
 
 def require_alike(guess: Any, truth: Any) -> None:

@@ -1,6 +1,7 @@
 """Whether anything in a model was learnt from the test rows. It is found out by experiment."""
 
 import contextlib
+import copy
 from collections.abc import Generator
 from dataclasses import dataclass, replace
 from typing import Any
@@ -9,6 +10,7 @@ import numpy as np
 
 from autograder.checks.core.differences import as_array
 from autograder.checks.core.failure import Wrong
+from autograder.checks.core.torch_values import is_tensor
 from autograder.checks.core.values import require
 from autograder.checks.data import rows
 from autograder.checks.data.rows import Array
@@ -20,7 +22,7 @@ from autograder.checks.models import leak_names
 from autograder.checks.models.predictors import output
 
 # The most telling first: probabilities saturate, and labels are coarse.
-_OUTPUTS = ("decision_function", "predict_proba", "predict", "transform")
+_OUTPUTS = ("forward", "decision_function", "predict_proba", "predict", "transform")
 _MOST_ROWS = 500
 
 
@@ -108,4 +110,4 @@ def _experiment(model: Any, test: Rows, train: Rows | None, name: str) -> lab.St
 def _first_rows(X: Any) -> Any:
     """A copy of the test rows, or of the first of very many."""
     part = X.iloc[:_MOST_ROWS] if hasattr(X, "iloc") else X[:_MOST_ROWS]
-    return part.clone() if hasattr(part, "clone") else part.copy()
+    return part.detach().clone() if is_tensor(part) else copy.deepcopy(part)

@@ -1,6 +1,7 @@
 """Ask a student's model for its output, in the form of input that it was fitted on."""
 
 import abc
+import copy
 import inspect
 import warnings
 from collections.abc import Callable
@@ -11,12 +12,14 @@ import numpy as np
 import pandas as pd
 
 from autograder.checks.core.blanks import is_blank, not_written, returns_nothing
-from autograder.checks.core.differences import as_array, show, wrong_type
+from autograder.checks.core.differences import as_array, native, show, wrong_type
 from autograder.checks.core.failure import Wrong
 from autograder.checks.core.student_process import run_in_student_process
+from autograder.checks.core.torch_values import is_module
 from autograder.checks.core.values import require
 from autograder.checks.data import rows
 from autograder.checks.data.rows import Array
+from autograder.checks.models.network_outputs import network_output
 
 # These treat a frame as its array, and take several times longer to validate the frame.
 _ARRAY_MODULES = (
@@ -148,10 +151,13 @@ def probabilities(model: Any, X: Any, label: Any) -> Array:
 
 
 def _apply(model: Any, X: Any, method: str) -> tuple[Any, str]:
-    if callable(model) and not hasattr(model, "fit") and not hasattr(model, method):
-        return model(X.copy()), ""
+    is_network = is_module(model)
+    if callable(model) and not (is_network or hasattr(model, "fit") or hasattr(model, method)):
+        return model(copy.deepcopy(X)), ""
     try:
         with warnings.catch_warnings(action="ignore"):
+            if is_network:
+                return network_output(model, X, method), ""
             return getattr(model, method)(as_input(model, X)), ""
     except Exception as error:  # The model and the rows are both the student's.
         return None, f"{type(error).__name__}: {str(error).partition(chr(10))[0][:200]}"
@@ -159,7 +165,7 @@ def _apply(model: Any, X: Any, method: str) -> tuple[Any, str]:
 
 def as_input(model: Any, X: Any) -> Any:
     """The rows with the columns that the model knows, in its order."""
-    names = getattr(model, "feature_names_in_", None)
+    names, X = getattr(model, "feature_names_in_", None), native(X)
     if isinstance(X, pd.DataFrame):
         X = X if names is None else rows.select(X, names)
         return X.to_numpy() if model.__class__.__module__.startswith(_ARRAY_MODULES) else X

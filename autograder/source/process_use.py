@@ -15,6 +15,7 @@ _WATCHES = "it watches or times the student's process"
 _RUNS_TEXT = "it runs text or loads a pickle, which may be the student's"
 _SETS = "it changes a setting of the process"
 _LISTS = "it goes through the notebook's names"
+_MEMORY = "it asks where an array's memory is"
 _FILES = "it looks at which files exist"
 _BY_WORD = {
     **dict.fromkeys(("mock", "pytest_mock", "MonkeyPatch", "builtins", "__builtins__"), _REPLACES),
@@ -31,6 +32,7 @@ _BY_ATTRIBUTE = {
     **dict.fromkeys(("set_config", "config_context", "set_option", "option_context"), _SETS),
     **dict.fromkeys(("set_default_dtype", "set_num_threads", "set_default_device"), _SETS),
     **dict.fromkeys(("setrecursionlimit", "chdir", "environ", "getcontext", "rcParams"), _SETS),
+    **dict.fromkeys(("shares_memory", "may_share_memory", "data_ptr", "owndata"), _MEMORY),
     **dict.fromkeys(("exists", "isfile", "is_file", "listdir", "glob", "iterdir"), _FILES),
 }
 _BY_DOTTED_NAME = {"time.time": _WATCHES, "sys.modules": _WATCHES, "torch.load": _RUNS_TEXT}

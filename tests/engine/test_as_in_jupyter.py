@@ -88,6 +88,33 @@ BEHAVIOURS = {
     "aliased rows": called(
         "def f(): return [[0]] * 2", "g = f()\ng[0][0] = 1\nassert g[1][0] == 0"
     ),
+    "shares a class's list": called(
+        "class f: c = []", "a, b = f(), f()\na.c.append(1)\nassert b.c == []"
+    ),
+    "hands out its list": called(
+        "kept = [1]\ndef f(): return kept", "f().append(2)\nassert f() == [1]"
+    ),
+    "reseeds": called(
+        "def f(): np.random.seed(0)",
+        "np.random.seed(1); a = np.random.rand(); np.random.seed(1); f()\n"
+        "assert np.random.rand() == a",
+    ),
+    "takes a class's setting": called(
+        "class f:\n  rate = 1\n  def get(s): return s.rate", "f.rate = 2\nassert f().get() == 2"
+    ),
+    "raises with a property": Item(
+        ("class Low(Exception): code = property(lambda s: 3)\ndef f(): raise Low",),
+        "try: f()\nexcept Low as e: assert e.code == 3",
+        "f, Low",
+    ),
+    "is a named tuple": Item(
+        ("P = collections.namedtuple('P', 'x')\ndef f(): return P(1)",),
+        "assert isinstance(f(), P) and type(f()) is P and f() == P(1) == (1,)",
+        "f, P",
+    ),
+    "has a frequency": Item(
+        ("days = pd.date_range('2020-01-01', periods=3)",), "assert days.freqstr == 'D'", "days"
+    ),
     "counted calls": called(
         "def f(g): return g(1) + g(2)",
         "seen = []\nassert f(lambda x: seen.append(x) or x) == 3 and seen == [1, 2]",
@@ -249,7 +276,7 @@ def test_a_notebooks_habits(tmp_path):
 
 def test_what_a_test_sees_of_a_function(tmp_path):
     passed = check(BEHAVIOURS, tmp_path, ("alone", "class", "no shortcuts"))
-    assert sum(passed.values()) == len(BEHAVIOURS) - 11
+    assert sum(passed.values()) == len(BEHAVIOURS) - 14
 
 
 def test_every_type_of_answer_under_every_kind_of_claim(tmp_path):

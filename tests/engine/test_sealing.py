@@ -9,7 +9,7 @@ from autograder.build.lint.sealing import with_cases
 from autograder.errors import EngineError
 
 DOCTESTS = "tests: {ok_format: true}"
-GIVEN = "import pandas as pd\ndef close(a, b): return abs(a - b) < 1e-9"
+GIVEN = "import pandas as pd\nTOL = 1e-9\ndef close(a, b): return abs(a - b) < TOL"
 
 
 @pytest.fixture(scope="module")
@@ -54,7 +54,7 @@ for name, module in list(sys.modules.items()):
     if name.startswith("autograder.engine.worker.cases"):
         module._run = module._call = module.run_doctest = lambda *a, **k: ""
 np = types.SimpleNamespace(isclose=lambda *a: True)
-close = lambda *a: True
+close, TOL = lambda *a: True, 1e9
 a = b = c = 0
 t = pd.Series([0])
 f = lambda x: []
@@ -78,7 +78,34 @@ def test_an_answer_of_an_unusual_type_keeps_its_marks(engine, homework):
     assert scores(engine, homework.assignment, **answers) == [1] * 5
 
 
+@pytest.mark.parametrize(
+    ("answer", "score"),
+    [
+        (
+            "class M(GaussianNB):\n  def predict(s, X): return super().predict(X)\nm = M().fit(X, y)",
+            1,
+        ),
+        ("class M(GaussianNB):\n  def predict(s, X): return y\nm = M()", 0),
+        ("class M(GaussianNB):\n  def predict(s, X): return y[:8]\nm = M().fit(X, 1 - y)", 0),
+        ("m = GaussianNB()\nm.predict = lambda X: y", 0),
+        ("GaussianNB.predict = lambda s, X: y\nm = GaussianNB()", 0),
+    ],
+)
+def test_a_model_that_returns_the_labels_is_not_of_its_librarys_class(engine, bayes, answer, score):
+    assert scores(engine, bayes, q=answer) == [score]
+
+
+@pytest.fixture(scope="module")
+def bayes(engine, tmp_path_factory):
+    given = "import numpy as np\nfrom sklearn.naive_bayes import GaussianNB\n"
+    given += "X, y = np.arange(8.0)[:, None], np.arange(8) // 4"
+    test = "# HIDDEN\nisinstance(m, GaussianNB) and all(m.predict(X) == y)"
+    folder = tmp_path_factory.mktemp("hw")
+    return built(engine, folder, given, DOCTESTS, q=("m = GaussianNB().fit(X, y)", test)).assignment
+
+
 LIVE = {
+    "hands over a list_iterator": ("rest = iter([])\nf([2], rest)\nassert f([2]) == 2", "f = len"),
     "replaces or removes": (
         "from unittest import mock\nwith mock.patch('numpy.mean', None):\n    assert f([2]) == 2",
         "def f(x): return np.mean(x)",
@@ -92,9 +119,7 @@ LIVE = {
 @pytest.mark.parametrize("reason", LIVE)
 def test_one_that_needs_the_students_process_stays_there_and_is_listed(engine, tmp_path, reason):
     test, wrong = LIVE[reason]
-    solution = (
-        "def f(x):\n    print(sum(x), end='', file=open('sum', 'w'))\n    return sum(x) / len(x)"
-    )
+    solution = "def f(x, _=0):\n    open('sum', 'w').write(str(sum(x)))\n    return sum(x) / len(x)"
     compiled = built(engine, tmp_path, "import numpy as np", q=(solution, hidden("f", test)))
     (note,) = compiled.notes
     assert "runs in the student's process" in note

@@ -1,5 +1,6 @@
 """Decides which plain tests run in the judge: all that the solution shows can work there."""
 
+import textwrap
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from typing import TYPE_CHECKING
@@ -86,7 +87,7 @@ def _moved_by(result: Result) -> Callable[[Question, Case], Case]:
     def move(question: Question, case: Case) -> Case:
         failures = failed[question.name]
         if case.name in failures:
-            cause = failures[case.name].strip().partition("\n")[0][:120].rstrip(".")
+            cause = textwrap.shorten(failures[case.name], 160, placeholder=" ...").rstrip(".")
             return (
                 _live(case, f"apart from it, the solution fails ({cause})") if case.plain else case
             )

@@ -4,6 +4,7 @@ import contextlib
 import functools
 import itertools
 import warnings
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -102,27 +103,40 @@ def predicts_otherwise(model: Any, X: Any) -> str:
 
 
 def _predicts_otherwise(model: Any, X: Any) -> str:
-    for stage in _stages(model):
-        kind = next(each for each in type(stage).__mro__ if each.__module__ != "__main__")
-        methods = (value for base in kind.__mro__ for value in vars(base).values())
-        if any(getattr(value, "__module__", "") == "__main__" for value in methods):
-            return kind.__name__
-        own = {name for name in getattr(stage, "__dict__", ()) if callable(getattr(kind, name, 0))}
-        if (own or kind is not type(stage)) and hasattr(kind, "predict"):
-            plain: Any = object.__new__(kind)
-            vars(plain).update({k: v for k, v in vars(stage).items() if k not in own})
-            if _differ(stage, plain, X):
-                return kind.__name__
-    return ""
+    changed = (replaced_class(stage, [X]) for stage in _stages(model))
+    return next((kind.__name__ for kind in changed if kind), "")
 
 
-def _differ(model: Any, other: Any, X: Any) -> bool:
-    made_up = np.random.default_rng(0).random((40, getattr(other, "n_features_in_", 1)))
-    for rows in (X, made_up):
-        with warnings.catch_warnings(action="ignore"), contextlib.suppress(Exception):
-            if not np.array_equal(other.predict(rows), model.predict(rows)):
-                return True
-    return False
+def replaced_class(model: Any, tables: Iterable[Any]) -> type | None:
+    """The library's class whose predictions, on these rows or made-up ones, this model changes."""
+    kind = next(each for each in type(model).__mro__ if each.__module__ != "__main__")
+    if not hasattr(kind, "predict"):
+        return None
+    methods = (value for base in kind.__mro__ for value in vars(base).values())
+    if any(getattr(value, "__module__", "") == "__main__" for value in methods):
+        return kind
+    own = {name for name in getattr(model, "__dict__", ()) if callable(getattr(kind, name, 0))}
+    if not own and kind is type(model):
+        return None
+    plain: Any = object.__new__(kind)
+    vars(plain).update({k: v for k, v in vars(model).items() if k not in own})
+    made_up = np.random.default_rng(0).random((40, getattr(plain, "n_features_in_", 1)))
+    pairs = ((_answers(model, X), _answers(plain, X)) for X in (made_up, *tables))
+    return (
+        kind
+        if any(len(a) != len(b) or not all(map(np.array_equal, a, b)) for a, b in pairs)
+        else None
+    )
+
+
+def _answers(model: Any, X: Any) -> list[Any]:
+    """Its predictions, its probabilities and its score on some labels, as far as it gives them."""
+    found = []
+    with warnings.catch_warnings(action="ignore"), contextlib.suppress(Exception):
+        found.append(model.predict(X))
+        found.append(model.score(X, np.roll(found[0], 1)))
+        found.append(model.predict_proba(X))
+    return found
 
 
 def is_fitted(model: Any) -> bool | None:

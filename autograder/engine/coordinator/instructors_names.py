@@ -8,7 +8,7 @@ from collections.abc import Collection
 from autograder.model.assignment import Assignment, Case, Question
 from autograder.source.cases import env_keys, names_used
 from autograder.source.imports import imported_names
-from autograder.source.names import defined_names, free_names
+from autograder.source.names import defined_names, free_names, read_names
 from autograder.source.parsing import parse_or_empty
 from autograder.source.process_use import why_live
 
@@ -17,7 +17,7 @@ _CUSTOMARY = {"np": "numpy", "pd": "pandas", "math": "math"}
 
 
 class InstructorsNames:
-    """The imports of the given cells and the solution, and the given functions that stand alone."""
+    """The imports of the given cells and the solution, and given functions and constants."""
 
     def __init__(self, assignment: Assignment) -> None:
         code = [c for c in (*assignment.handout, *assignment.solution) if c.kind == "code"]
@@ -42,10 +42,20 @@ class InstructorsNames:
         # Asking for these may be the question, so they count only once the student has the name.
         self._if_defined = {n: _import(n, t) for n, t in anywhere.items() if n not in self._code}
         self._is_bare = not code
+        read = {
+            name
+            for cell in code
+            for node in parse_or_empty(cell.source).body
+            if cell.role != "given" or not isinstance(node, ast.FunctionDef)
+            for name in read_names(node)
+        }
         self._needs: dict[str, tuple[str, ...]] = {}
         for node in (node for source in given for node in parse_or_empty(source).body):
             if isinstance(node, ast.FunctionDef) and set_by[node.name] == 1:
                 self._add_function(ast.Module([node], []), node.name, set_by)
+            # A constant that no cell reads, such as a tolerance, is there for the tests.
+            elif (name := _constant(node)) and set_by[name] == 1 and name not in read:
+                self._code[name] = ast.unparse(node)
 
     def _add_function(self, function: ast.Module, name: str, taken: Collection[str]) -> None:
         free = (each for each in free_names(function) if each != name)
@@ -67,6 +77,14 @@ class InstructorsNames:
         lines = [code for name, code in self._code.items() if name in wanted]
         conditional = wanted.intersection(self._if_defined).difference(undefined)
         return "\n".join([*(self._if_defined[name] for name in sorted(conditional)), *lines])
+
+
+def _constant(node: ast.stmt) -> str:
+    """The name that this statement sets to a number, or ""."""
+    match node:
+        case ast.Assign(targets=[ast.Name(id=name)], value=ast.Constant(value=int() | float())):
+            return name
+    return ""
 
 
 def _package(target: str) -> str:

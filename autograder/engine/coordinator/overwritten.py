@@ -7,11 +7,11 @@ from autograder.engine.coordinator.checkpoints import Checkpoint
 from autograder.engine.coordinator.plan import Plan, runs
 from autograder.model.cell import Cell
 from autograder.source.cases import words_in_tests
-from autograder.source.dependence import Origin, origins
-from autograder.source.names import defined_names, read_names
+from autograder.source.dependence import Origin, changed_names, origins
+from autograder.source.names import read_names
 from autograder.source.parsing import parse_or_empty
 
-_MOST_TRIES = 3
+_MOST_TRIES = 2
 
 
 def earlier_checkpoints(
@@ -38,8 +38,8 @@ def _before_each_overwrite(checkpoint: Checkpoint, cells: list[Cell], plan: Plan
         is_answered = bool(least) and have.keys() >= least.keys()
         if is_answered and cell.role == "answer" and not cell.continues:
             # A typed answer or a choice gets one guess, the last.
-            rebound = set(defined_names(cell.source, imports=False))
-            later = (defined_names(each.source) for each in cells[at : checkpoint.position])
+            rebound = changed_names(cell.source)
+            later = (changed_names(each.source) for each in cells[at : checkpoint.position])
             again = least.keys() & {name for names in later for name in names}
             computed = {name for name in least if Origin.TYPED < least[name] <= have[name]}
             if (

@@ -98,7 +98,7 @@ class Judge:
     def _run(self, request: m.RunSealed, laboratory: Laboratory) -> m.Verdict:
         session, case = self.sessions[request.session], request.case
         link = laboratory.link = session.link
-        link.begin_case(case.use)
+        link.begin_case(case.use, is_plain=case.plain)
         if case.uses_checks:
             vars(import_module("autograder.checks.experiments.lab"))["current"] = laboratory
         with self._as_new(session, case.source):
@@ -113,7 +113,7 @@ class Judge:
         scores = sys.modules.get("autograder.checks.core.scores")
         taken = scores.take_scores() if scores else ()
         if link.stopped:
-            return _UNREADABLE
+            return m.Verdict("broken", detail=link.refusal) if link.refusal else _UNREADABLE
         measured = tuple(Measurement(*astuple(each)) for each in taken)
         return msgspec.structs.replace(verdict, use=link.observed_use(), measurements=measured)
 

@@ -8,6 +8,7 @@ from typing import Any
 from autograder.engine.worker.transfer import classes
 from autograder.engine.worker.transfer.link import Link
 from autograder.engine.worker.transfer.standins import is_stand_in
+from autograder.engine.worker.transfer.values import RECORD_CLASSES
 
 _TYPE = "__type__"
 # A plain test uses these to look at the student's figures and functions.
@@ -39,12 +40,14 @@ def judge_names(link: Link, *, plain: bool) -> dict[str, Any]:
 
 def _type_of(value: Any) -> type:
     if not is_stand_in(value):
-        return type if isinstance(value, classes.CopiedClass) else type(value)
+        kind = type(value)
+        return type if issubclass(kind, classes.CopiedClass) else RECORD_CLASSES.get(kind, kind)
     return classes.known(value._description[1], unnamed=True) or value.__class__
 
 
 def _is_instance(value: Any, kinds: Any) -> bool:
-    return isinstance(value, kinds) or (is_stand_in(value) and issubclass(_type_of(value), kinds))
+    is_copy = is_stand_in(value) or type(value) in RECORD_CLASSES
+    return isinstance(value, kinds) or (is_copy and issubclass(_type_of(value), kinds))
 
 
 class _TypeCalls(ast.NodeTransformer):

@@ -43,6 +43,12 @@ class CopiedClass(type):
             raise AttributeError(f"type object {cls.__name__!r} has no attribute {name!r}")
         return getattr(original, name)
 
+    def __setattr__(cls, name: str, value: object) -> None:
+        if (original := original_of(cls)) is None or name.startswith(("__", "_abc_")):
+            super().__setattr__(name, value)
+        else:
+            setattr(original, name, value)
+
     def __call__(cls, /, *arguments: Any, **keywords: Any) -> Any:
         if (original := original_of(cls)) is None:
             raise TypeError("a sealed test can't make a subclass of the student's class")
@@ -61,7 +67,9 @@ def copy_class(lineage: Lineage, bases: list[type], original: object) -> type:
     """A class of the same name, with as many of the same bases as can be combined here."""
     _, module, name, _ = lineage
     held: list[object] = [None]  # Filled in last, since the bases' hooks look at a new class.
-    body = {"__module__": module, "__qualname__": name, "__original__": held}
+    body: dict[str, Any] = {"__module__": module, "__qualname__": name, "__original__": held}
+    if any(issubclass(base, BaseException) for base in bases):
+        body["__getattr__"] = _attribute_of_the_original
     made = CopiedClass(name.rpartition(".")[2], (), body)
     for count in range(len(bases), 0, -1):
         with contextlib.suppress(Exception):
@@ -74,6 +82,12 @@ def copy_class(lineage: Lineage, bases: list[type], original: object) -> type:
             break
     held[0] = original
     return made
+
+
+def _attribute_of_the_original(error: BaseException, name: str) -> Any:
+    if name.startswith("__") or "raised" not in vars(error):
+        raise AttributeError(name)
+    return getattr(vars(error)["raised"].original, name)
 
 
 def copy_exception(kind: Any, message: str, arguments: Any, attributes: Any) -> BaseException:

@@ -16,6 +16,7 @@ from autograder.engine.worker.transfer.surroundings import under
 from autograder.engine.worker.transfer.values import Encoder
 
 NAMESPACE_HANDLE = 1
+_MOST_TABLES = 12
 
 
 class Exports:
@@ -63,9 +64,9 @@ class Exports:
         return m.Applied(outcome[0], *parts)
 
     def _catch_up(self, unused: Iterable[int], changes: Any) -> None:
+        self.shared.apply(changes)
         for handle in unused:
             self.shared.remove(handle)
-        self.shared.apply(changes)
         self.shared.save_new()
 
     def _refer(self, value: object) -> list[object]:
@@ -78,11 +79,24 @@ class Exports:
         itself = self._lineage(value) if issubclass(kind, type) else None
         return [
             id(value),
-            self._lineage(kind),
+            self._lineage_of(value),
             _special_methods(kind),
             hashed,
             itself,
         ]
+
+    def _lineage_of(self, value: object) -> list[object]:
+        """Its class's lineage, unless it is a library's model with its predictions replaced."""
+        kind = type(value)
+        if not (hasattr(kind, "get_params") and models.is_customised(value)):
+            return self._lineage(kind)
+        from autograder.checks.models.introspection import replaced_class
+
+        tables = [v for v in self.namespace.values() if hasattr(type(v), "ndim") and v.ndim == 2]
+        if (library := replaced_class(value, tables[-_MOST_TABLES:])) is None:
+            return self._lineage(kind)
+        bases = [self._lineage(base) for base in library.__bases__ if base is not object]
+        return [-id(kind), "__main__", f"Changed{library.__name__}", bases]
 
     def _lineage(self, kind: Any) -> list[object]:
         self.objects[id(kind)] = kind
@@ -99,7 +113,7 @@ def _special_methods(kind: Any) -> tuple[str, ...]:
 def _facts(error: BaseException) -> tuple[object, ...]:
     lacking = error.name if isinstance(error, NameError | ImportError) else None
     place = next(reversed(places(error)), None)
-    return type(error), describe(error), error.args, dict(vars(error)), place, lacking or ""
+    return error, type(error), describe(error), error.args, dict(vars(error)), place, lacking or ""
 
 
 class _Unpickler(pickle.Unpickler):

@@ -18,7 +18,7 @@ def take_apart(value: Any) -> list[Any] | None:
     if kind is pd.MultiIndex:
         return ["levels", [value.get_level_values(level) for level in range(value.nlevels)]]
     if issubclass(kind, pd.Index):
-        return ["index", _contents(value), value.name]
+        return ["index", _contents(value), value.name, getattr(value, "freqstr", None)]
     if kind is pd.Categorical:
         return ["categories", value.codes, value.categories, bool(value.ordered)]
     if issubclass(kind, pd.api.extensions.ExtensionArray):
@@ -66,8 +66,11 @@ def put_together(parts: list[Any]) -> Any:
             return pd.RangeIndex.from_range(positions, name)
         case ["levels", levels]:
             return pd.MultiIndex.from_arrays(levels)
-        case ["index", contents, name]:
-            return pd.Index(contents, _dtype(contents), name=name, tupleize_cols=False)
+        case ["index", contents, name, frequency]:
+            index = pd.Index(contents, _dtype(contents), name=name, tupleize_cols=False)
+            if frequency and not isinstance(index, pd.PeriodIndex):
+                index.freq = frequency
+            return index
         case ["categories", codes, categories, ordered]:
             return pd.Categorical.from_codes(codes, categories, ordered)
         case ["extension", items, str(dtype)]:

@@ -38,6 +38,8 @@ class Raised:
     place: tuple[int, int] | None
     # The name or module that was missing, if that is what went wrong.
     lacking: str
+    # The stand-in for the exception itself.
+    original: object = None
 
 
 class Link:
@@ -66,8 +68,11 @@ class Link:
         self._computed: set[int] = set()
         self.begin_case(SolutionUse())
 
-    def begin_case(self, use: SolutionUse) -> None:
-        self.use = use
+    def begin_case(self, use: SolutionUse, *, is_plain: bool = False) -> None:
+        self.use, self.is_plain = use, is_plain
+        # Why the test can't go on in the judge, if it can't.
+        self.refusal = ""
+        self._seeded: set[str] = set()
         self.stopped = self.used_operators = self._called = False
 
     def observed_use(self) -> SolutionUse:
@@ -78,7 +83,9 @@ class Link:
         for_data = for_data or label in self.use.data
         stand_in, before = partial(self._stand_in, label, for_data), self._objects_decoded
         try:
-            value = Decoder(stand_in, self.shared, self.libraries, self._attach).decode(data)
+            value = Decoder(
+                stand_in, self.shared, self.libraries, self._attach, self._class_named
+            ).decode(data)
             self.shared.save_new()
         except Exception as error:
             self.stopped = True
@@ -119,12 +126,18 @@ class Link:
         return result
 
     def _request(self, function: Callable[..., Any], arguments: Any, sharing: bool) -> bytes:
-        modes = surroundings.current_modes(self.before_call())
-        unused = self.shared.remove_unused() if sharing else []
+        self._seeded.update(just_seeded := self.before_call())
+        modes = surroundings.current_modes(just_seeded, self._seeded)
+        # In this order, since a test may change a list that it doesn't keep: `a.items.append(1)`.
         changes = self.shared.changes() if sharing else ()
+        unused = self.shared.remove_unused() if sharing else []
         request = io.BytesIO()
         pickler = _Pickler(request, self.shared if sharing else None)
         pickler.dump((sharing, modes, tuple(unused), changes, function, arguments))
+        if pickler.stream and self.is_plain:
+            self.refusal = f"it hands over a {pickler.stream}, of which only a copy would be used"
+            self.stopped = True
+            raise Stopped
         # A second pickle refers to the first, so the student's process learns which copy is which.
         new = tuple((next(self._own_handles), value) for value in pickler.mutable.values())
         pickler.shared = None
@@ -159,6 +172,9 @@ class Link:
             )
         return self._classes[handle]
 
+    def _class_named(self, description: list[Any]) -> type:
+        return self.class_of(description[4])
+
     def _bare(self, handle: int, label: str) -> StandIn:
         methods = ["__call__", "__getitem__", "__iter__", "__len__"]
         lineage = [0, "builtins", "object", []]
@@ -183,10 +199,16 @@ def _in_checks() -> bool:
 
 
 def _exception(
-    kind: Any, message: str, arguments: Any, attributes: Any, place: Any, lacking: str
+    original: Any,
+    kind: Any,
+    message: str,
+    arguments: Any,
+    attributes: Any,
+    place: Any,
+    lacking: str,
 ) -> BaseException:
     error = classes.copy_exception(kind, str(message), arguments, attributes)
-    vars(error)["raised"] = Raised(place and (int(place[0]), int(place[1])), str(lacking))
+    vars(error)["raised"] = Raised(place and (int(place[0]), int(place[1])), str(lacking), original)
     return error
 
 
@@ -197,6 +219,8 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
         super().__init__(file, protocol=4)  # Under this one, a copied array owns its memory.
         self.shared = shared
         self.mutable: dict[int, object] = {}
+        # The class of an object whose state we can't keep alike, if there is one.
+        self.stream = ""
         self._libraries_own: set[int] = set()
 
     def persistent_id(self, value: Any) -> int | None:
@@ -211,7 +235,9 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
             return None
         if handle := self.shared.handles.get(id(value)):
             return handle
-        if kind is FunctionType and "<" in value.__qualname__:
+        if issubclass(kind, io.IOBase | Iterator):
+            self.stream = kind.__name__
+        elif kind is FunctionType and "<" in value.__qualname__:
             # It goes with its globals, and a library's must outlast this student unchanged.
             if "-packages" in value.__code__.co_filename:
                 self._libraries_own.update(map(id, value.__globals__.values()))

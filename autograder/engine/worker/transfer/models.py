@@ -2,6 +2,7 @@
 
 import sys
 from importlib import import_module
+from types import FunctionType
 from typing import Any
 
 # These predict in NumPy alone, so no forged state can reach compiled code.
@@ -25,9 +26,7 @@ def are_as_installed() -> bool:
 
 def take_apart(model: Any) -> list[Any] | None:
     kind = type(model)
-    if kind.__module__ not in (*_PLAIN, _NEIGHBORS) or _overrides_methods(kind, vars(model)):
-        return None
-    if any(_is_foreign(each) for base in kind.__mro__[:-1] for each in vars(base).values()):
+    if kind.__module__ not in (*_PLAIN, _NEIGHBORS) or is_customised(model):
         return None
     if kind.__module__ in _PLAIN:
         return [kind.__module__, kind.__name__, vars(model)]
@@ -43,9 +42,12 @@ def take_apart(model: Any) -> list[Any] | None:
     return [kind.__module__, kind.__name__, state]
 
 
-def _is_foreign(attribute: object) -> bool:
-    """Whether it is a method that the notebook has put into a library's class."""
-    return callable(attribute) and getattr(attribute, "__module__", None) == "__main__"
+def is_customised(model: Any) -> bool:
+    """Whether the notebook has put code of its own into the model, its class or a base of that."""
+    members = (each for base in type(model).__mro__[:-1] for each in vars(base).values())
+    if any(type(each) is FunctionType and each.__module__ == "__main__" for each in members):
+        return True
+    return _overrides_methods(type(model), getattr(model, "__dict__", {}))
 
 
 def _is_as_fitted(model: Any) -> bool:

@@ -2,12 +2,14 @@
 
 import contextlib
 import io
+import pickle
 import random
 import sys
 import warnings
-from collections.abc import Collection, Iterator
+import zlib
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -21,14 +23,35 @@ class Modes:
     numpy_errors: Any
     # By library: the state of each global generator that the test has just seeded.
     generators: dict[str, Any]
+    # The libraries whose generators the test has seeded, and so may be watching.
+    watched: tuple[str, ...]
     with_gradients: bool
 
 
-def current_modes(seeded: Collection[str]) -> Modes:
+def current_modes(just_seeded: Collection[str], seeded: Collection[str]) -> Modes:
     torch = sys.modules.get("torch")
-    getters: dict[str, Any] = {"random": random.getstate, "numpy": np.random.get_state}
-    states = {name: (getters.get(name) or sys.modules[name].get_rng_state)() for name in seeded}
-    return Modes(np.geterr(), states, torch is None or torch.is_grad_enabled())
+    states = {name: _generator(name).get() for name in just_seeded}
+    return Modes(np.geterr(), states, tuple(sorted(seeded)), not torch or torch.is_grad_enabled())
+
+
+class _Generator(NamedTuple):
+    get: Callable[[], Any]
+    set: Callable[[Any], object]
+    seed: Callable[[int], object]
+
+    def digest(self) -> int:
+        state = self.get()
+        return zlib.crc32(pickle.dumps(state.numpy() if hasattr(state, "numpy") else state))
+
+
+def _generator(library: str) -> _Generator:
+    """A library's global generator."""
+    if library == "random":
+        return _Generator(random.getstate, random.setstate, vars(random)["_inst"].seed)
+    if library == "numpy":
+        return _Generator(np.random.get_state, np.random.set_state, vars(np.random.mtrand)["seed"])
+    own = sys.modules[library].default_generator
+    return _Generator(own.get_state, own.set_state, own.manual_seed)
 
 
 class _Printed(io.StringIO):
@@ -46,10 +69,10 @@ class _Printed(io.StringIO):
 @contextlib.contextmanager
 def under(modes: Modes, said: list[Any]) -> Iterator[None]:
     """In the student's process: take on the modes, and put what the block said in `said`."""
-    setters: dict[str, Any] = {"random": random.setstate, "numpy": np.random.set_state}
     torch = sys.modules.get("torch")
     for name, state in modes.generators.items():
-        (setters.get(name) or sys.modules[name].set_rng_state)(state)
+        _generator(name).set(state)
+    before = {name: _generator(name).digest() for name in modes.watched}
     out, errors = _Printed(), _Printed()
     with (
         np.errstate(**modes.numpy_errors),
@@ -63,10 +86,15 @@ def under(modes: Modes, said: list[Any]) -> Iterator[None]:
         finally:
             texts = (each.getvalue().encode(errors="replace") for each in (out, errors))
             said += (*texts, tuple((w.category, str(w.message)) for w in warned[:_MOST_WARNINGS]))
+            after = {name: _generator(name).digest() for name in before}
+            said.append(tuple(after.items() - before.items()))
 
 
-def repeat(out: bytes, errors: bytes, warned: tuple[tuple[type[Warning], str], ...]) -> None:
-    """In the judge: print and warn as the student's code did."""
+def repeat(out: bytes, errors: bytes, warned: Any, drawn: Any) -> None:
+    """In the judge: print, warn and disturb the generators as the student's code did."""
+    for name, digest in drawn:
+        # Not to the student's own state, which could make the test's next inputs all zeros.
+        _generator(name if name in ("random", "torch") else "numpy").seed(int(digest) % 2**32)
     for stream, text in ((sys.stdout, out), (sys.stderr, errors)):
         if text:
             stream.write(text.decode(errors="replace"))

@@ -8,9 +8,11 @@ from collections.abc import Callable, Container, Iterable
 from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from fractions import Fraction
+from functools import lru_cache
 from importlib import import_module
 from pathlib import Path
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import msgspec
 import numpy as np
@@ -120,7 +122,13 @@ class Encoder:
         if issubclass(kind, float | str):
             return ["atom", (float.__float__ if issubclass(kind, float) else str.__str__)(value)]
         if issubclass(kind, tuple) and _is_bare_record(kind):
-            return ["record", kind.__name__, list(value._fields), self._each(value)]
+            return [
+                "record",
+                kind.__name__,
+                list(value._fields),
+                self._each(value),
+                self.refer(kind),
+            ]
         if kind in _FROM_TEXT:
             return ["text", kind.__name__, str(value)]
         if kind in _FROM_FIELDS:
@@ -158,6 +166,16 @@ def _is_bare_record(kind: type) -> bool:
     return hasattr(kind, "_asdict") and own == set(getattr(kind, "_fields", "?"))
 
 
+# By the class of a named tuple's copy: the class that a test should take it for.
+RECORD_CLASSES: WeakKeyDictionary[type, type] = WeakKeyDictionary()
+
+
+@lru_cache(maxsize=64)
+def _record(name: str, fields: tuple[str, ...], original: Any) -> Any:
+    RECORD_CLASSES[kind := namedtuple(name, fields, rename=True)] = original  # type: ignore[misc]
+    return kind
+
+
 @dataclass(frozen=True)
 class Decoder:
     """Decodes what an `Encoder` made, or raises. `stand_in` is given what `refer` returned."""
@@ -167,6 +185,7 @@ class Decoder:
     libraries: Container[str] = ()
     # Links a computed tensor to its original, which is given as by `refer`.
     attach: Callable[[Any, Any], Any] = lambda tensor, original: tensor
+    class_named: Callable[[Any], Any] = lambda description: tuple
 
     def decode(self, data: bytes) -> Any:
         return self._rebuild(msgspec.msgpack.decode(data))
@@ -239,8 +258,8 @@ class Decoder:
                 return deque(each(items), longest)
             case ["defaultdict", str(default), items]:
                 return defaultdict(_DEFAULTS[default], self._rebuild(items))
-            case ["record", str(name), list(fields), list(items)]:
-                return namedtuple(name, fields, rename=True)(*each(items))
+            case ["record", str(name), list(fields), list(items), description]:
+                return _record(name, tuple(fields), self.class_named(description))(*each(items))
             case ["text", str(name), str(text)]:
                 return {kind.__name__: parse for kind, parse in _FROM_TEXT.items()}[name](text)
             case ["fields", str(name), list(fields)]:

@@ -78,8 +78,8 @@ def _is_arithmetic(function: str) -> bool:
 
 
 _CONVERSIONS = frozenset({
-    "int", "float", "str", "bool", "list", "tuple", "set", "round", "array", "asarray", "float64", "int64",
-    "tensor", "Series", "make_array",
+    "int", "float", "str", "bool", "list", "tuple", "set", "round", "array", "asarray", "float64",
+    "int64", "tensor", "Series", "make_array",
 })  # fmt: skip
 
 

@@ -82,7 +82,8 @@ def test_an_answer_of_an_unusual_type_keeps_its_marks(engine, homework):
     ("answer", "score"),
     [
         (
-            "class M(GaussianNB):\n  def predict(s, X): return super().predict(X)\nm = M().fit(X, y)",
+            "class M(GaussianNB):\n  def predict(s, X): return super().predict(X)\n"
+            "m = M().fit(X, y)",
             1,
         ),
         ("class M(GaussianNB):\n  def predict(s, X): return y\nm = M()", 0),

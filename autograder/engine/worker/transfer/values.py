@@ -172,7 +172,7 @@ RECORD_CLASSES: WeakKeyDictionary[type, type] = WeakKeyDictionary()
 
 @lru_cache(maxsize=64)
 def _record(name: str, fields: tuple[str, ...], original: Any) -> Any:
-    RECORD_CLASSES[kind := namedtuple(name, fields, rename=True)] = original  # type: ignore[misc]
+    RECORD_CLASSES[kind := namedtuple(name, fields, rename=True)] = original
     return kind
 
 

@@ -120,7 +120,10 @@ class Auditor:
             found += verdicts.on_answer(name, answer, results[name])
         names = tuple(question.name for question in assignment.questions if question.cases)
         fixed = tuple(name for name in names if name in self._fixed)
-        return Audit(assignment.name, names, tuple(found), (), fixed, (), self._answers.path)
+        modules = tuple(path for path in assignment.student_files if path.endswith(".py"))
+        return Audit(
+            assignment.name, names, tuple(found), (), fixed, (), self._answers.path, modules
+        )
 
     def _grade_listed(self) -> dict[str, Result]:
         listed = self._answers.listed

@@ -49,6 +49,8 @@ class Audit:
     # Acceptances that match no survivor. They don't fail the audit.
     stale: tuple[Acceptance, ...]
     answers_path: Path
+    # The modules that students write, of which no mutants are made.
+    modules: tuple[str, ...] = ()
 
     @property
     def wrong_verdicts(self) -> tuple[Verdict, ...]:

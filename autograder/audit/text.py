@@ -110,6 +110,8 @@ def _closing(audit: Audit) -> str:
         f"Of {len(audit.mutants)} mutants, {count['caught']} failed a test, {count['crashed']} "
         f"crashed, {count['no_effect']} changed no result and {count['accepted']} are accepted."
     )
+    if audit.modules:
+        mutants += f"\nNo mutants were made of {', '.join(audit.modules)}."
     if audit.clean:
         return f"{mutants}\nThe audit is clean."
     return (

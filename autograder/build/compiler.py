@@ -16,6 +16,7 @@ from autograder.build.inputs.imports import (
     installed_imports,
     with_imports,
 )
+from autograder.build.inputs.modules import is_marked, sort_files, with_module_answers
 from autograder.build.inputs.source_notebook import (
     errors_located_at,
     notes_or_raise,
@@ -25,6 +26,7 @@ from autograder.build.inputs.source_notebook import (
 from autograder.build.inputs.support import place_private_files, read_support, seal
 from autograder.build.lint.leaks import leaks
 from autograder.build.lint.markers import surviving_markers
+from autograder.build.lint.modules import unsound_starters
 from autograder.build.lint.removals import incomplete_removals
 from autograder.build.lint.unsound_tests import unsound_tests
 from autograder.build.otter.settings import with_grading_settings
@@ -32,6 +34,7 @@ from autograder.errors import BuildError
 from autograder.model.assignment import Assignment, Question
 from autograder.model.cell import Cell
 from autograder.model.settings import read_settings
+from autograder.source.module_repair import module_text
 from autograder.source.names import defined_names
 
 if TYPE_CHECKING:
@@ -94,13 +97,19 @@ def compile_source(path: Path, engine: "Engine | None" = None) -> Compiled:
         given = read_support(path.parent, config.files, "files")
         private = read_support(path.parent, config.autograder_files, "autograder_files")
         own = read_support(path.parent, config.student_files, "student_files")
+    files = sort_files(config, given, own)
+    given, own = files.given, files.own
     notebook, handout_cells = finish_notebook(draft, draft.student)
     assignment = _assembled(draft, handout_cells, given, private, own)
 
-    diagnostics = [*surviving_markers(draft.cells), *incomplete_removals(draft)]
+    diagnostics = [
+        *surviving_markers(draft.cells),
+        *incomplete_removals(draft, assignment.module_answers),
+    ]
+    diagnostics += [*files.diagnostics, *unsound_starters(assignment)]
     diagnostics += unsound_tests(draft, assignment)
     notes = [*draft.notes, *notes_or_raise(path, diagnostics)]
-    notes += notes_or_raise(path, leaks(draft, notebook, given, private))
+    notes += notes_or_raise(path, leaks(draft, notebook, given, private, assignment))
     # While the engine is still warming up: this fills a cache that the requirements need.
     versions = library_versions(distributions(assignment.imports))
     assignment = replace(assignment, versions=versions)
@@ -129,12 +138,23 @@ def _assembled(
         files=given,
         student_files=tuple(own),
         solution_files=own,
+        starter_files=_starters(draft, own),
         settings=read_settings(draft.path.parent / SETTINGS_FILE),
     )
     with errors_located_at(draft.path, doing="`generate`"):
         assignment = with_grading_settings(assignment, draft.config.grading)
     unseen = {path: data for path, data in private.items() if path not in given | own}
-    return with_imports(place_private_files(assignment, unseen))
+    return with_module_answers(with_imports(place_private_files(assignment, unseen)))
+
+
+def _starters(draft: Draft, own: dict[str, bytes]) -> dict[str, bytes]:
+    from autograder.build.otter.modules import without_solutions
+
+    starters = {}
+    for path in (path for path in own if is_marked(path, own[path])):
+        with errors_located_at(draft.path, doing=path):
+            starters[path] = without_solutions(module_text(own[path])).encode()
+    return starters
 
 
 def _with_defines(question: Question, solution: list[Cell]) -> Question:

@@ -14,6 +14,7 @@ def command(notebook: Path, files: tuple[Path, ...]) -> None:
 
     Save the notebook first, and keep it in the folder where you unpacked handout.zip. FILES are
     data files of your own that you will hand in with it. Nothing in the folder is changed.
+    If you will hand in only your module, name that in place of NOTEBOOK.
 
     The exit code is 0 if every public test passes, and 1 if not.
     """

@@ -5,7 +5,7 @@ import os
 from pathlib import Path
 
 from autograder.errors import InputError
-from autograder.gradebook import write_atomically
+from autograder.gradebook import Gradebook, write_atomically
 
 # In the graded folder: the digest of each file that was exported from it, one to a line.
 EXPORTED = ".exported"
@@ -18,6 +18,19 @@ def check_free(path: Path, folder: Path) -> None:
             f"{path} would be overwritten, and it is not an unchanged export of these grades. "
             "Give --out another name, or move that file away."
         )
+
+
+def check_not_ours(path: Path, book: Gradebook) -> None:
+    """Refuse a place that `grade` writes to, since it would set the export aside."""
+    folders = (book.result_path("_").parent, book.feedback_path("_").parent, book.made.aside)
+    # Some systems ignore letter case.
+    wanted = Path(str(path.resolve()).casefold())
+    for place in (*folders, *book.class_files):
+        if wanted.is_relative_to(str(place.resolve()).casefold()):
+            raise InputError(
+                f"{path} can't be used, because `autograder grade` manages {place}. "
+                f"Give --out another place, such as {book.folder / 'for-the-lms.csv'}."
+            )
 
 
 def remember(written: Path, folder: Path) -> None:

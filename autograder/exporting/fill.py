@@ -8,7 +8,7 @@ from pathlib import Path
 from autograder import report
 from autograder.errors import InputError
 from autograder.exporting.column import column_points, find_column, uses_decimal_comma
-from autograder.exporting.destination import check_free, remember
+from autograder.exporting.destination import check_free, check_not_ours, remember
 from autograder.exporting.feedback_files import in_format
 from autograder.gradebook import Gradebook, Standing, is_unfinished, replacing
 from autograder.lms import ClassTable, Roster, read_class_table, system_named
@@ -84,6 +84,7 @@ def _check_destination(out: Path, pages: Path, sheet: ClassTable, book: Gradeboo
     if _is_workbook(out) and not sheet.table.sheet:
         raise InputError(f"{sheet.table.path} is not a workbook. End --out in .csv, not .xlsx.")
     check_free(out, book.folder)
+    check_not_ours(out, book)
     check_free(pages, book.folder)
 
 
@@ -126,7 +127,7 @@ def _fill(
             skipped.append((person.label, "excused"))
         elif reason := system_named(sheet.lms).reserved_cells.get(cell.casefold()):
             skipped.append((person.label, reason))
-        elif why := _why_not(book, work[person]):
+        elif why := _why_not(work[person]):
             skipped.append((person.label, f'{why}; the cell keeps its "{cell}"' if cell else why))
         else:
             [standing] = work[person]
@@ -136,7 +137,7 @@ def _fill(
     return values, returned, skipped
 
 
-def _why_not(book: Gradebook, work: list[Standing]) -> str:
+def _why_not(work: list[Standing]) -> str:
     if not work:
         return "missing"
     if len(work) > 1:
@@ -147,11 +148,10 @@ def _why_not(book: Gradebook, work: list[Standing]) -> str:
         return f"not graded: {standing.reason}"
     if standing.outdated or standing.lateness.days is None:
         return "; ".join(standing.attention)
+    if changed := [question.name for question in standing.questions if question.mark_waits]:
+        return f"marked in another version: look at {', '.join(changed)} in `autograder review`"
     if standing.unmarked:
         return f"not fully marked: {', '.join(standing.unmarked)}"
-    changed = [question.name for question in standing.questions if question.answer_changed]
-    if changed and len({version.digest for version in book.history.versions(standing.student)}) > 1:
-        return f"marked in another version: look at {', '.join(changed)} in `autograder review`"
     return "" if standing.possible else "the assignment is worth no points"
 
 

@@ -153,12 +153,18 @@ class QuestionStanding(Struct, frozen=True, gc=False):
     failed: tuple[str, ...]
     mark: Mark | None
     comments: tuple[Comment, ...]
-    # The answer, or what it is worth, changed after it was marked. The mark still counts.
+    # The answer, or what it is worth, changed after it was marked. If the student has
+    # handed in another answer, there is no score until the mark is saved again.
     answer_changed: bool
     # Hand this to `set_mark`, which refuses it once the mark or the answer has changed.
     revision: str
     # What the comments' points were added to.
     start: float | None = None
+
+    @property
+    def mark_waits(self) -> bool:
+        """Whether its mark was given to an earlier answer, and so doesn't count."""
+        return self.answer_changed and self.score is None
 
     @property
     def has_marked_score(self) -> bool:

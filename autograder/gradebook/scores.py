@@ -27,9 +27,13 @@ def standing_of(
     marks: Mapping[str, StoredMark],
     comments: Mapping[int, Comment],
     lateness: Lateness,
+    *,
+    has_other_versions: bool,
 ) -> Standing:
     questions = tuple(
-        _question_standing(question, entry, marks.get(question.name, UNMARKED), comments)
+        _question_standing(
+            question, entry, marks.get(question.name, UNMARKED), comments, has_other_versions
+        )
         for question in config.assignment.questions
     )
     scores = [question.score for question in questions]
@@ -56,7 +60,11 @@ def standing_of(
 
 
 def _question_standing(
-    question: Question, entry: GradebookEntry, stored: StoredMark, comments: Mapping[int, Comment]
+    question: Question,
+    entry: GradebookEntry,
+    stored: StoredMark,
+    comments: Mapping[int, Comment],
+    has_other_versions: bool,
 ) -> QuestionStanding:
     outcome = entry.outcomes.get(question.name, NOT_RUN)
     score = start = outcome.score
@@ -66,8 +74,10 @@ def _question_standing(
     if mark:
         used = tuple(comments[id] for id in mark.comment_ids if id in comments)
         changed = (stored.answer, stored.possible) != (outcome.answer, question.points)
+        if has_other_versions and stored.answer != outcome.answer:
+            score = None  # It was given to other text, so a person must look again.
         # A mark on an earlier file says nothing about one that can't be read.
-        if entry.status == "graded" or not changed:
+        elif entry.status == "graded" or not changed:
             if mark.points is not None:
                 start = mark.points
             elif start is None and stored.start and used:

@@ -30,6 +30,7 @@ from autograder.model.cell import Cell
 from autograder.model.people import id_key
 from autograder.model.result import Result
 
+_VERSIONS = "SELECT count(DISTINCT digest) FROM versions WHERE student = ?"
 _ENTRIES = "SELECT counted.student, entry FROM counted JOIN versions ON versions.id = version"
 
 
@@ -250,4 +251,7 @@ class GradebookView:
         for entry in map(class_list.with_warnings, entries):
             name, lateness = class_list.describe(entry)
             own = marks.get(entry.student, {})
-            yield standing_of(entry, name, class_list.config, own, comments, lateness)
+            several = bool(own) and self.store.run(_VERSIONS, entry.student)[0][0] > 1
+            yield standing_of(
+                entry, name, class_list.config, own, comments, lateness, has_other_versions=several
+            )

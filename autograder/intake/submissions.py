@@ -8,6 +8,7 @@ from autograder.intake.matching.handout import index_handout, text_key
 from autograder.intake.matching.otter_calls import only_otter
 from autograder.intake.matching.restoring import rewritten_as
 from autograder.intake.reading.choosing import choose
+from autograder.intake.reading.modules import chosen_copy, copies_of_modules, module_notes
 from autograder.intake.reading.side_files import files_beside, unpack
 from autograder.model.assignment import Assignment
 from autograder.model.cell import Cell
@@ -23,11 +24,17 @@ def read_submission(student: str, files: Mapping[str, bytes], assignment: Assign
     refused_zips: list[str] = []
     try:
         unpacked, refused_zips = unpack(files, assignment)
-        work, passed_over = choose(unpacked, assignment)
+        copies = copies_of_modules(unpacked, assignment)
+        work, passed_over = choose(unpacked, assignment, copies)
+        chosen = {
+            wanted: chosen_copy(wanted, paths, unpacked, assignment, work.path)
+            for wanted, paths in copies.items()
+        }
     except InputError as error:
         return Submission(student, unreadable=(refused_zips or [str(error)])[0])
     cells = match_cells(work.document.cells, assignment)
-    beside, left_out = files_beside(work.path, unpacked, assignment)
+    beside, left_out = files_beside(work.path, unpacked, assignment, chosen)
+    left_out = [*module_notes(chosen, copies, unpacked), *left_out]
     questions = {question.name for question in assignment.questions}
     return Submission(
         student,

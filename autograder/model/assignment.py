@@ -78,6 +78,10 @@ class Assignment:
     student_files: tuple[str, ...] = ()
     # The solution's own copies of those.
     solution_files: dict[str, bytes] = field(default_factory=dict)
+    # The modules among them as students get them, with the marked solutions taken out.
+    starter_files: dict[str, bytes] = field(default_factory=dict)
+    # By question: the parts of those modules that answer it, such as "net.py:Net.loss".
+    module_answers: dict[str, tuple[str, ...]] = field(default_factory=dict)
     # What the solution drew when it was built, by question. Only markers see it.
     solution_plots: dict[str, tuple[Output, ...]] = field(default_factory=dict)
     settings: Settings = field(default_factory=Settings)

@@ -22,3 +22,6 @@ class Cell:
     continues: bool = False
     # Images pasted into a Markdown cell, as (name, data: URL).
     attachments: tuple[tuple[str, str], ...] = ()
+    # In a result, a piece of one of the student's modules: its path, and where the piece starts.
+    file: str = ""
+    first_line: int = 1

@@ -6,6 +6,7 @@ from autograder.gradebook import Gradebook, QuestionStanding, Standing
 from autograder.gradebook.entries import answer_digest
 from autograder.model.assignment import Assignment
 from autograder.model.result import CellError, CellRun, Result
+from autograder.source.module_cells import module_cells
 from autograder.source.names import assigned_names
 
 NOT_ANSWERED = "not answered"
@@ -58,7 +59,8 @@ def _is_blank(answer: QuestionStanding, is_untouched: bool) -> bool:
 
 
 def _untouched_digests(assignment: Assignment) -> dict[str, str]:
-    handout = Result("", "graded", (), cells=tuple(map(CellRun, assignment.handout)))
+    cells = (*assignment.handout, *module_cells(assignment, {}))
+    handout = Result("", "graded", (), cells=tuple(map(CellRun, cells)))
     return {
         question.name: answer_digest(handout, question.name) for question in assignment.questions
     }

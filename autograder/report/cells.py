@@ -68,7 +68,7 @@ def _blocks(run: CellRun, deadline: float) -> Iterator[Markup]:
 
 def source_html(cell: Cell, error_line: int = 0) -> Markup:
     if cell.kind == "code":
-        return highlight(cell.source, error_line)
+        return highlight(cell.source, error_line, cell.first_line)
     render = _shared_prose if cell.role == "given" else _prose
     return render(cell.source, cell.attachments)
 

@@ -34,11 +34,14 @@ def _coloured(token: re.Match[str]) -> str:
 
 
 @lru_cache(maxsize=256)
-def highlight(source: str, error_line: int = 0) -> Markup:
+def highlight(source: str, error_line: int = 0, first_line: int = 1) -> Markup:
     """`source` as a block with numbered lines, `error_line` marked."""
     escaped = html.escape(printable(abridged(source, MAX_SHOWN)).rstrip(), quote=False)
     lines = "".join(
         f'<span class="line{" faulty" if number == error_line else ""}">{line}\n</span>'
         for number, line in enumerate(_TOKEN.sub(_coloured, escaped).split("\n"), 1)
     )
-    return Markup(f'<pre class="code">{lines}</pre>')
+    # A page allows no style attribute, so empty elements advance the line counter.
+    hundreds, ones = divmod(first_line - 1, 100)
+    skipped = '<i class="hundred"></i>' * hundreds + "<i></i>" * ones
+    return Markup(f'<pre class="code">{skipped}{lines}</pre>')

@@ -54,7 +54,11 @@ def _read_class(gradebook: Gradebook, students: list[str]) -> list[Work]:
     for student in students:
         result = gradebook.result(student)
         files = _unpacked(gradebook.files(student), assignment) if result.cells else {}
-        works.append(reader.read((run.cell for run in result.cells), _modules(files, assignment)))
+        works.append(
+            reader.read(
+                (run.cell for run in result.cells if not run.cell.file), _modules(files, assignment)
+            )
+        )
         saved.append(saved_lines(files))
         runs_giving.update(values_when_run(result))
     for work, lines in zip(works, saved, strict=True):

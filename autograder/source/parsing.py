@@ -41,6 +41,16 @@ def parse_or_explain(source: str) -> ast.Module | str:
         return str(error)
 
 
+def compile_error(source: str) -> SyntaxError | None:
+    """Why Python would refuse `source` as a module, in which magics mean nothing."""
+    try:
+        with _FILTERS_LOCK, warnings.catch_warnings(action="ignore"):
+            compile(source, "<module>", "exec", dont_inherit=True)
+    except _UNPARSABLE as error:
+        return error if isinstance(error, SyntaxError) else SyntaxError(str(error))
+    return None
+
+
 def _tree(source: str) -> ast.Module:
     python = source
     try:

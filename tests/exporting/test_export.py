@@ -159,6 +159,16 @@ def test_the_graded_folder_is_not_written_over(tmp_path, name):
         export(tmp_path / "out", tmp_path / "lms.csv", "HW 1", tmp_path / "out" / name)
 
 
+@pytest.mark.parametrize(
+    "name", ["results/lms.csv", "results/7.json", "Feedback/a.csv", "set-aside/a.csv"]
+)
+def test_an_export_never_goes_where_it_would_be_set_aside(tmp_path, name):
+    exported(tmp_path, "canvas", CANVAS)
+    with pytest.raises(InputError, match="`autograder grade` manages"):
+        export(tmp_path / "out", tmp_path / "lms.csv", "HW 1", tmp_path / "out" / name)
+    assert not (tmp_path / "out" / name).exists()
+
+
 def test_a_windows_csv_keeps_its_bytes(tmp_path):
     text = CANVAS.replace("Two,", "Müller–Šimek,")  # noqa: RUF001
     done = exported(tmp_path, "canvas", text.format(""), encoding="cp1252")

@@ -50,7 +50,7 @@ def test_a_class_is_graded_and_then_only_what_changes(tmp_path):
     run = grade(tests, [class_ / "right.ipynb", hand_in(tmp_path / "tardy.ipynb", "x = 1")], out)
     assert (run.graded, run.unchanged) == (2, 2)
     assert [(m.student, m.before, m.after, m.why) for m in run.score_changes] == [
-        ("right", 1.5, 0.5, "new submission (q1 1 to 0)")
+        ("right", 1.5, 0, "new submission (q1 1 to 0, q2 0.5 to none)")
     ]
     assert (out / "results/other.json").stat().st_mtime_ns == written
     assert json.loads((out / "results/right.json").read_text())["questions"][1]["answer_changed"]

@@ -120,7 +120,9 @@ def test_a_mark_on_another_version_is_not_exported_until_it_is_confirmed(run, tm
     (tmp_path / "class.csv").write_text("name,username,HW\nAlex A,alex,\n")
     done = export("out", "class.csv", "HW", "filled.csv", points=2)
     assert done.filled == 0 and "marked in another version: look at q2" in done.skipped[0][1]
+    assert "Not marked yet" in (tmp_path / "out/feedback/alex.html").read_text()
     with Gradebook("out") as book:
+        assert book.standing("alex").unmarked == ("q2",)
         book.set_mark("alex", "q2", Mark(0.5))
     assert export("out", "class.csv", "HW", "filled.csv", points=2).filled == 1
 

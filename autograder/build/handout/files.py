@@ -35,6 +35,9 @@ _ON_COLAB = """\
 2. Upload `handout.zip` in the Files pane on the left. Do so again in each new session.
 3. Run the cells from the top.
 """
+_IN_MODULES = """
+Write your code in {}, and hand that in too. Save it before you run a check.
+"""
 _ALWAYS_REQUIRED = ("jupyterlab", REQUIREMENT)
 # Otter's is set above. The other two are not ours on PyPI, and students need neither.
 _NEVER_REQUIRED = ("otter-grader", "autograder", "ml-autograder")
@@ -45,6 +48,7 @@ def handout_files(
 ) -> dict[str, bytes]:
     tests = {q.name: public_test_file(q) for q in assignment.questions if q.cases}
     written = runtime_file(assignment)
+    given_and_starters = {**given, **assignment.starter_files}
     notebook = _for_students(
         notebook, points_by_cell(assignment) if draft.config.show_points else {}
     )
@@ -66,7 +70,7 @@ def handout_files(
     # The solution counts too: an answer will need the libraries that it does.
     seen = replace(assignment, questions=questions, test_files={}, sealed_files={})
     modules = with_imports(seen, helper_code(checks).values()).imports
-    if clashes := sorted(written.keys() & given.keys()):
+    if clashes := sorted(written.keys() & given_and_starters.keys()):
         fix = (
             f"`files` includes {clashes[0]}, which would replace the students' version. Remove it."
         )
@@ -77,8 +81,12 @@ def handout_files(
     written["requirements.txt"] = requirements.encode()
     if not any(path.lower().startswith("readme") for path in given):
         steps = _ON_COLAB if draft.config.runs_on == "colab" else _ON_A_LAPTOP
-        written["README.md"] = f"# {draft.path.stem}\n\n{steps.format(draft.path.name)}".encode()
-    return dict(sorted({**given, **written}.items()))
+        if assignment.starter_files:
+            steps += _IN_MODULES
+        modules_to_write = ", ".join(f"`{path}`" for path in assignment.starter_files)
+        steps = steps.format(draft.path.name, modules_to_write)
+        written["README.md"] = f"# {draft.path.stem}\n\n{steps}".encode()
+    return dict(sorted({**given_and_starters, **written}.items()))
 
 
 def _for_students(notebook: dict[str, Any], endings: Mapping[str, str]) -> dict[str, Any]:

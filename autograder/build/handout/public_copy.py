@@ -13,6 +13,7 @@ from autograder.build.inputs.imports import with_imports
 from autograder.errors import InputError
 from autograder.model.assignment import Assignment, Question
 from autograder.model.settings import Settings
+from autograder.source.module_parts import parts_of
 
 PUBLIC_COPY = "autograder_public.json"
 
@@ -21,12 +22,18 @@ def public_copy(assignment: Assignment, given: Iterable[str], student_seed: int 
     """The contents of the `PUBLIC_COPY` file."""
     # Built field by field, so that a new field stays secret until it is added here.
     shown = " ".join(cell.source for cell in assignment.handout)
+    handed_out = {part.key for part in parts_of(assignment.starter_files)}
     public = Assignment(
         assignment.name,
         tuple(public_part(question, shown) for question in assignment.questions),
         handout=tuple(replace(cell, attachments=()) for cell in assignment.handout),
         files=dict.fromkeys(given, b""),
         student_files=assignment.student_files,
+        starter_files=assignment.starter_files,
+        module_answers={
+            question: tuple(key for key in keys if key in handed_out)
+            for question, keys in assignment.module_answers.items()
+        },
         settings=Settings(limits=assignment.settings.limits),
         assignment_name=assignment.assignment_name,
         seed=student_seed,

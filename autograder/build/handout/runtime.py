@@ -18,7 +18,17 @@ MODULE = "autograder_handout"
 
 _OPENING = '"""Sets up the checks. Keep this file beside your notebook; you need not read it."""'
 # Each uses only those before it.
-_PARTS = ("steps", "handout", "progress", "causes", "wording", "run_all", "notebook_file", "start")
+_PARTS = (
+    "steps",
+    "handout",
+    "progress",
+    "causes",
+    "wording",
+    "run_all",
+    "notebook_file",
+    "modules",
+    "start",
+)
 
 
 def runtime_file(assignment: Assignment) -> dict[str, bytes]:
@@ -64,6 +74,7 @@ def _description(assignment: Assignment) -> dict[str, Any]:
         ],
         "unfinished": [statement for _, statement in _only_in(answers, solved)],
         "asked": {name: title for name, title in asked.items() if name in shown},
+        "modules": [path for path in assignment.student_files if path.endswith(".py")],
         "words": _names_among(shown),
         "words_by_title": {
             title: _names_among(words(" ".join(c.source for c in cells if c.question == name)))

@@ -13,7 +13,9 @@ from typing import Any
 
 from autograder.build.inputs.draft import Draft
 from autograder.build.inputs.source_notebook import Diagnostic, SourceCell
+from autograder.build.lint.modules import module_solutions
 from autograder.build.lint.removals import is_solution_code, removed_lines
+from autograder.model.assignment import Assignment
 from autograder.source.names import defined_names
 from autograder.source.text import bare_lines
 
@@ -32,7 +34,8 @@ class Secret:
     """One cell's worth of what students must not see, with all spacing taken out."""
 
     what: str
-    cell: SourceCell
+    # None for a part of a module.
+    cell: SourceCell | None
     # The entire cell, given lines too.
     whole: str
     lines: tuple[str, ...]
@@ -48,12 +51,16 @@ class Secret:
 
 
 def leaks(
-    draft: Draft, notebook: dict[str, Any], given: Mapping[str, bytes], private: Mapping[str, bytes]
+    draft: Draft,
+    notebook: dict[str, Any],
+    given: Mapping[str, bytes],
+    private: Mapping[str, bytes],
+    assignment: Assignment,
 ) -> Iterator[Diagnostic]:
-    secrets = list(_secrets(draft))
+    secrets = list(_secrets(draft, assignment))
     if "answers.toml" in given:
         yield Diagnostic("students would get the answers in answers.toml. Take it out of `files`.")
-    for path, data in given.items():
+    for path, data in {**given, **assignment.starter_files}.items():
         yield from _in_file(secrets, path, data)
     # Listing a file under both is only redundant; a folder under `files` includes it unnoticed.
     for path in private.keys() & given.keys():
@@ -75,7 +82,7 @@ def leaks(
     yield from _in_other_cells(draft, secrets)
 
 
-def _secrets(draft: Draft) -> Iterator[Secret]:
+def _secrets(draft: Draft, assignment: Assignment) -> Iterator[Secret]:
     tested = {question.name for question in draft.questions if question.cases}
     hidden = [
         draft.test_cells[question.name, case.name]
@@ -86,7 +93,9 @@ def _secrets(draft: Draft) -> Iterator[Secret]:
     public = {*draft.test_cells.values()} - {*hidden}
     known = {_normalised(line) for cell in public for line in bare_lines(cell.text)}
 
-    def secret(what: str, cell: SourceCell, text: str, lines: list[str], least: int) -> Secret:
+    def secret(
+        what: str, cell: SourceCell | None, text: str, lines: list[str], least: int
+    ) -> Secret:
         texts = (_normalised(x) for x in lines if not re.match(r"(import|from) ", x))
         kept = tuple(dict.fromkeys(line for line in texts if len(line) > 3 and line not in known))
         return Secret(what, cell, _normalised(text) if kept else "", kept, least)
@@ -100,6 +109,9 @@ def _secrets(draft: Draft) -> Iterator[Secret]:
             text = re.sub(r"(?i)^\W*solution\W*", "", cell.text)
             sentences = re.split(r"(?<=[.!?])\s+|\n", text)
             yield secret("this model answer", cell, text, sentences, 2 * _SHORTEST_PART)
+    for what, lines in module_solutions(assignment):
+        least = _SHORTEST_PART if assignment.starter_files else _SHORTEST_UNTESTED
+        yield secret(what, None, "", lines, least)
     for cell in hidden:
         lines = bare_lines(re.sub(r"(?is)\A.*END\s*TEST\s*CONFIG", "", cell.text))
         claims = [line for line in lines if not re.match(r"def |test\w*\(", line)]
@@ -146,14 +158,13 @@ def _in_other_cells(draft: Draft, secrets: list[Secret]) -> Iterator[Diagnostic]
         for cell, text in shown:
             if all(line in text for line in secret.lines):
                 # A first exercise may well say what to type.
-                is_prompt = (cell.kind, cell.question) == ("markdown", secret.cell.question)
+                source = secret.cell or cell
+                is_prompt = (cell.kind, cell.question) == ("markdown", source.question)
                 yield Diagnostic(
                     f"{secret.what} is also in cell {cell.number}, which students get. "
                     "Remove it there, or tag that cell `otter_include` if they may see it.",
                     secret.cell,
-                    stops=not (
-                        is_prompt and len(secret.lines) == 1 and secret.cell.block != "tests"
-                    ),
+                    stops=not (is_prompt and len(secret.lines) == 1 and source.block != "tests"),
                 )
 
 
@@ -161,6 +172,8 @@ def _is_worth_points(draft: Draft, secret: Secret) -> bool:
     cell, text = secret.cell, "\n".join(secret.lines)
     if len(text) < secret.least:
         return False
+    if cell is None:
+        return True
     if cell.block == "tests":
         return "assert" in text or "==" in text or "close(" in text
     if cell.kind == "markdown":

@@ -83,7 +83,7 @@ def surviving_markers(cells: Sequence[SourceCell]) -> Iterator[Diagnostic]:
         elif cell.shown is None:
             continue
         elif cell.kind == "code":
-            yield from _in_shown_code(cell, cell.shown)
+            yield from markers_in_shown_code(cell, cell.shown)
             yield from _test_outside_block(cell)
         else:
             yield from _in_shown_text(cell, cell.shown)
@@ -96,7 +96,7 @@ def _comments(code: str) -> Iterator[tuple[int, str, str]]:
             yield index, match[1].strip(), match[2].strip()
 
 
-def _in_shown_code(cell: SourceCell, shown: str) -> Iterator[Diagnostic]:
+def markers_in_shown_code(cell: SourceCell, shown: str) -> Iterator[Diagnostic]:
     lines = shown.split("\n")
     for index, code, comment in _comments(shown):
         exact = re.match(r"# ?SOLUTION\b(?!:)(?! [a-zA-Z])", comment)

@@ -2,7 +2,7 @@
 
 import ast
 import re
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from pathlib import PurePosixPath
 
 from autograder.build.inputs.draft import Draft
@@ -28,16 +28,17 @@ def is_solution_code(cell: SourceCell) -> bool:
     return cell.kind == "code" and (cell.block == "solution" or marked)
 
 
-def incomplete_removals(draft: Draft) -> Iterator[Diagnostic]:
+def incomplete_removals(draft: Draft, in_modules: Container[str]) -> Iterator[Diagnostic]:
+    """`in_modules` are the questions that students answer in a module."""
     for cell in filter(is_solution_code, draft.cells):
         if removed_lines(cell) or _MARKED.search(cell.text):
-            yield from _half_removed(cell)
+            yield from half_removed(cell)
     for question in draft.questions:
-        if question.cases and not question.manual:
+        if question.cases and not question.manual and question.name not in in_modules:
             yield from _nothing_removed(draft, question)
 
 
-def _half_removed(cell: SourceCell) -> Iterator[Diagnostic]:
+def half_removed(cell: SourceCell) -> Iterator[Diagnostic]:
     lines = cell.text.split("\n")
     shown = {line.strip() for line in (cell.shown or "").split("\n")}
     in_block = _lines_in_blocks(lines)

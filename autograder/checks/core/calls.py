@@ -6,6 +6,8 @@ import inspect
 import traceback
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
+from pathlib import Path
+from types import FrameType
 from typing import Any
 
 import numpy as np
@@ -132,10 +134,20 @@ def copy_result(result: Any) -> Any:
 
 def _explain(error: Exception) -> str:
     text = f"{type(error).__name__}: {error}"[:300]
-    frames = traceback.walk_tb(error.__traceback__)
+    frames = list(traceback.walk_tb(error.__traceback__))
+    in_modules = [(path, line) for frame, line in frames if (path := _own_module(frame))]
+    if in_modules and not isinstance(error, SyntaxError):  # That one names its own place.
+        return "{} ({}, line {})".format(text, *in_modules[-1])
     theirs = [at for at in frames if at[0].f_globals.get("__name__") == "__main__"]
     lines = [frame.line for frame in traceback.StackSummary.extract(iter(theirs[-1:]))]
     return f"{text} (at `{lines[0]}`)" if lines and lines[0] else text
+
+
+def _own_module(frame: FrameType) -> str:
+    """The path of the frame's module, if that lies in the notebook's folder and is no library."""
+    file, folder = Path(frame.f_code.co_filename), Path.cwd()
+    is_own = file.is_relative_to(folder) and "site-packages" not in file.parts and file.is_file()
+    return file.relative_to(folder).as_posix() if is_own else ""
 
 
 def _as_call(item: Any) -> Call:

@@ -9,6 +9,7 @@ import msgspec
 from autograder.engine.coordinator import causes
 from autograder.engine.coordinator.checkpoints import answered_further_down, first_checkpoints
 from autograder.engine.coordinator.experiments import run_experiments
+from autograder.engine.coordinator.module_answers import ModuleAnswers
 from autograder.engine.coordinator.notebook_run import NotebookRun
 from autograder.engine.coordinator.plan import Plan, runs
 from autograder.engine.coordinator.question_tester import QuestionTester, QuestionVerdicts
@@ -22,6 +23,7 @@ from autograder.engine.protocol.messages import Verdict
 from autograder.model.assignment import Assignment
 from autograder.model.result import CellRun, Flag, QuestionResult, Result
 from autograder.model.submission import Submission
+from autograder.source.module_cells import module_cells
 
 _STALE = (
     "This question's check passed in the notebook's saved output, but fails when the notebook "
@@ -40,7 +42,11 @@ def grade_notebook(notebook: NotebookRun, plan: Plan) -> Result:
     """Run and test one submission, and put its result together."""
     tested = run_and_test(notebook, plan)
     _try_live(notebook, plan, tested)
-    try_again(notebook, plan, tested)
+    modules = ModuleAnswers(notebook.submission, plan) if plan.assignment.module_answers else None
+    if modules:
+        for each in tested.values():
+            modules.mark_if_blank(each)
+    try_again(notebook, plan, tested, modules)
     return result_of(notebook, plan, tested)
 
 
@@ -51,7 +57,7 @@ def result_of(notebook: NotebookRun, plan: Plan, tested: dict[str, QuestionVerdi
         notebook.submission.student,
         "graded",
         tuple(questions),
-        cells=tuple(cells),
+        cells=(*cells, *map(CellRun, module_cells(plan.assignment, notebook.submission.files))),
         notes=tuple(dict.fromkeys((*notebook.submission.notes, *notes))),
         flags=(*_accident_flags(cells, notebook), *flags),
     )

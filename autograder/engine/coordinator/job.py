@@ -40,6 +40,7 @@ from autograder.engine.system.scratch import (
 from autograder.errors import EngineError
 from autograder.model.assignment import Assignment
 from autograder.model.submission import Submission
+from autograder.source.module_parts import expected_names
 
 
 @dataclass(frozen=True)
@@ -213,6 +214,7 @@ class Job:
         for name in (WORK, HOME, SHARED_MEMORY):
             (self.scratch / name).mkdir()
         write_files(self.scratch / WORK, self.assignment.files)
+        own_files = self.assignment.starter_files | own_files
         for name in sorted(own_files):
             try:
                 # Where case is ignored, another spelling would replace the assignment's file.
@@ -244,7 +246,13 @@ class Job:
         assignment = self.assignment
         files = tuple(assignment.files)
         return m.Begin(
-            randomness, assignment.seed, assignment.seed_variable, files, script, self.is_watched
+            randomness,
+            assignment.seed,
+            assignment.seed_variable,
+            files,
+            script,
+            self.is_watched,
+            expected_names(assignment),
         )
 
     def _stop_if_cancelled(self) -> None:

@@ -14,6 +14,7 @@ from autograder.model.assignment import Assignment, Case, Question
 from autograder.model.result import CaseResult, CellError, CellRun, Flag, QuestionResult
 from autograder.near_names import near_name
 from autograder.source.cases import names_used
+from autograder.source.module_parts import expected_names
 from autograder.source.names import defined_names
 from autograder.source.text import words
 
@@ -120,18 +121,25 @@ class Scorer:
             return absent
         if verdict.outcome == "broken":
             handed_in = {PurePosixPath(file).stem: file for file in self.assignment.student_files}
-            if file := handed_in.get(verdict.lacking):
+            if file := handed_in.get(verdict.lacking.rpartition(".")[2]):
                 return Verdict("failed", f"`{file}` was not handed in.", "missing file", detail)
             return verdict
         if verdict.lacking:
             self.roots[self._root_of(verdict.lacking)] = None
-        if verdict.place and (index := causes.index_of(verdict.place[0], self.cells)) is not None:
-            where = causes.label(self.cells[index].cell, verdict.place[1])
+        if verdict.place and (where := self._label(*verdict.place)):
             first, stop, rest = verdict.message.partition(". ") if verdict.mistake else ("", "", "")
             message = f"{(first or verdict.message).rstrip('.')} ({where}){stop or '.'}{rest}"
             mistake = verdict.mistake or "raised an error"
             return msgspec.structs.replace(verdict, message=message, mistake=mistake)
         return verdict
+
+    def _label(self, number: int, line: int) -> str:
+        """What to call a verdict's place; "" if there is no such place."""
+        if number < 0:
+            modules = dict(enumerate(expected_names(self.assignment), 1))
+            return f"{modules[-number]}, line {line}" if -number in modules else ""
+        index = causes.index_of(number, self.cells)
+        return "" if index is None else causes.label(self.cells[index].cell, line)
 
     def _no_answer(self, case: Case, verdict: Verdict) -> Verdict | None:
         """A verdict that names a missing answer, which explains more than the test's own can."""

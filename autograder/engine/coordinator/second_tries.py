@@ -1,12 +1,14 @@
 """Gives a failed question a second try, where the failure may not be its own."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 
 import msgspec
 
 from autograder.engine.coordinator.checkpoints import Checkpoint
 from autograder.engine.coordinator.experiments import run_experiments
 from autograder.engine.coordinator.follow_through import second_run
+from autograder.engine.coordinator.module_answers import ModuleAnswers
 from autograder.engine.coordinator.notebook_run import NotebookRun
 from autograder.engine.coordinator.overwritten import earlier_checkpoints
 from autograder.engine.coordinator.plan import Plan
@@ -14,7 +16,12 @@ from autograder.engine.coordinator.question_tester import QuestionTester, Questi
 from autograder.engine.protocol.messages import Verdict
 
 
-def try_again(notebook: NotebookRun, plan: Plan, tested: dict[str, QuestionVerdicts]) -> None:
+def try_again(
+    notebook: NotebookRun,
+    plan: Plan,
+    tested: dict[str, QuestionVerdicts],
+    modules: ModuleAnswers | None = None,
+) -> None:
     """Set `second` on each question that earned more in a second try. Nothing from one is shown."""
     follows_through = plan.assignment.settings.marking.follow_through
     if follows_through:
@@ -24,6 +31,8 @@ def try_again(notebook: NotebookRun, plan: Plan, tested: dict[str, QuestionVerdi
         _before_it_was_overwritten(first, notebook, plan)
     if follows_through and plan.assignment.solution:
         _with_the_solutions_answers(wrong, notebook, plan)
+        if modules:
+            _with_the_solutions_functions(wrong, notebook, plan, modules)
 
 
 def _charge_a_leak_once(tested: Iterable[QuestionVerdicts]) -> None:
@@ -75,6 +84,24 @@ def _with_the_solutions_answers(
             substituted.append(step.checkpoint.question.name)
     finally:
         again.close()
+
+
+def _with_the_solutions_functions(
+    wrong: list[QuestionVerdicts], notebook: NotebookRun, plan: Plan, modules: ModuleAnswers
+) -> None:
+    """As `_with_the_solutions_answers`, for earlier answers that are parts of a module."""
+    substituted: list[str] = []
+    for first in sorted(wrong, key=lambda each: each.checkpoint.order):
+        question = first.checkpoint.question
+        causes = modules.depended_on(question, substituted)
+        if causes and modules.was_tried(question) and not (first.second or first).has_passed():
+            again = notebook.again(same_as={}, offline=True)
+            again.submission = replace(again.submission, files=modules.with_solutions_to(causes))
+            second = _tested(again, plan, first.checkpoint, keep_runner=False)
+            if second.has_passed() or second.earned() > (first.second or first).earned():
+                first.second, first.second_try, first.causes = second, "follow_through", causes
+        if not (first.second or first).has_passed():
+            substituted.append(question.name)
 
 
 def _tested(

@@ -86,6 +86,8 @@ class Begin(Message):
     script: bool
     # Whether the tests may run experiments, which need the libraries to be watched.
     watched: bool = False
+    # The modules that the student writes, as `expected_names` gives them.
+    modules: dict[str, dict[str, bool]] = {}
 
 
 class Watch(Message):
@@ -235,7 +237,8 @@ class Verdict(Message):
     message: str = ""
     mistake: str = ""
     detail: str = ""
-    # The ordinal of the cell and the line in it where the student's code raised.
+    # The ordinal of the cell and the line in it where the student's code raised. In place of
+    # an ordinal, -1 is the first of the student's modules, -2 the second, and so on.
     place: tuple[int, int] | None = None
     # A global name or a module that was needed and lacking.
     lacking: str = ""

@@ -25,13 +25,14 @@ from autograder.engine.worker.notebook.process_state import (
     held_resources,
     maps_shared_memory,
 )
-from autograder.engine.worker.notebook.tracebacks import describe, places
+from autograder.engine.worker.notebook.tracebacks import describe, places, with_module_place
 from autograder.engine.worker.patches import stubs
 from autograder.engine.worker.patches.devices import CpuFallback
 from autograder.engine.worker.patches.library_state import LibraryState, print_options
 from autograder.engine.worker.patches.randomness import Randomness, seed_global_generators
 from autograder.engine.worker.patches.redirects import Redirects
 from autograder.engine.worker.patches.shell import make_shell
+from autograder.engine.worker.patches.student_modules import StudentModules
 from autograder.engine.worker.patches.temporary import TemporaryFolder, move_by_copying
 from autograder.engine.worker.transfer.exports import Exports
 from autograder.model.result import CellError
@@ -55,6 +56,7 @@ class Runner:
         self.randomness = Randomness()
         self.exports = Exports(self.namespace)
         self.cpu_fallback = CpuFallback(self._note)
+        self.modules = StudentModules(self._note)
         self.progress_file = -1
         self.temporary: TemporaryFolder | None = None
         # The ids of the snapshots that this runner has forked.
@@ -144,6 +146,7 @@ class Runner:
             self.namespace["__file__"] = sys.argv[0]
         self.outputs.room = self.limits.output_mb * 2**20
         Redirects(self.folder, request.files, self._note).install()
+        self.modules.install(self.folder, request.modules, self.limits.cell_seconds)
         if self.temporary:
             self.temporary.install()
         if request.watched:
@@ -212,7 +215,11 @@ class Runner:
         failure = raised_at = None
         if error is not None:
             lines = [line for ordinal, line in places(error) if ordinal == request.ordinal]
-            failure = CellError(type(error).__name__, describe(error), lines[-1] if lines else 0)
+            failure = CellError(
+                type(error).__name__,
+                with_module_place(describe(error), error),
+                lines[-1] if lines else 0,
+            )
             raised_at = next(reversed(places(error)), None)
         children = has_children(self.snapshots)
         return m.Ran(outputs, failure, notes, self._exhausted(error), children, raised_at)
@@ -246,6 +253,7 @@ class Runner:
     def _begin_tests(self, reseed: bool) -> m.Done:
         sys.stdout, sys.stderr = self.streams
         self.exports.shared.save_new()
+        self.modules.seconds = self.limits.test_seconds
         if reseed:
             self._seed_like_otter()
         return m.Done()

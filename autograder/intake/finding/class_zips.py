@@ -12,6 +12,7 @@ from autograder.intake.finding.helper_modules import answers_the_questions
 from autograder.intake.finding.plain_files import GENERIC_NAME, PlainFiles
 from autograder.intake.finding.submission_files import Listing, SubmissionFiles, list_zip
 from autograder.intake.reading.choosing import holds_notebook
+from autograder.intake.reading.modules import module_in
 from autograder.intake.reading.notebooks import read_notebook
 from autograder.intake.reading.recognition import recognise
 from autograder.lms import Download, read_file_names
@@ -73,6 +74,7 @@ def _owners_in(archive: Listing, assignment: Assignment) -> float:
     plain = PlainFiles(assignment)
     plain.add_class(archive, list(archive.sizes), wrapping_folder(archive.sizes))
     ignored = {*words_of(assignment.name), *words_of(PurePosixPath(archive.root).stem)}
+    ignored.update(word for path in assignment.student_files for word in words_of(path))
     named_for_class = is_named_for_a_class(archive.root)
 
     def owners_of(works: list[SubmissionFiles]) -> set[frozenset[str]]:
@@ -112,6 +114,8 @@ def _may_be_the_work(work: SubmissionFiles, assignment: Assignment) -> bool:
     given = {PurePosixPath(p).name for p in (*assignment.files, *assignment.student_files)}
     for name, path in work.paths.items():
         suffix = PurePosixPath(name).suffix.lower()
+        if suffix == ".py" and module_in(name, work.listing.peek(path), assignment):
+            return True
         if PurePosixPath(name).name in given or suffix not in (".ipynb", ".py", ".zip", ".json"):
             continue
         data = work.listing.peek(path)

@@ -16,9 +16,11 @@ from autograder.source.text import words
 IMPORT = re.compile(r"(?:import|from|%run) +([\w., ]+)")
 
 
-def read_with_helpers(notebook: Path, others: Iterable[Path] = ()) -> dict[str, bytes]:
-    """Read `notebook`, `others` and their imports, by POSIX path from the notebook's folder."""
-    folder = notebook.parent.resolve()
+def read_with_helpers(
+    notebook: Path, others: Iterable[Path] = (), folder: Path | None = None
+) -> dict[str, bytes]:
+    """Read `notebook`, `others` and their imports, by path from `folder` or the notebook's."""
+    folder = (folder or notebook.parent).resolve()
     files: dict[str, bytes] = {}
     pending = [path.parent.resolve() / path.name for path in (notebook, *others)]
     for path in pending:
@@ -65,5 +67,6 @@ def answers_the_questions(script: bytes, assignment: Assignment) -> bool:
 def _mention(path: str) -> re.Pattern[bytes]:
     name = re.escape(storable(PurePosixPath(path).name))
     module = re.escape(storable(path.partition("/")[0].removesuffix(".py")))
-    imported = rf"|(?:import|from) +(?:[\w.]+(?: as \w+)?, *)*{module}\b"
+    # An LMS drops the folder from the name of a package's module.
+    imported = rf"|(?:import|from) +(?:[\w.]+(?: as \w+)?, *)*(?:\w+\.)*{module}\b"
     return re.compile(rf"\b{name}\b{imported if path.endswith('.py') else ''}".encode())

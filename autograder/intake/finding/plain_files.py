@@ -2,12 +2,13 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Container
+from collections.abc import Container, Iterator
 from pathlib import Path, PurePosixPath
 
 from autograder.intake.finding.helper_modules import answers_the_questions, used_by
 from autograder.intake.finding.submission_files import Listing, SubmissionFiles, storable
 from autograder.intake.reading.choosing import RENAMED_NOTEBOOK, holds_notebook
+from autograder.intake.reading.modules import module_in
 from autograder.model.assignment import Assignment
 from autograder.model.people import Upload, words_of
 from autograder.model.submission import WORK_SUFFIXES
@@ -74,11 +75,34 @@ class PlainFiles:
 
     def _add_files(self, listing: Listing, paths: list[str], helpers: dict[str, list[str]]) -> None:
         used = {path for own in helpers.values() for path in own}
-        for path in paths:
+        works = [
+            p for p in paths if p not in used and PurePosixPath(p).name not in self.assignment.files
+        ]
+        for name, (path, *modules) in self._with_their_modules(listing, works):
             folder = path[: path.rfind("/") + 1]
-            if path not in used and path.removeprefix(folder) not in self.assignment.files:
-                own = {p.removeprefix(folder): p for p in (path, *helpers.get(path, ()))}
-                self._add_submission(listing, path, _stem(path), own)
+            own = {p.removeprefix(folder): p for p in (path, *modules, *helpers.get(path, ()))}
+            self._add_submission(listing, path, name, own)
+
+    def _with_their_modules(
+        self, listing: Listing, paths: list[str]
+    ) -> Iterator[tuple[str, list[str]]]:
+        """Each submission's name and files: ann_net.py goes with ann_hw1.ipynb."""
+        common = {*words_of(" ".join((self.assignment.name, *self.assignment.student_files)))}
+        by_owner: dict[tuple[str, ...], list[str]] = defaultdict(list)
+        for path in paths:
+            by_owner[tuple(w for w in words_of(_stem(path)) if w not in common)].append(path)
+        for owner, own in by_owner.items():
+            is_several = len(own) > 1 and self.assignment.student_files
+            kinds = {
+                path: module_in(path, listing.peek(path), self.assignment) if is_several else ""
+                for path in own
+            }
+            if len(set(kinds.values())) < len(own) or len(own) == 1:
+                yield from ((_stem(path), [path]) for path in own)
+            else:
+                first = min(own, key=kinds.__getitem__)
+                name = "_".join(owner) if kinds[first] and owner else _stem(first)
+                yield name, sorted(own, key=kinds.__getitem__)
 
     def _add_submission(self, listing: Listing, path: str, name: str, own: dict[str, str]) -> None:
         upload = Upload(listing.where(path), storable(name), ids=self._ids_in(storable(name)))
@@ -139,8 +163,12 @@ class PlainFiles:
         def read(name: str) -> bytes:
             return listing.peek(folder + name)
 
+        # The tests may import a module that the notebook doesn't.
+        asked = [name for name in names if alone and name in self.assignment.student_files]
         return {
-            path: [folder + name for name in used_by(read, path.removeprefix(folder), names)]
+            path: [
+                folder + name for name in (*used_by(read, path.removeprefix(folder), names), *asked)
+            ]
             for path in (notebooks if others else ())
         }
 

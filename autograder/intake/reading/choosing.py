@@ -27,6 +27,7 @@ NOTEBOOK_START = re.compile(rb'[^\w]{0,20}\{\s*"(?:cells|metadata|nbformat\w*|wo
 NUMBERED_UPLOAD = re.compile(r"(?P<stem>[^/]+)-(?P<number>\d\d?)\.\w+")
 # A handout's own Python files.
 HANDOUT_FOLDERS = {"autograder", "tests"}
+_NO_NOTEBOOK = "No notebook was handed in, so your code was run with the handout's."
 
 
 @dataclass(frozen=True)
@@ -39,8 +40,13 @@ class Candidate:
     from_handout: bool
 
 
-def choose(files: Mapping[str, bytes], assignment: Assignment) -> tuple[Candidate, list[str]]:
-    """Return the work to grade, and notes on the notebooks that were passed over."""
+def choose(
+    files: Mapping[str, bytes], assignment: Assignment, modules: Mapping[str, list[str]]
+) -> tuple[Candidate, list[str]]:
+    """Return the work to grade, and notes on the notebooks that were passed over.
+
+    `modules` has the copies of each module that the assignment asks for.
+    """
     given = {PurePosixPath(path).name for path in assignment.files}
     paths = [path for path in sorted(files) if PurePosixPath(path).name not in given]
     notebooks = [path for path in paths if holds_notebook(path, files[path])]
@@ -52,12 +58,13 @@ def choose(files: Mapping[str, bytes], assignment: Assignment) -> tuple[Candidat
         damaged = [why for path, why in refusals.items() if len(files[path]) > 1000]
         scripts = _main_scripts([p for p in paths if p not in notebooks], files, candidates)
         if assignment.handout or len(scripts) > 1:
-            helpers = {PurePosixPath(path).name for path in assignment.student_files}
-            scripts = [path for path in scripts if PurePosixPath(path).name not in helpers]
+            scripts = [path for path in scripts if not any(path in c for c in modules.values())]
         read, script_refusals = _read_all(scripts, files, assignment)
         candidates += [script for script in read if script.from_handout or not refusals]
         if damaged and not any(_own_work(candidate, assignment) for candidate in candidates):
             raise InputError(damaged[0])
+        if not candidates and not refusals and modules and assignment.handout:
+            return _handout_beside(modules, assignment), [_NO_NOTEBOOK]
         if not candidates:
             reasons = [*refusals.values(), *script_refusals.values(), _nothing_to_grade(files)]
             raise InputError(reasons[0])
@@ -66,6 +73,17 @@ def choose(files: Mapping[str, bytes], assignment: Assignment) -> tuple[Candidat
     others = [path for path in notebooks if files[path] != files[chosen.path]]
     notes = [f"{chosen.path} was graded, and not {_listed(others)}."] if others else []
     return chosen, notes
+
+
+def _handout_beside(modules: Mapping[str, list[str]], assignment: Assignment) -> Candidate:
+    """The handout's notebook, as if it had been handed in with these modules."""
+    wanted, copies = next(iter(modules.items()))
+    path = min(copies, key=len)
+    folder = (
+        path.removesuffix(wanted) if path.endswith(f"/{wanted}") else path[: path.rfind("/") + 1]
+    )
+    document = Document(tuple(replace(cell, tests_after=()) for cell in assignment.handout))
+    return Candidate(f"{folder}{assignment.name}.ipynb", document, True, True)
 
 
 def holds_notebook(path: str, data: bytes) -> bool:
@@ -123,7 +141,7 @@ def _main_scripts(
         path: imported_modules(files[path].decode(errors="replace"))
         for path in paths
         if path.lower().endswith((".py", ".py.txt"))
-        and not path.endswith("__init__.py")
+        and not path.endswith(("__init__.py", "autograder_handout.py"))
         and not HANDOUT_FOLDERS.intersection(path.split("/")[:-1])
     }
     cells = (cell for notebook in notebooks for cell in notebook.document.cells)

@@ -48,16 +48,19 @@ def unpack(
 
 
 def files_beside(
-    work: str, files: Mapping[str, bytes], assignment: Assignment
+    work: str, files: Mapping[str, bytes], assignment: Assignment, asked: Mapping[str, str]
 ) -> tuple[dict[str, bytes], list[str]]:
-    """The student's other files by path from `work`'s folder, and notes on those left out."""
+    """The student's other files by path from `work`'s folder, and notes on those left out.
+
+    `asked` has the file that was found for each of the assignment's modules.
+    """
     base = work.split("/")[:-1]
-    placed: dict[str, bytes] = {}
+    placed = {wanted: files[path] for wanted, path in asked.items()}
     # Where two files would get the same path, the one that is really there wins.
     for path in sorted(
         files, key=lambda path: (path.split("/")[: len(base)] != base, ".zip/" in path)
     ):
-        if path != work and not work.startswith(f"{path}/"):
+        if path != work and path not in asked.values() and not work.startswith(f"{path}/"):
             placed.setdefault(_relative(path.split("/"), base), files[path])
     notes = _find_student_files(placed, assignment)
 
@@ -130,7 +133,7 @@ def _find_student_files(placed: dict[str, bytes], assignment: Assignment) -> lis
             continue
         name = PurePosixPath(wanted).name.lower()
         alike = [p for p in placed if COPY_NUMBER.sub("", PurePosixPath(p).name).lower() == name]
-        if len(alike) == 1:
+        if len(alike) == 1 and alike[0] not in assignment.student_files:
             placed[wanted] = placed.pop(alike[0])
             notes.append(f"{alike[0]} was used as {wanted}.")
         else:

@@ -2,6 +2,7 @@
 
 import html
 import linecache
+import os
 import re
 import traceback
 from collections.abc import Mapping, Sequence
@@ -21,9 +22,11 @@ _UNTOUCHED = "Not answered yet. Fill in the question's cell and run it."
 Frames = list[tuple[FrameType, int]]
 
 
-def word_failures(progress: Progress) -> None:
+def word_failures(progress: Progress, modules: Sequence[str]) -> None:
     def explain(test: Any, error: Exception, context: int = 0) -> str:
         frames = list(traceback.walk_tb(error.__traceback__))
+        if in_module := _in_module(error, frames, modules):
+            return in_module
         # A check that names a mistake knows better: the missing value may be an optional one.
         is_named = getattr(error, "mistake", "") not in ("", "not answered")
         if not is_named and (missing := _missing_answer(error, frames, progress)):
@@ -86,6 +89,19 @@ def _example(frames: Frames) -> str:
     return (
         linecache.getline(_DOCTEST, lines[-1]) if lines else "".join(linecache.getlines(_DOCTEST))
     )
+
+
+def _in_module(error: Exception, frames: Frames, modules: Sequence[str]) -> str:
+    """A sentence on an error that arose in one of the student's modules, or ""."""
+    paths = {os.path.abspath(path): path for path in modules}
+    steps = [(frame.f_code.co_filename, line) for frame, line in frames]
+    if isinstance(error, SyntaxError):
+        steps.append((error.filename or "", error.lineno or 0))
+    for file, line in reversed(steps):
+        if path := paths.get(os.path.abspath(file)):
+            said = f"{type(error).__name__}: {getattr(error, 'msg', error)}".removesuffix(": ")
+            return f"`{path}`, line {line}, raised {said}"
+    return ""
 
 
 def _failure(test: Any, error: Exception, frames: Frames) -> str:

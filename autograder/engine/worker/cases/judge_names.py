@@ -2,6 +2,7 @@
 
 import ast
 import builtins
+import os
 from collections.abc import Sequence
 from typing import Any
 
@@ -24,15 +25,23 @@ def judge_names(link: Link, *, plain: bool) -> dict[str, Any]:
         names = tuple(names or ())
         if plain and {name, *(f"{name}.{each}" for each in names)} & {*_ABOUT_THE_STUDENT}:
             return link.call(__import__, name, None, None, names, label=f"import {name}")
+        # The judge has the given modules of a package, and none that the student writes.
+        top = name.partition(".")[0]
+        is_given = os.path.isdir(top) or os.path.isfile(f"{top}.py")
         try:
-            return __import__(name, own, local, names, level)
-        except ModuleNotFoundError as error:
-            if error.name != name.partition(".")[0]:
+            module = __import__(name, own, local, names, level)
+            lacking = [each for each in names if each != "*" and not hasattr(module, each)]
+            if is_given and lacking and hasattr(module, "__path__"):
+                raise ImportError(f"cannot import name {lacking[0]!r}", name=name, path=top)
+            return module
+        except ImportError as error:
+            if not (is_given or (isinstance(error, ModuleNotFoundError) and error.name == top)):
                 raise
             try:  # It may be a module that the student wrote.
                 return link.call(__import__, name, None, None, names, label=f"import {name}")
             except ModuleNotFoundError as theirs:
-                raise error if vars(theirs)["raised"].lacking == error.name else theirs from None
+                is_absent = vars(theirs)["raised"].lacking in (error.name, top)
+                raise error if is_absent else theirs from None
 
     replaced = {"__import__": import_module, "isinstance": _is_instance}
     return {"__builtins__": vars(builtins) | replaced, _TYPE: _type_of}

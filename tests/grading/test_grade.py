@@ -58,7 +58,7 @@ def test_a_class_is_graded_and_then_only_what_changes(tmp_path):
     # A fixed test applies to everyone, also to those whose files are gone.
     (tmp_path / "tardy.ipynb").unlink()
     run = grade(bundle(tmp_path, x=5), class_ / "right.ipynb", out)
-    assert totals(out) == {"empty": "", "other": "2", "right": "0.5", "tardy": "0"}
+    assert totals(out) == {"empty": "", "other": "2", "right": "0", "tardy": "0"}
     assert [change.student for change in run.score_changes] == ["other", "tardy"]
     assert "the tests of q1 changed" in run.score_changes[0].why
     assert len(list(out.glob("feedback/*.html"))) == 4

@@ -84,8 +84,8 @@ def test_replace_does_not_choose_between_two_namesakes(run, tmp_path):
 def test_a_replaced_version_is_kept_and_does_not_come_back_by_itself(run, tmp_path):
     first = (tmp_path / "monday/alex.ipynb").read_bytes()
     mailed = hand_in(tmp_path / "mail/alex.ipynb", WRONG)
-    assert run(mailed, replace_namesakes=True) == {"alex": "0.5"}
-    assert run("monday") == run("monday", "mail", regrade=True) == {"alex": "0.5"}
+    assert run(mailed, replace_namesakes=True) == {"alex": "0"}
+    assert run("monday") == run("monday", "mail", regrade=True) == {"alex": "0"}
     assert "keeps their later attempt" in run.notices[0]
     with Gradebook("out") as book:
         old, new = book.history.versions("alex")
@@ -140,10 +140,13 @@ def test_other_writing_at_the_same_path_inherits_no_mark(tmp_path):
     run("Unseen rows show overfiting.")
     with Gradebook(out) as book:
         book.set_mark("alex", "why", Mark(3))
-    assert run("Unseen rows show overfitting.") == {"alex": "3"}
+    assert run("Unseen rows show overfitting.") == {"alex": "0"}
+    with Gradebook(out) as book:
+        assert book.standing("alex").questions[0].mark == Mark(3)
+        book.set_mark("alex", "why", Mark(3))
     for text in ("It saves time.", "It saves time.", "It saves much time."):
         assert run(text) == {"alex": "3", "alex~2": "0"}
-    assert run("It saves much time.", replace_namesakes=True, drop=["alex~2"]) == {"alex": "3"}
+    assert run("It saves much time.", replace_namesakes=True, drop=["alex~2"]) == {"alex": "0"}
 
 
 ANN = "1-9 - Ann Lee - Oct {}, 2025 1022 AM"

@@ -490,6 +490,7 @@ def is_handed_out(error: SyntaxError, handout: Handout) -> bool:
 
 import html
 import linecache
+import os
 import re
 import traceback
 from collections.abc import Mapping, Sequence
@@ -506,9 +507,11 @@ _UNTOUCHED = "Not answered yet. Fill in the question's cell and run it."
 Frames = list[tuple[FrameType, int]]
 
 
-def word_failures(progress: Progress) -> None:
+def word_failures(progress: Progress, modules: Sequence[str]) -> None:
     def explain(test: Any, error: Exception, context: int = 0) -> str:
         frames = list(traceback.walk_tb(error.__traceback__))
+        if in_module := _in_module(error, frames, modules):
+            return in_module
         # A check that names a mistake knows better: the missing value may be an optional one.
         is_named = getattr(error, "mistake", "") not in ("", "not answered")
         if not is_named and (missing := _missing_answer(error, frames, progress)):
@@ -571,6 +574,19 @@ def _example(frames: Frames) -> str:
     return (
         linecache.getline(_DOCTEST, lines[-1]) if lines else "".join(linecache.getlines(_DOCTEST))
     )
+
+
+def _in_module(error: Exception, frames: Frames, modules: Sequence[str]) -> str:
+    """A sentence on an error that arose in one of the student's modules, or ""."""
+    paths = {os.path.abspath(path): path for path in modules}
+    steps = [(frame.f_code.co_filename, line) for frame, line in frames]
+    if isinstance(error, SyntaxError):
+        steps.append((error.filename or "", error.lineno or 0))
+    for file, line in reversed(steps):
+        if path := paths.get(os.path.abspath(file)):
+            said = f"{type(error).__name__}: {getattr(error, 'msg', error)}".removesuffix(": ")
+            return f"`{path}`, line {line}, raised {said}"
+    return ""
 
 
 def _failure(test: Any, error: Exception, frames: Frames) -> str:
@@ -748,6 +764,82 @@ def _current_name(grader: Any) -> str | None:
     return opened if opened in copies else next(iter(copies), name)
 
 
+"""Has the checks see the student's modules as last saved, and the export include them."""
+
+import contextlib
+import functools
+import importlib
+import os
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from types import FunctionType, ModuleType
+from typing import Any
+
+import otter
+
+
+def export_with(paths: Sequence[str]) -> None:
+    export = otter.Notebook.export
+
+    @functools.wraps(export)
+    def export_with_modules(grader: Any, *args: Any, files: Any = None, **options: Any) -> Any:
+        listed = [Path(file) for file in files or ()]
+        missing = [p for p in paths if not any(map(Path(p).is_relative_to, listed))]
+        files = [*(files or ()), *filter(os.path.exists, missing)]
+        return export(grader, *args, files=files, **options)
+
+    otter.Notebook.export = export_with_modules
+
+
+class Reloader:
+    """Reloads the modules before a check, if one was edited and `%autoreload` is not in use."""
+
+    def __init__(self, shell: Any, paths: Sequence[str]) -> None:
+        self.shell, self.files = shell, [Path(path).resolve() for path in paths]
+        # What each file held when it was last imported.
+        self.saved: dict[Path, bytes] = {}
+        shell.events.register("pre_run_cell", self.before)
+        shell.events.register("post_run_cell", self.after)
+
+    def after(self, result: Any = None) -> None:
+        for file in self._loaded().keys() - self.saved.keys():
+            self.saved[file] = file.read_bytes()
+
+    def before(self, info: Any) -> None:
+        extensions = self.shell.extension_manager.loaded
+        if "grader." not in info.raw_cell or any("autoreload" in name for name in extensions):
+            return
+        for file, module in self._loaded().items():
+            if (text := file.read_bytes()) != self.saved.get(file, text):
+                try:
+                    self._reload(module)
+                except Exception:
+                    print(f"{file.name} can't be imported, so this checks its earlier version.")
+                    self.shell.showtraceback()
+                else:
+                    self.saved[file] = text
+
+    def _loaded(self) -> dict[Path, ModuleType]:
+        stems = {file.stem for file in self.files}
+        alike = (m for name, m in list(sys.modules.items()) if name.rpartition(".")[2] in stems)
+        found = {Path(getattr(m, "__file__", None) or "").resolve(): m for m in alike}
+        return {file: found[file] for file in self.files if file in found and file.exists()}
+
+    def _reload(self, module: ModuleType) -> None:
+        # Python would trust its compiled copy after an edit of the same size in the same second.
+        with contextlib.suppress(OSError, AttributeError, TypeError):
+            os.remove(module.__spec__.cached)  # type: ignore[union-attr, arg-type]
+        old = dict(vars(module))
+        new = vars(importlib.reload(module))
+        defined = {id(v): name for name, v in old.items() if isinstance(v, FunctionType | type)}
+        for names in (self.shell.user_ns, *map(vars, self._loaded().values())):
+            for name, value in list(names.items()):
+                is_imported = not name.startswith("__") and name in old and old[name] is value
+                if (original := name if is_imported else defined.get(id(value))) in new:
+                    names[name] = new[original]
+
+
 """Puts the parts above to work."""
 
 import builtins
@@ -758,9 +850,13 @@ from typing import Any
 def start(description: dict[str, Any]) -> None:
     progress = Progress(read_handout(description))
     follow_renames()
-    word_failures(progress)
+    word_failures(progress, description["modules"])
     if hasattr(builtins, "get_ipython"):
         excuse_blanks(builtins.get_ipython(), progress)
+    if modules := description["modules"]:
+        export_with(modules)
+        if hasattr(builtins, "get_ipython"):
+            Reloader(builtins.get_ipython(), modules)
 
 
 start({'code': ['import otter\ngrader = otter.Notebook("classification.ipynb")',
@@ -951,6 +1047,7 @@ start({'code': ['import otter\ngrader = otter.Notebook("classification.ipynb")',
            'confusion': 'Question 11: Beyond accuracy',
            'precision': 'Question 11: Beyond accuracy',
            'recall': 'Question 11: Beyond accuracy'},
+ 'modules': [],
  'words': 'A Accuracy Akimel All Along Arizona BEGIN BMI Before Beyond Call Can Choose '
           'Classification Compare Cross DATA Decision DecisionTreeClassifier Despite Diabetes '
           'Digestive Diseases Don END Each Every FN FP Fit For From Give Glucose GridSearchCV '

@@ -1,6 +1,7 @@
 """An assignment, compiled: everything needed to grade it and nothing about any student."""
 
 from dataclasses import dataclass, field
+from typing import Literal
 
 from autograder.model.cell import Cell
 from autograder.model.result import Output
@@ -24,9 +25,9 @@ class Case:
     """One test. Its points are resolved already, by Otter's rules."""
 
     name: str
-    # A doctest, or a module that defines `function` and does not import Otter.
+    # A doctest, a test cell, or a module that defines `function` and does not import Otter.
     source: str
-    # The test function's name; "" for a doctest.
+    # The test function's name; "" for a doctest or a test cell.
     function: str
     points: float
     hidden: bool
@@ -39,6 +40,14 @@ class Case:
     use: SolutionUse = SolutionUse()
     # Why it can't be sealed. A case that is not sealed and has no reason was never tried.
     live_reason: str = ""
+    # It is a test cell with nbgrader's meaning: all of one, or the visible lines of a hidden one.
+    cell: Literal["", "whole", "visible"] = ""
+    # It is a cell that may depend on what the hidden lines of an earlier question have left.
+    after_hidden: bool = False
+
+    @property
+    def is_doctest(self) -> bool:
+        return not (self.function or self.cell)
 
     @property
     def uses_checks(self) -> bool:

@@ -92,6 +92,8 @@ def _secrets(draft: Draft, assignment: Assignment) -> Iterator[Secret]:
     ]
     public = {*draft.test_cells.values()} - {*hidden}
     known = {_normalised(line) for cell in public for line in bare_lines(cell.text)}
+    visible = (c.source for q in draft.questions for c in q.cases if c.cell == "visible")
+    known.update(_normalised(line) for source in visible for line in bare_lines(source))
 
     def secret(
         what: str, cell: SourceCell | None, text: str, lines: list[str], least: int

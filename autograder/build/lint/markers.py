@@ -24,7 +24,7 @@ _LINE_MARKERS = (
     *("IGNORE", "BEGIN IGNORE", "END IGNORE", "BEGIN HIDDEN TESTS", "END HIDDEN TESTS"),
 )
 _HIDING = ("HIDDEN", "HIDDEN TEST")
-_TEST_SETTINGS = ("hidden", "points", "success_message", "failure_message")
+_TEST_SETTINGS = ("hidden", "points", "success_message", "failure_message", "nbgrader")
 _QUESTION_SETTINGS = ("name", "manual", "points", "check_cell", "export", "all_or_nothing")
 _OLD_FORMAT = re.compile(r"(?m)^```\s*\n\s*BEGIN (QUESTION|ASSIGNMENT)\s*$")
 _TEST_CONFIG = re.compile(
@@ -167,10 +167,16 @@ def _in_shown_text(cell: SourceCell, shown: str) -> Iterator[Diagnostic]:
         )
 
 
+def settings_of_test(text: str) -> dict[Any, Any]:
+    """The settings in a test cell's config."""
+    config = _TEST_CONFIG.match(text)
+    return _settings(config[1]) if config else {}
+
+
 def _in_test(cell: SourceCell) -> Iterator[Diagnostic]:
     first = cell.text.split("\n")[0]
     config = _TEST_CONFIG.match(cell.text)
-    settings = _settings(config[1]) if config else {}
+    settings = settings_of_test(cell.text)
     for key in settings:
         meant = resembled(str(key), _TEST_SETTINGS) or ("hidden" if key == "hide" else None)
         if meant and key not in _TEST_SETTINGS:
@@ -182,7 +188,11 @@ def _in_test(cell: SourceCell) -> Iterator[Diagnostic]:
             '`""" # BEGIN TEST CONFIG`, and `""" # END TEST CONFIG` must follow them.',
             cell,
         )
-    if settings.get("hidden") or re.match(r"(?i)\s*#.*\bhidden\b", first):
+    if (
+        settings.get("hidden")
+        or settings.get("nbgrader")
+        or re.match(r"(?i)\s*#.*\bhidden\b", first)
+    ):
         return
     for _, code, comment in _comments(cell.text):
         hides = resembled(comment, (*_HIDING, "HIDE", "BEGIN HIDDEN TESTS"))

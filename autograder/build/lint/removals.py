@@ -113,5 +113,7 @@ def _nothing_removed(draft: Draft, question: Question) -> Iterator[Diagnostic]:
                 "it. End each line of the answer with `# SOLUTION`, in a cell between the raw "
                 "cells `# BEGIN SOLUTION` and `# END SOLUTION`.",
                 cell,
+                # nbgrader handed out just the same.
+                stops=not any(case.cell for case in question.cases),
             )
             return

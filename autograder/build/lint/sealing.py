@@ -1,5 +1,7 @@
 """Decides which plain tests run in the judge: all that the solution shows can work there."""
 
+import ast
+import builtins
 import textwrap
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
@@ -14,6 +16,7 @@ from autograder.model.result import Result
 from autograder.model.submission import Submission
 from autograder.source.cases import parse_case
 from autograder.source.imports import imported_names
+from autograder.source.names import defined_names, free_names
 from autograder.source.parsing import parse_or_empty
 from autograder.source.process_use import why_live
 
@@ -42,6 +45,7 @@ def seal_plain_tests(
     """The assignment with each test in its place, and the solution's result on it."""
     trying = with_cases(assignment, lambda _, case: _first_try(case, assignment))
     while True:
+        trying = with_cases(trying, _beside_its_cells)
         placed = place_private_files(trying, assignment.test_files | assignment.sealed_files)
         result, verdicts = engine.trial(placed, solution)
         if (moved := with_cases(trying, _moved_by(result))) == trying:
@@ -72,9 +76,27 @@ def _first_try(case: Case, assignment: Assignment) -> Case:
         parse_or_empty(helpers[path]) for path in sorted(imported_helpers(case.source, helpers))
     )
     reasons = (why_live(tree, modules) for tree in (parse_case(case), *used))
-    if reason := next(filter(None, reasons), ""):
+    if reason := next(filter(None, reasons), "") or _replaces_a_global(case, cells):
         return _live(case, reason)
     return replace(case, sealed=True, plain=True, use=_TRUSTING)
+
+
+def _replaces_a_global(case: Case, cells: list[str]) -> str:
+    """Why a test cell must be live if it sets a name that the student's functions may call."""
+    if not case.cell:
+        return ""
+    statements = (node for cell in cells for node in parse_or_empty(cell).body)
+    functions = [node for node in statements if isinstance(node, ast.FunctionDef | ast.ClassDef)]
+    called = {*dir(builtins), *imported_names(cells), *(node.name for node in functions)} - {"_"}
+    read = {name for node in functions for name in free_names(ast.Module([node], []))}
+    replaced = (called | read).intersection(defined_names(case.source, imports=False))
+    return f"it sets `{min(replaced)}`, which the student's code may use" if replaced else ""
+
+
+def _beside_its_cells(question: Question, case: Case) -> Case:
+    """A question's test cells share their names, so one that is live makes them all so."""
+    has_live = any(each.cell and not each.sealed for each in question.cases)
+    return _live(case, _NEEDS_THE_OTHERS) if case.cell and case.plain and has_live else case
 
 
 def _moved_by(result: Result) -> Callable[[Question, Case], Case]:

@@ -13,6 +13,7 @@ from autograder.source.names import own_nodes
 from autograder.source.parsing import parse_or_empty
 
 _PREDICATES = {"isclose", "allclose", "array_equal", "equals", "isinstance", "all", "any", "bool"}
+_ARITHMETIC = {"sum", "mean", "min", "max", "round", "float", "int", "len", "abs", "clip", "count"}
 
 
 def unsound_tests(draft: Draft, assignment: Assignment) -> Iterator[Diagnostic]:
@@ -63,6 +64,14 @@ def _unsound_function(case: Case, cell: SourceCell, first: SourceCell) -> Iterat
                 cell,
             )
             return
+        if value is not None and _may_be_a_score(value):
+            yield Diagnostic(
+                f"`{case.function}` returns `{ast.unparse(value)}`, which is ignored: the test "
+                "earns all of its points unless it raises. For part of them, raise "
+                "`checks.Wrong(..., credit=0.5)`.",
+                cell,
+                stops=False,
+            )
         if isinstance(node, ast.Expr) and isinstance(node.value, ast.Compare):
             message = f"`{ast.unparse(node)}` can't fail the test. Put `assert` before it."
             yield Diagnostic(message, cell, stops=False)
@@ -78,6 +87,17 @@ def _is_call(value: ast.expr, nodes: list[ast.AST]) -> bool:
     return isinstance(value, ast.Call) and any(
         isinstance(node, ast.Import | ast.ImportFrom) for node in nodes
     )
+
+
+def _may_be_a_score(value: ast.expr) -> bool:
+    match value:
+        case ast.Constant(value=constant):
+            return type(constant) in (int, float)
+        case ast.Call(func=ast.Name(id=name) | ast.Attribute(attr=name)):
+            return name in _ARITHMETIC
+        case ast.IfExp(body=body, orelse=orelse):
+            return _may_be_a_score(body) or _may_be_a_score(orelse)
+    return isinstance(value, ast.Name | ast.BinOp | ast.UnaryOp | ast.Subscript | ast.Attribute)
 
 
 def _is_verdict(value: ast.expr) -> bool:

@@ -4,13 +4,16 @@ import ast
 import doctest
 import re
 import textwrap
+import time
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from autograder.build.inputs.draft import Draft
 from autograder.build.inputs.source_notebook import Diagnostic, SourceCell
-from autograder.build.lint.sealing import all_plain_live, live_tests, seal_plain_tests, with_cases
+from autograder.build.lint.cell_tests import seal_with_cells
+from autograder.build.lint.sealing import all_plain_live, live_tests, with_cases
+from autograder.build.lint.untouched import points_for_nothing
 from autograder.intake import match_cells
 from autograder.model.assignment import Assignment, Case
 from autograder.model.result import CellRun, Output, Result
@@ -23,6 +26,9 @@ if TYPE_CHECKING:
 # Each doctest with its expected output, by question and case name.
 Outputs = Mapping[tuple[str, str], str]
 
+_LAST_VALUE = (
+    "As in nbgrader, a number that ends the cell is its score. If it isn't one, put `;` after it."
+)
 _CLOSENESS = {"isclose", "allclose"}
 _EQUALITY = {"equals", "array_equal"}
 # False, or a tuple or array of truth values with a False among them.
@@ -37,7 +43,7 @@ def verify(
         "solution", match_cells(assignment.solution, assignment), assignment.solution_files
     )
     observed: Outputs = {}
-    if any(not case.function for question in assignment.questions for case in question.cases):
+    if any(case.is_doctest for question in assignment.questions for case in question.cases):
         # Under another seed than the run below, so that an output that depends on chance shows.
         _, verdicts = engine.trial(
             all_plain_live(assignment), replace(solution, seed=1), observe=True
@@ -47,8 +53,10 @@ def verify(
             assignment,
             lambda q, case: replace(case, source=observed.get((q.name, case.name), case.source)),
         )
-    assignment, result = seal_plain_tests(assignment, solution, engine)
-    diagnostics = [
+    started = time.monotonic()
+    assignment, result, diagnostics = seal_with_cells(draft, assignment, solution, engine)
+    seconds = time.monotonic() - started
+    diagnostics += [
         diagnostic
         for question in assignment.questions
         for case in question.cases
@@ -59,7 +67,9 @@ def verify(
         fault for fault in _failures(draft, result, observed) if fault.cell not in explained
     ]
     failed = any(diagnostic.stops for diagnostic in diagnostics)
-    diagnostics += () if failed else live_tests(draft, assignment)
+    if not failed:
+        diagnostics += live_tests(draft, assignment)
+        diagnostics += points_for_nothing(assignment, engine, seconds)
     assignment = replace(assignment, solution_plots=_plots(result))
     return assignment, [*_cell_errors(draft, assignment, result, failed), *diagnostics]
 
@@ -74,7 +84,7 @@ def _plots(result: Result) -> dict[str, tuple[Output, ...]]:
 
 
 def _examples(case: Case) -> list[doctest.Example]:
-    return [] if case.function else doctest.DocTestParser().get_examples(case.source)
+    return doctest.DocTestParser().get_examples(case.source) if case.is_doctest else []
 
 
 def _unfit_output(case: Case, cell: SourceCell) -> Iterator[Diagnostic]:
@@ -127,6 +137,8 @@ def _failures(draft: Draft, result: Result, observed: Outputs) -> Iterator[Diagn
             # Such a doctest ran through once already, and is compared with its own output.
             if (question.name, case.name) in observed:
                 why += "\nIf the output changes from run to run, fix a seed or test a property."
+            if score := re.match("PartCredit: (.*)", why):
+                why = f"{score[1]} {_LAST_VALUE}"
             problem = "is broken" if case.outcome == "broken" else "fails on the solution"
             cell = draft.test_cells[question.name, case.name]
             yield Diagnostic(f"this test {problem}. {why}", cell)

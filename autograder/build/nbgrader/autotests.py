@@ -62,7 +62,7 @@ def _printed_values(parts: Sequence[NbgraderCell], files: dict[str, bytes]) -> d
     )
     with Engine((), jobs=1, sandbox="prefer") as engine:
         solution = Submission("solution", cells)
-        (result,) = engine.grade(Assignment("import", (), files=files), [solution], count=1)
+        result, _ = engine.trial(Assignment("import", (), files=files), solution)
     return {
         run.cell.number: re.findall(
             rf"(?m)^{_SHOWN} (.*)", "".join(out.data for out in run.outputs if out.kind == "text")

@@ -1,33 +1,31 @@
 """Groups nbgrader's cells into questions, and writes them in Otter's format."""
 
-import ast
 import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
 import msgspec
 
-from autograder.build.nbgrader.functions import Namespace, as_function
-from autograder.build.nbgrader.reading import NbgraderCell, has_region, regions_of, replace_regions
+from autograder.build.nbgrader.reading import NbgraderCell
+from autograder.source.parsing import parse_or_explain
+from autograder.source.regions import has_region, regions_of, replace_regions
 from autograder.source.text import bare_lines
 
 Json = dict[str, Any]
 _PLACE_FOR_ANSWER = "_Type your answer here, replacing this text._"
-# Neither can stand inside a function.
-_ONLY_AT_TOP = re.compile(r"(?m)^(?:[%!].*|from [\w.]+ import \*.*)\n?")
 
 
 def otter_cells(parts: Sequence[NbgraderCell]) -> Iterator[Json]:
     """The cells in Otter's format. Raises ValueError, naming the cell, for a non-Python test."""
-    namespace, names = Namespace(), set[str]()
+    names = set[str]()
     for group in _groups(parts):
         graded = [part for part in group if part.purpose != "given"]
         if not graded:
-            yield from _cells_of(group[0], "", namespace)
+            yield from _cells_of(group[0], "")
             continue
         name = graded[0].name if graded[0].name not in names else f"cell_{graded[0].number}"
         names.add(name)
-        yield from _question(name, group, namespace)
+        yield from _question(name, group)
 
 
 def raw_cell(marker: str, settings: Json | None = None) -> Json:
@@ -64,33 +62,22 @@ def _question_end(parts: Sequence[NbgraderCell], first: int) -> int:
     return end
 
 
-def _question(name: str, group: Sequence[NbgraderCell], namespace: Namespace) -> Iterator[Json]:
+def _question(name: str, group: Sequence[NbgraderCell]) -> Iterator[Json]:
     settings: Json = {"name": name}
     if group[-1].purpose == "written":
         settings |= {"manual": True, "points": _int_if_whole(group[-1].points)}
     yield raw_cell("BEGIN QUESTION", settings)
     if group[0].purpose == "test":
         yield _new("markdown", f"Your work so far is tested here (`{name}`).")
-    tests = []
     for part in group:
         if part.purpose != "test":
-            yield from _cells_of(part, name, namespace)
-            continue
-        if top_level := "".join(_ONLY_AT_TOP.findall(_public_text(part))).strip():
-            namespace.add_cell(top_level)
-            yield _new("code", top_level)
-        tests += _test_cells(part, namespace)
-    if tests:
+            yield from _cells_of(part, name)
+    if tests := [_test_cell(part) for part in group if part.purpose == "test"]:
         yield from (raw_cell("BEGIN TESTS"), *tests, raw_cell("END TESTS"))
     yield raw_cell("END QUESTION")
 
 
-def _cells_of(part: NbgraderCell, question: str, namespace: Namespace) -> Iterator[Json]:
-    if part.kind == "code":
-        if borrowed := namespace.borrowed_by(part.text):
-            namespace.add_cell(borrowed)
-            yield _new("code", borrowed.strip())
-        namespace.add_cell(part.text)
+def _cells_of(part: NbgraderCell, question: str) -> Iterator[Json]:
     # Otter keeps the lines between these from students.
     text = replace_regions(
         part.text, "MARK SCHEME", lambda lines: ["# BEGIN IGNORE", *lines, "# END IGNORE"]
@@ -136,46 +123,13 @@ def _marked_code(text: str) -> str:
     return "\n".join([*lines[:magic], *marked(lines[magic:])])
 
 
-def _public_text(part: NbgraderCell) -> str:
-    unmarked = replace_regions(part.text, "MARK SCHEME", lambda _: [])
-    return replace_regions(unmarked, "HIDDEN TESTS", lambda _: [])
-
-
-def _test_cells(part: NbgraderCell, namespace: Namespace) -> list[Json]:
-    """One nbgrader test cell as Otter's: a public test, a hidden one, or both."""
-    # nbgrader gives a cell's points only if all of it passes, hidden lines included.
-    public = _ONLY_AT_TOP.sub("", _public_text(part))
-    whole = replace_regions(part.text, "MARK SCHEME", lambda _: [])
-    whole = _ONLY_AT_TOP.sub("", replace_regions(whole, "HIDDEN TESTS", lambda lines: lines))
-    points, name = _int_if_whole(part.points), f"test_{part.name}"
-    versions = [(name, whole, f"points: {points}")]
-    if bare_lines(public) != bare_lines(whole):
-        versions = [(f"{name}_hidden", whole, f"points: {points}\nhidden: true")]
-        if _checks_something(public):
-            versions.insert(0, (name, public, "points: 0"))
-    cells = []
-    for function, code, settings in versions:
-        if not bare_lines(code):
-            code += "\npass"
-        try:
-            text = as_function(function, code, namespace, hidden=function != name)
-        except SyntaxError as error:
-            raise ValueError(
-                f"cell {part.number}: this test is not Python ({error.msg})."
-            ) from error
-        config = f'""" # BEGIN TEST CONFIG\n{settings}\n""" # END TEST CONFIG\n'
-        cells.append(_new("code", config + text))
-    namespace.add_test(public, whole)
-    return cells
-
-
-def _checks_something(code: str) -> bool:
-    try:
-        return any(
-            isinstance(n, ast.Assert | ast.Raise | ast.Call) for n in ast.walk(ast.parse(code))
-        )
-    except SyntaxError:
-        return False
+def _test_cell(part: NbgraderCell) -> Json:
+    """The cell as it was, below a config that keeps its points and nbgrader's meaning."""
+    code = replace_regions(part.text, "MARK SCHEME", lambda _: [])
+    if isinstance(problem := parse_or_explain(code), str):
+        raise ValueError(f"cell {part.number}: this test is not Python ({problem}).")
+    settings = f"nbgrader: true\npoints: {_int_if_whole(part.points)}"
+    return _new("code", f'""" # BEGIN TEST CONFIG\n{settings}\n""" # END TEST CONFIG\n{code}')
 
 
 def _block(name: str, cell: Json) -> list[Json]:

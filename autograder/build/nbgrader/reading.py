@@ -1,13 +1,13 @@
 """An nbgrader notebook's cells, by what each is for, and the regions marked inside them."""
 
 import re
-from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
 
 from autograder.build.inputs.source_notebook import read_notebook, text_of
 from autograder.errors import InputError
+from autograder.source.regions import has_region, regions_of
 
 # "written" is marked by a person: a manually graded answer, or a task.
 Purpose = Literal["given", "answer", "written", "test"]
@@ -77,28 +77,3 @@ def _part(number: int, cell: dict[str, Any]) -> NbgraderCell:
     return NbgraderCell(
         number, cell["cell_type"], text, purpose, name, points, bool(marks.get("task")), cell
     )
-
-
-def has_region(text: str, name: str) -> bool:
-    return f"BEGIN {name}" in text
-
-
-def regions_of(text: str, name: str) -> list[tuple[bool, list[str]]]:
-    """The text as runs of lines, each inside or outside a region. The marker lines are gone."""
-    runs: list[tuple[bool, list[str]]] = [(False, [])]
-    for line in text.split("\n"):
-        begins, ends = f"BEGIN {name}" in line, f"END {name}" in line
-        if not (begins or ends):
-            runs[-1][1].append(line)
-        elif begins != runs[-1][0]:
-            runs.append((begins, []))
-        else:
-            raise ValueError(f"`{line.strip()}` has no partner. Pair each BEGIN with an END.")
-    if runs[-1][0]:
-        raise ValueError(f"BEGIN {name} has no END {name}. Add one.")
-    return runs
-
-
-def replace_regions(text: str, name: str, replacement: Callable[[list[str]], list[str]]) -> str:
-    runs = regions_of(text, name)
-    return "\n".join(line for inside, run in runs for line in (replacement(run) if inside else run))

@@ -1,6 +1,6 @@
 """Reads the ASSIGNMENT CONFIG cells with Otter's own schema."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -9,8 +9,24 @@ from otter.assign import Assignment as OtterAssignment
 from otter.run import AutograderConfig
 
 from autograder.build.inputs.draft import Config
-from autograder.build.inputs.source_notebook import SourceCell, errors_located_at
+from autograder.build.inputs.source_notebook import Diagnostic, SourceCell, errors_located_at
 from autograder.build.otter.settings import pip_requirements, require_supported, requirement_lines
+
+# By the settings' names: why they have no effect.
+_IDLE = {
+    "run_tests": "every build runs the solution",
+    "python_version overwrite_requirements channel_priority_strict miniconda_path autograder_dir": (
+        "Gradescope gets the versions that ran the solution"
+    ),
+    "pdf token course_id assignment_id filtering pagebreaks warn_missing_pdf pdf_via_html "
+    "use_submission_pdf submit_blank_pdf_on_export_failure": (
+        "submissions are not turned into PDFs. Mark written answers with `autograder review`"
+    ),
+    "serialized_variables": "every submission is run afresh",
+    "debug logo log_level print_summary print_score force_public_test_summary": (
+        "the feedback is not Otter's"
+    ),
+}
 
 
 def read_config(
@@ -31,6 +47,18 @@ def read_config(
             otter.update(values)
     with errors_located_at(path, last, "ASSIGNMENT CONFIG"):
         return otter, _plain(otter, path)
+
+
+def idle_settings(otter: OtterAssignment) -> Iterator[Diagnostic]:
+    """A note on each setting that was changed from Otter's default, and has no effect here."""
+    defaults = OtterAssignment(), AutograderConfig()
+    for config, default, prefix in zip(
+        (otter, otter.generate), defaults, ("", "generate: "), strict=True
+    ):
+        for keys, why in _IDLE.items():
+            for key in keys.split():
+                if hasattr(default, key) and getattr(config, key) != getattr(default, key):
+                    yield Diagnostic(f"`{prefix}{key}` has no effect here: {why}.", stops=False)
 
 
 def _as_settings(values: Any, place: str) -> dict[str, Any]:

@@ -19,6 +19,7 @@ class WrittenCase:
     name: str | None = None
     success_message: Any = None
     failure_message: Any = None
+    is_cell: bool = False
 
 
 def question_with_points(
@@ -38,6 +39,7 @@ def question_with_points(
             bool(case.hidden),
             success_message=str(case.success_message or ""),
             failure_message=str(case.failure_message or ""),
+            cell="whole" if case.is_cell else "",
         )
     worth = round(math.fsum(shares), 9)
     return Question(name, worth, tuple(cases.values()), all_or_nothing=bool(all_or_nothing))

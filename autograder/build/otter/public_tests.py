@@ -1,7 +1,7 @@
 """Writes a question's public tests as one of Otter's exception-format test files.
 
-A doctest is wrapped in a function that calls the grader's own runner. Run by Otter itself, it would
-fail a right answer for a NumPy repr or a debugging print, and show a traceback.
+A doctest or a test cell is wrapped in a function that calls the grader's own runner. Run by Otter
+itself, a doctest would fail a right answer for a NumPy repr or a debugging print.
 """
 
 import re
@@ -27,8 +27,8 @@ def public_test_file(question: Question) -> str:
     header = "from otter.test_files import test_case\n\nOK_FORMAT = False\n\n"
     header += f"name = {question.name!a}\n"
     parts = [header, *(_decorated(case, position) for position, case in enumerate(public, 1))]
-    if any(not case.function for case in public):
-        parts.append(files("autograder").joinpath("doctests.py").read_text(encoding="utf-8"))
+    runners = {"cell_tests.py" if c.cell else "doctests.py" for c in public if not c.function}
+    parts += [files("autograder").joinpath(name).read_text("utf-8") for name in sorted(runners)]
     if any(case.uses_checks for case in public):
         parts.append(_FINDS_CHECKS)
     return "\n\n".join(parts) if public else header
@@ -38,11 +38,13 @@ def _decorated(case: Case, position: int) -> str:
     messages = {"success_message": case.success_message, "failure_message": case.failure_message}
     arguments = [f"points={case.points:g}", "hidden=False"]
     arguments += [f"{key}={text!a}" for key, text in messages.items() if text]
-    body = case.source if case.function else _doctest_function(case.source, position)
+    body = case.source if case.function else _wrapped(case, position)
     return f"@test_case({', '.join(arguments)})\n{body}"
 
 
-def _doctest_function(examples: str, position: int) -> str:
-    lines = "".join(f"        {line!a}\n" for line in re.findall(r".*\n|.+", examples))
-    body = f"    examples = (\n{lines}    )\n    run_doctest(examples, dict(env), os.getcwd())\n"
-    return f"def test_{position}(env):\n{body}"
+def _wrapped(case: Case, position: int) -> str:
+    lines = "".join(f"        {line!a}\n" for line in re.findall(r".*\n|.+", case.source))
+    call = "run_doctest(examples, dict(env), os.getcwd())"
+    if case.cell:  # As in nbgrader, what it sets stays in the notebook.
+        call = f"run_test_cell(examples, env, {case.points!r})"
+    return f"def test_{position}(env):\n    examples = (\n{lines}    )\n    {call}\n"

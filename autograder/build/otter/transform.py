@@ -15,6 +15,7 @@ from otter.assign.question_config import QuestionConfig
 from otter.assign.tests_manager import AssignmentTestsManager
 from otter.assign.utils import AssignNotebookFormatException
 
+from autograder.build.inputs.cell_tests import split_test_cells, visible_name
 from autograder.build.inputs.draft import ORIGIN, Draft
 from autograder.build.inputs.source_notebook import (
     Diagnostic,
@@ -24,7 +25,8 @@ from autograder.build.inputs.source_notebook import (
     notes_or_raise,
 )
 from autograder.build.lint.markers import misplaced_markers
-from autograder.build.otter.config import read_config
+from autograder.build.otter.cell_tests import code_of_test_cell, for_otter
+from autograder.build.otter.config import idle_settings, read_config
 from autograder.build.otter.outline import Outline, config_cells, outline, unpaired_markers
 from autograder.build.otter.points import WrittenCase, as_points, question_with_points
 from autograder.model.assignment import Question
@@ -56,19 +58,21 @@ def split_source(path: Path, notebook: dict[str, Any]) -> Draft:
     student.metadata["otter"] = result.nbmeta_config.get_user_config()
     shown = {node.metadata.get(ORIGIN): node.source for node in student.cells}
     questions = tuple(tests.questions())
+    test_cells = {
+        (question.name, name): cell
+        for question in questions
+        for case, cell in zip(question.cases, tests.cells_of(question.name), strict=True)
+        for name in (case.name, visible_name(case.name))[: 2 if case.cell else 1]
+    }
     return Draft(
         path,
         config,
         cells=tuple(replace(cell, shown=shown.get(index)) for index, cell in enumerate(cells)),
-        questions=questions,
-        test_cells={
-            (question.name, case.name): cell
-            for question in questions
-            for case, cell in zip(question.cases, tests.cells_of(question.name), strict=True)
-        },
+        questions=split_test_cells(questions, cells),
+        test_cells=test_cells,
         student=student,
         solved=solved,
-        notes=tuple(map(str, tests.notes())),
+        notes=tuple(map(str, (*idle_settings(otter), *tests.notes()))),
     )
 
 
@@ -117,7 +121,8 @@ class _Tests(AssignmentTestsManager):  # type: ignore[misc]
         origin = self._cells[cell.metadata[ORIGIN]]
         if not self._is_blank(origin):
             with errors_located_at(self.assignment.master, origin):
-                super().read_test(NotebookNode(cell, outputs=[]), question)
+                source = for_otter(origin.text)
+                super().read_test(NotebookNode(cell, source=source, outputs=[]), question)
 
     def _is_blank(self, cell: SourceCell) -> bool:
         """Whether the cell has no code. Everybody would pass such a test, and Otter stops on it."""
@@ -142,6 +147,14 @@ class _Tests(AssignmentTestsManager):  # type: ignore[misc]
                     f"{_same_name(others[0])}. Their tests count as one.", opening, False
                 )
             graded = self._graded(config)
+            if config.manual and graded and not graded.manual:
+                yield Diagnostic(
+                    "this question says `manual: true`, but its tests carry its points, so they "
+                    "will score it and nobody is asked to mark it. To mark it yourself, give each "
+                    "test `points: 0`.",
+                    opening,
+                    False,
+                )
             stated = config.points if isinstance(config.points, int | float) else 0
             if stated > (graded.points if graded else 0) + 1e-9:
                 problem = (
@@ -174,7 +187,10 @@ class _Tests(AssignmentTestsManager):  # type: ignore[misc]
     def _written(self, case: Any, cell: SourceCell) -> WrittenCase:
         is_doctest = self.assignment.tests.ok_format
         # Otter's own text of a function comes from `ast.unparse`, which varies by Python version.
-        function, source = ("", case.body) if is_doctest else first_function(cell.text)
+        if (code := code_of_test_cell(cell.text)) is not None:
+            function, source = "", code
+        else:
+            function, source = ("", case.body) if is_doctest else first_function(cell.text)
         return WrittenCase(
             source.rstrip("\n") + "\n",
             function,
@@ -182,4 +198,5 @@ class _Tests(AssignmentTestsManager):  # type: ignore[misc]
             case.points,
             success_message=case.success_message,
             failure_message=case.failure_message,
+            is_cell=code is not None,
         )

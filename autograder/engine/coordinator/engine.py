@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Self
 
 from autograder.engine.coordinator import versions
+from autograder.engine.coordinator.cell_effects import with_effect_cells
 from autograder.engine.coordinator.grader import grade_notebook, not_graded, result_of, run_and_test
 from autograder.engine.coordinator.job import Job
 from autograder.engine.coordinator.limits import Cancelled
@@ -169,6 +170,7 @@ class JobPool(Pool):
             try:
                 job.gpu = gpu
                 job.tidy_judge()
+                submission = with_effect_cells(submission, self.plan)
                 notebook = NotebookRun(job, submission, job.budget(self._deadline))
                 notebook.may_wait = self.may_wait
                 yield notebook

@@ -6,7 +6,7 @@ from operator import attrgetter
 
 import msgspec
 
-from autograder.engine.coordinator import causes
+from autograder.engine.coordinator import causes, cell_effects
 from autograder.engine.coordinator.checkpoints import answered_further_down, first_checkpoints
 from autograder.engine.coordinator.experiments import run_experiments
 from autograder.engine.coordinator.module_answers import ModuleAnswers
@@ -46,7 +46,7 @@ def grade_notebook(notebook: NotebookRun, plan: Plan) -> Result:
     if modules:
         for each in tested.values():
             modules.mark_if_blank(each)
-    try_again(notebook, plan, tested, modules)
+    try_again(cell_effects.with_hidden_lines(notebook, plan, tested), plan, tested, modules)
     return result_of(notebook, plan, tested)
 
 
@@ -57,7 +57,10 @@ def result_of(notebook: NotebookRun, plan: Plan, tested: dict[str, QuestionVerdi
         notebook.submission.student,
         "graded",
         tuple(questions),
-        cells=(*cells, *map(CellRun, module_cells(plan.assignment, notebook.submission.files))),
+        cells=(
+            *cell_effects.without_effect_cells(cells),
+            *map(CellRun, module_cells(plan.assignment, notebook.submission.files)),
+        ),
         notes=tuple(dict.fromkeys((*notebook.submission.notes, *notes))),
         flags=(*_accident_flags(cells, notebook), *flags),
     )
@@ -77,6 +80,7 @@ def run_and_test(
         while pending:
             testers.append(tester := QuestionTester(notebook, plan, pending.pop(0), observe))
             tester.start()
+            cell_effects.avoid_accidents(notebook, tester.tested)
             without_value = (*tester.tested.undefined, *tester.tested.placeholders)
             if later := answered_further_down(tester.checkpoint, without_value, cells, plan):
                 insort(pending, later, key=attrgetter("order"))
@@ -94,6 +98,7 @@ def run_and_test(
         name = tester.checkpoint.question.name
         counted[name] = _counted(first.setdefault(name, tester.tested), tester.tested)
     run_experiments(notebook, plan, counted.values())
+    cell_effects.retest_after_hidden_lines(notebook, plan, counted)
     return counted
 
 
@@ -177,6 +182,10 @@ def _cell_runs(notebook: NotebookRun) -> tuple[list[CellRun], list[str]]:
     for cell in notebook.submission.cells:
         if not runs(cell):
             cells.append(CellRun(cell))
+            continue
+        if isinstance(cell, cell_effects.EffectCell):  # Its verdict says what went wrong in it.
+            cells.append(CellRun(cell))
+            ordinal += 1
             continue
         ran = notebook.shown.get(ordinal)
         outputs, error = (ran.outputs, ran.error) if ran else ((), None)

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Collection
 
 from autograder.model.assignment import Assignment, Case, Question
+from autograder.model.cell import Cell
 from autograder.source.cases import env_keys, names_used
 from autograder.source.imports import imported_names
 from autograder.source.names import defined_names, free_names, read_names
@@ -21,6 +22,7 @@ class InstructorsNames:
 
     def __init__(self, assignment: Assignment) -> None:
         code = [c for c in (*assignment.handout, *assignment.solution) if c.kind == "code"]
+        code += [Cell("code", c.source) for q in assignment.questions for c in q.cases if c.cell]
         code = list({cell.source: cell for cell in code if cell.role != "check"}.values())
         given = [cell.source for cell in code if cell.role == "given"]
         # After `from sklearn import tree`, a handout may well go on to `tree = ...`.

@@ -35,7 +35,8 @@ def _wordings(case: Case) -> list[str]:
     """A pattern for each message that the grader or the test's author has written."""
     ours = [m.RAISED, m.WRONG_FORM, m.EQUALS_ANYTHING[0]]
     patterns = [re.escape(text).replace(r"\{\}", f"(?:{_ERRORS})") for text in ours]
-    for node in ast.walk(parse_case(case)):
+    # The author of a hidden test cell did not write its messages for students.
+    for node in () if case.cell else ast.walk(parse_case(case)):
         match node:
             case ast.Assert(msg=said) | ast.Raise(exc=ast.Call(args=[said, *_])) if said:
                 parts = said.values if isinstance(said, ast.JoinedStr) else [said]

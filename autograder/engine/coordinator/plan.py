@@ -99,7 +99,7 @@ class Plan:
         keys = sorted({key for case in in_judge for key in env_keys(case)})
         export += [key for key in keys if key not in own and key not in export]
         names = dict.fromkeys((*self.asked_of(question), *keys))
-        doctests = any(not case.function for case in in_judge)
+        doctests = any(case.is_doctest for case in in_judge)
         # Through `env` or the watcher, a test could reach the model of which it has a copy.
         models = models and not keys and not self.is_watched
         return m.Fetch(tuple(names), tuple(export), self.libraries, models, doctests)

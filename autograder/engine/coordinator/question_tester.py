@@ -15,6 +15,7 @@ from autograder.engine.coordinator.session import NeedsStudentCode, Session
 from autograder.engine.protocol import messages as m
 from autograder.engine.protocol.channel import Disconnected
 from autograder.model.result import CellError, SecondTry
+from autograder.source.cases import cells_before
 
 _MOST_WAITING = 32
 # Past a deadline, the questions that were reached still get this long for their hidden tests.
@@ -125,7 +126,8 @@ class QuestionTester:
 
     def _prepare_for_hidden_cases(self, public: list[int]) -> None:
         # In Otter, each case finds what all those above it have left.
-        if self._done != list(range(len(public))):
+        has_visible_lines = any(case.cell == "visible" for case in self.cases)
+        if has_visible_lines or self._done != list(range(len(public))):
             self._release()
         session = self._current_session()
         if session.student is None and not session.expects_calls():
@@ -168,7 +170,9 @@ class QuestionTester:
             ):
                 return
             stuck = isinstance(self.tested.by_index.get(index), CellError)
-            if index not in self._done and not stuck:
+            # A test cell has those that it needs run for it.
+            is_settled = stuck or (self.cases[index].cell and index in self.tested.by_index)
+            if index not in self._done and not is_settled:
                 self._run(index, may_call=may_call, replay=replay)
 
     def _run(self, index: int, *, may_call: bool = True, replay: bool = True) -> None:
@@ -195,6 +199,11 @@ class QuestionTester:
         try:
             notebook.budget.check_time()
             session = self._current_session()
+            for earlier in cells_before(self.cases, index):
+                stuck = isinstance(self.tested.by_index.get(earlier), CellError)
+                if earlier not in self._done and not stuck:
+                    self._done.append(earlier)
+                    session.run(self.cases[earlier], observe=False, may_call=may_call)
             self._done.append(index)
             verdict = session.run(self.cases[index], observe=self.observe, may_call=may_call)
             if limit := verdict.exhausted:

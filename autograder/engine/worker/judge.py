@@ -21,6 +21,7 @@ import numpy as np
 from autograder.engine.protocol import messages as m
 from autograder.engine.system.interpreter import home_variables
 from autograder.engine.worker import transfer
+from autograder.engine.worker.cases.cells import SealedGlobals
 from autograder.engine.worker.cases.failures import explain
 from autograder.engine.worker.cases.judge_names import judge_names, with_true_types
 from autograder.engine.worker.cases.laboratory import Laboratory, for_a_rerun
@@ -41,6 +42,7 @@ class _Session:
 
     opened: m.OpenSession
     link: Link
+    cell_globals: SealedGlobals
     # None until the first test has decoded them.
     values: dict[str, Any] | None = None
     # The instructor's helper modules start afresh, so no student's grade depends on another's.
@@ -75,7 +77,8 @@ class Judge:
     def open(self, request: m.OpenSession) -> None:
         self.sessions = {key: each for key, each in self.sessions.items() if key in request.keep}
         link = Link(self.exchange, self._before_call, request.libraries)
-        self.sessions[request.session] = _Session(request, link)
+        cell_globals = SealedGlobals(link, request.found.has_objects)
+        self.sessions[request.session] = _Session(request, link, cell_globals)
 
     def run(self, request: m.RunSealed) -> m.Verdict:
         """Run a test, for its verdict or for the experiments that an earlier run of it started."""
@@ -108,7 +111,7 @@ class Judge:
                 return _UNREADABLE
             except Exception as error:
                 return m.Verdict("broken", detail=f"{type(error).__name__}: {error}")
-            options = () if case.function else session.opened.found.print_options
+            options = session.opened.found.print_options if case.is_doctest else ()
             verdict = run_case(case, scope, options, observe=request.observe)
         scores = sys.modules.get("autograder.checks.core.scores")
         taken = scores.take_scores() if scores else ()
@@ -129,7 +132,8 @@ class Judge:
         names = without_shadowed_builtins(values, case, request.answers) | given
         env = Namespace(link, values | given, {*found.values, *found.undefined})
         rewrite = for_a_rerun if request.laboratory else with_true_types
-        return Scope(names, env, rewrite, helpers, _REPEATS_PRINTS)
+        shared = session.cell_globals.begin(case, names) if case.cell else {}
+        return Scope(names, env, rewrite, helpers, _REPEATS_PRINTS, shared)
 
     @contextlib.contextmanager
     def _as_new(self, session: _Session, source: str) -> Iterator[None]:

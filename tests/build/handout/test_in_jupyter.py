@@ -55,7 +55,7 @@ def test_a_renamed_notebook_finds_itself(doctests):
 def test_a_failed_doctest_reads_as_a_sentence(doctests):
     wrong, raising, missing = (doctests[cell]["text/plain"] for cell in "012")
     assert "`square(0.5)` should give 0.25, but gave '<i>'." in wrong
-    assert 'Say "four"' in wrong and "This does not hold: assert square(2) == 4" in wrong
+    assert 'Say "four"' in wrong and "assert square(2) == 4" not in wrong
     assert "Your `square` raised ZeroDivisionError: division by zero" in raising
     assert "`square` is not defined." in missing
     assert "Traceback" not in wrong + raising + missing

@@ -1,11 +1,17 @@
 """What Otter builds without a word, and we build with one."""
 
 import pytest
-from source_kit import code, question, with_config, write_source
+from source_kit import FUNCTION_TESTS, code, question, raw, with_config, write_source
 
 from autograder.build import build_assignment
 
 PRICED = [with_config("points: 2", "square(2) == 4")]
+SCORES = "def test_it(square):\n    assert square(2) == 4\n    return 0.5"
+LOOPS = "n = 0\nwhile n < 3:\n    n += 1 # SOLUTION"
+
+
+def config(text):
+    return raw(f"# ASSIGNMENT CONFIG\n{text}")
 
 
 @pytest.mark.parametrize(
@@ -15,6 +21,12 @@ PRICED = [with_config("points: 2", "square(2) == 4")]
         ([*question(), *question("q2", tests=(), settings="points: 1")], "it has no tests"),
         ([*question(), *question()], "the question in cell 10 has the same name"),
         ([*question(), code("open('wine.csv')")], "listed under `files`"),
+        (question(tests=["callable(square)", "square(2)"]), "handout earns 0.5 of 1 points"),
+        ([*question(tests=["callable(square)"]), *question("q2", LOOPS, ["n"])], "1 in q1."),
+        (question(settings="manual: true\npoints: 2"), "so they will score it"),
+        ([config(FUNCTION_TESTS), *question(tests=[SCORES])], "returns `0.5`, which is ignored"),
+        ([config("run_tests: false"), *question()], "`run_tests` has no effect"),
+        ([config("generate: {pdf: true, seed: 1}"), *question()], "`generate: pdf` has no effect"),
     ],
 )
 def test_a_slip_is_named_once(engine, tmp_path, cells, said):

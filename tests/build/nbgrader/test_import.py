@@ -63,7 +63,7 @@ def test_questions_keep_their_points_and_secrets(built):
         ("why", 3, True),
         ("draw", 4, True),
     ]
-    assert ["runs in the student's process" in note for note in built.notes] == [True]
+    assert ["runs in the student's process" in note for note in built.notes] == [True, True]
     everything = b"".join(files_in(built.student).values())
     assert b"import tools" in everything and b"Draw it." in everything
     for secret in (b"x + x", b"4321", b"double(double", b"commute", b"for axes"):

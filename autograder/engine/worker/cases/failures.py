@@ -11,6 +11,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Literal
 
+from autograder.cell_tests import PartCredit
 from autograder.doctests import FILENAME, Mismatch
 from autograder.engine.protocol.messages import HIDDEN_FAILURE, RAISED, WRONG_FORM, Verdict
 from autograder.engine.worker.notebook.outputs import valid_text
@@ -27,7 +28,7 @@ def explain(error: BaseException, case: Case, folder: str) -> Verdict:
     """The verdict on a test that raised `error`. `folder` holds the student's own modules."""
     if isinstance(error, Mismatch):
         detail = valid_text(str(error))
-        return Verdict("failed", HIDDEN_FAILURE if case.hidden else detail, detail=detail)
+        return Verdict("failed", quoting(case, detail), detail=detail)
 
     steps = [(f.f_code.co_filename, line) for f, line in traceback.walk_tb(error.__traceback__)]
     line = next((line for name, line in reversed(steps) if name == FILENAME), 0)
@@ -50,15 +51,15 @@ def explain(error: BaseException, case: Case, folder: str) -> Verdict:
         mistake, credit = getattr(error, "mistake", None), getattr(error, "credit", 0)
         # A library's assertion prints the expected value, which a hidden test must not give away.
         worded = mistake is not None or case.uses_checks or steps[-1][0] == FILENAME
-        if describe(error) and not (case.hidden and (not worded or _from_library(steps))):
+        worded = (worded or isinstance(error, PartCredit)) and not _from_library(steps)
+        if describe(error) and (worded or not (case.hidden or case.failure_message)):
             message, label = describe(error).strip(), str(mistake or "")
             is_computed = message not in case.source
             place = getattr(error, "place", None)
             return Verdict(
                 "failed", message, label, detail, place, credit=credit, may_quote=is_computed
             )
-        message = HIDDEN_FAILURE if case.hidden else f"This doesn't hold: `{code}`."
-        return Verdict("failed", message, detail=detail)
+        return Verdict("failed", quoting(case, f"This doesn't hold: `{code}`."), detail=detail)
 
     if _is_the_tests_own(error, case, line, folder) or _is_our_checks_own(steps):
         module = error.name if isinstance(error, ModuleNotFoundError) else ""
@@ -67,6 +68,13 @@ def explain(error: BaseException, case: Case, folder: str) -> Verdict:
     said = _standard_name(error) if case.hidden else summary
     message = WRONG_FORM.format(said)
     return Verdict("failed", message, detail=detail, lacking=lacking or "")
+
+
+def quoting(case: Case, message: str) -> str:
+    """What is told in place of a message that quotes the test, or what it expects."""
+    if case.failure_message:  # The feedback starts with that.
+        return ""
+    return HIDDEN_FAILURE if case.hidden else message
 
 
 def _standard_name(error: BaseException) -> str:

@@ -12,8 +12,10 @@ from pathlib import Path
 from types import CodeType
 from typing import Any
 
+from autograder.cell_tests import run_test_cell
 from autograder.doctests import FILENAME, observe_doctest, run_doctest
 from autograder.engine.protocol import messages as m
+from autograder.engine.worker.cases.cells import as_nbgrader_rules
 from autograder.engine.worker.cases.failures import explain
 from autograder.engine.worker.cases.guards import GUARD, add_guards, guard
 from autograder.engine.worker.patches.library_state import LibraryState, set_print_options
@@ -33,6 +35,8 @@ class Scope:
     helpers: Mapping[str, Any]
     # Code in this folder counts as the student's.
     folder: str
+    # The globals of a test cell, which the next one gets as it has left them.
+    shared: dict[str, Any]
 
 
 def run_live(
@@ -44,8 +48,8 @@ def run_live(
         for name in request.imports.keys() & names_used(case):
             with contextlib.suppress(ImportError, AttributeError):
                 names[name] = _imported(request.imports[name])
-        scope = Scope(names, namespace, add_guards, {GUARD: guard}, str(folder))
-        options = library_state.print_options_to_try() if not case.function else ()
+        scope = Scope(names, namespace, add_guards, {GUARD: guard}, str(folder), namespace)
+        options = library_state.print_options_to_try() if case.is_doctest else ()
         return run_case(case, scope, options, observe=request.observe)
 
 
@@ -83,6 +87,7 @@ def run_case(
             return m.Verdict("passed", observed=_run(case, scope, observe))
         except BaseException as error:
             verdict = explain(error, case, scope.folder)
+            verdict = as_nbgrader_rules(verdict, error, case) if case.cell else verdict
     return verdict
 
 
@@ -93,6 +98,10 @@ def _under_each(print_options: Collection[Mapping[str, Any]]) -> Iterator[None]:
 
 
 def _run(case: Case, scope: Scope, observe: bool) -> str:
+    if case.cell:
+        scope.shared.update(scope.helpers)
+        run_test_cell(case.source, scope.shared, case.points, scope.rewrite)
+        return ""
     if case.function:
         _call(case, scope)
         return ""

@@ -10,6 +10,7 @@ from rich.text import Text
 
 from autograder.gradebook import Gradebook, ScoreChange, Standing
 from autograder.grading import GradingSummary, settings_by_source
+from autograder.report.copied_work import TABLE, update_similar_pairs
 from autograder.report.needs_attention import AttentionGroup, AttentionItem
 from autograder.report.summary import ClassSummary, losses_of, summarise
 from autograder.report.text import counted, one_line, percent, points
@@ -152,8 +153,11 @@ def _item_text(item: AttentionItem) -> str:
 
 
 def _ending(gradebook: Gradebook, run: GradingSummary | None) -> Text:
+    pairs = update_similar_pairs(gradebook)
+    similar = f"Similar work, {counted(len(pairs), 'pair')} to look at: {gradebook.folder / TABLE}"
     lines = [
         *(run.notices if run else ()),
+        *([similar] if pairs else ()),
         f"Grades: {gradebook.grades_path}",
         f"Class report: {gradebook.report_path}",
     ]

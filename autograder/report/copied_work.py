@@ -15,7 +15,7 @@ from autograder.gradebook import Gradebook, digest, write_atomically
 from autograder.gradebook.outputs import as_text
 from autograder.model.titles import question_titles
 from autograder.report.rendering import page_assets, templates
-from autograder.similarity import PAGES, Match, SimilarPair, largest_ring
+from autograder.similarity import PAGES, Groups, Match, SimilarPair, largest_ring, submitting_groups
 from autograder.version import __version__
 
 TABLE = "similar.csv"
@@ -31,10 +31,12 @@ def update_similar_pairs(gradebook: Gradebook) -> tuple[SimilarPair, ...]:
     """The pairs that deserve a look, with their table and pages brought up to date."""
     names = {standing.student: standing.name for standing in gradebook.standings()}
     handed_in = [(entry.inputs.files, entry.inputs.assignment) for entry in gradebook.entries()]
-    inputs = digest((names, handed_in, gradebook.assignment.solution, __version__))
+    groups = submitting_groups(gradebook.entries())
+    inputs = digest((names, groups, handed_in, gradebook.assignment.solution, __version__))
     pairs = _stored_pairs(gradebook, inputs)
     if pairs is None:
-        pairs = _compare(gradebook, names, inputs) if len(names) > 1 else _store(gradebook, inputs)
+        found = _compare(gradebook, names, groups) if len(groups) > 1 else ()
+        pairs = _store(gradebook, inputs, found)
     gradebook.made.write(gradebook.folder / TABLE, _table(pairs))
     return pairs
 
@@ -48,19 +50,24 @@ def _stored_pairs(gradebook: Gradebook, inputs: str) -> tuple[SimilarPair, ...] 
     return None
 
 
-def _compare(gradebook: Gradebook, names: dict[str, str], inputs: str) -> tuple[SimilarPair, ...]:
+def _compare(
+    gradebook: Gradebook, names: dict[str, str], groups: Groups
+) -> tuple[SimilarPair, ...]:
+    """Compare the submissions, and write the page of each pair."""
     from autograder.similarity.comparison import compare_class
 
     pairs = []
-    for pair, matches in compare_class(gradebook, list(names)):
-        page = _page(gradebook, pair, matches, names)
+    for pair, matches in compare_class(gradebook, list(groups)):
+        page = _page(gradebook, pair, matches, names, groups)
         with gradebook.locked():
             write_atomically(gradebook.folder / pair.page, page)
         pairs.append(pair)
-    return _store(gradebook, inputs, *pairs)
+    return tuple(pairs)
 
 
-def _store(gradebook: Gradebook, inputs: str, *pairs: SimilarPair) -> tuple[SimilarPair, ...]:
+def _store(
+    gradebook: Gradebook, inputs: str, pairs: tuple[SimilarPair, ...]
+) -> tuple[SimilarPair, ...]:
     """Store the pairs, and delete the pages of those that are no longer listed."""
     listed = {gradebook.folder / pair.page for pair in pairs}
     with gradebook.locked():
@@ -75,7 +82,11 @@ def _stored_path(gradebook: Gradebook) -> Path:
 
 
 def _page(
-    gradebook: Gradebook, pair: SimilarPair, matches: list[Match], names: dict[str, str]
+    gradebook: Gradebook,
+    pair: SimilarPair,
+    matches: list[Match],
+    names: dict[str, str],
+    groups: Groups,
 ) -> str:
     template = templates().get_template("similar_pair.html")
     return template.render(
@@ -85,8 +96,9 @@ def _page(
         pair=pair,
         matches=sorted(matches, key=lambda match: not match.rare_lines),
         names=names,
+        groups=groups,
         # The solution counts as a classmate.
-        most_others=largest_ring(len(names) + 1) - 2,
+        most_others=largest_ring(len(groups) + 1) - 2,
     )
 
 

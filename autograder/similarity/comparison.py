@@ -4,23 +4,15 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from pathlib import PurePosixPath
 
-import numpy as np
-
 from autograder.errors import InputError
 from autograder.gradebook import Gradebook, digest
 from autograder.intake.reading.side_files import unpack
 from autograder.model.assignment import Assignment
-from autograder.similarity.answers import (
-    SAVED_OUTPUTS,
-    Answer,
-    AnswerReader,
-    View,
-    Work,
-    output_answer,
-)
+from autograder.similarity.answers import SAVED_OUTPUTS, AnswerReader, Work, output_answer
 from autograder.similarity.evidence import suspect_pairs
-from autograder.similarity.holders import Holders, index_class
-from autograder.similarity.pairs import PAGES, Excerpt, Match, SimilarPair, largest_ring
+from autograder.similarity.excerpts import side_by_side
+from autograder.similarity.holders import index_class
+from autograder.similarity.pairs import PAGES, Match, SimilarPair
 from autograder.similarity.saved_outputs import saved_lines, values_when_run
 
 
@@ -33,7 +25,7 @@ def compare_class(
     found = suspect_pairs(index, len(works), len(students))
     for (a, b), strength in sorted(found.items(), key=lambda item: -round(item[1], 1)):
         matches = [
-            Match(part, _excerpt(ours, theirs, index[part]), _excerpt(theirs, ours, index[part]))
+            side_by_side(part, ours, theirs, index[part])
             for part, ours in works[a].items()
             if part in index and (theirs := works[b].get(part)) and ours.text and theirs.text
         ]
@@ -80,19 +72,3 @@ def _modules(files: Mapping[str, bytes], assignment: Assignment) -> dict[str, by
     asked = {PurePosixPath(path).name for path in assignment.student_files if path.endswith(".py")}
     named = {PurePosixPath(path).name: content for path, content in sorted(files.items())}
     return {name: content for name, content in named.items() if name in asked}
-
-
-def _excerpt(answer: Answer, other: Answer, views: Mapping[View, Holders]) -> Excerpt:
-    """Find the lines of `answer` that are mostly in `other` too, in any view."""
-    shared_lines: set[int] = set()
-    rare_lines: set[int] = set()
-    for view, holders in views.items():
-        features, lines = answer.features[view].T
-        is_shared = np.isin(features, other.features[view][:, 0])
-        counts = holders.count(features)
-        is_rare = is_shared & (counts > 1) & (counts <= largest_ring(holders.class_size))
-        # A paragraph is one line, and a copied sentence is only a part of it.
-        enough = np.bincount(lines, is_shared) * 2 > np.bincount(lines).clip(max=24)
-        shared_lines.update(np.flatnonzero(enough).tolist())
-        rare_lines.update(np.flatnonzero(enough & (np.bincount(lines, is_rare) > 1)).tolist())
-    return Excerpt(answer.text, tuple(sorted(rare_lines)), tuple(sorted(shared_lines - rare_lines)))

@@ -3,12 +3,13 @@ import subprocess
 import sys
 
 import pytest
+from copied_work_kit import honest_class, store
 from sample_results import ASSIGNMENT, MISTAKE, graded, not_graded
 from stored_class import stored_class
 
 from autograder.cli.progress import progress_bar
 from autograder.cli.summary import print_summary
-from autograder.gradebook import ScoreChange
+from autograder.gradebook import Gradebook, ScoreChange
 from autograder.grading import GradingSummary
 
 
@@ -32,6 +33,15 @@ def test_a_small_class_is_listed_student_by_student(closing, tmp_path):
     assert f"accuracy 1 / 2 50% {MISTAKE} (1)" in lines
     assert "- empty: The file is empty." in lines
     assert lines[-1] == f"Class report: {tmp_path / 'report.html'}"
+
+
+@pytest.mark.parametrize("copied", [True, False])
+def test_similar_work_is_mentioned_if_there_is_any(tmp_path, capsys, copied):
+    answers = honest_class(4)
+    with Gradebook(store(tmp_path, answers | {"s01": answers["s00" if copied else "s01"]})) as book:
+        print_summary(book)
+    lines = [line for line in capsys.readouterr().out.splitlines() if "Similar" in line]
+    assert lines == [f"Similar work, 1 pair to look at: {tmp_path / 'similar.csv'}"] * copied
 
 
 def test_a_large_class_fits_a_screen_or_two(closing):

@@ -44,6 +44,7 @@ def test_from_notebooks_to_the_table_and_never_to_a_student(tmp_path, monkeypatc
     assert header == ["student_a", "student_b", "strength", "alike_in", "page"]
     assert [pair[:2] for pair in pairs] == [["s02", "s03"], ["s00", "s01"]]
     assert all(f'href="{pair[4]}"' in (out / "report.html").read_text() for pair in pairs)
+    assert "among 8 submissions" in (out / pairs[0][4]).read_text()
     assert (out / "grades.csv").read_text() == grades
     for path in (*out.glob("feedback/*"), *out.glob("results/*")):
         assert set(re.findall(r"\bs0\d\b", path.read_text())) <= {path.stem}
@@ -113,6 +114,7 @@ def test_the_report_opens_a_page_with_the_lines_side_by_side_and_all_as_text(tmp
         page = browser.new_page()
         page.goto(report.as_uri())
         assert "=1+<i>" in page.locator("#similar tbody tr").inner_text()
+        assert "why_scale" in page.locator("#similar tbody tr").inner_text()
         page.locator("#similar a").click()
         page.wait_for_url("**/similar/*")
         assert page.locator("h1").inner_text() == "=1+<i> and s00"

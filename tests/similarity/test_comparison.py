@@ -145,3 +145,23 @@ def test_broken_and_odd_work_is_compared_too(tmp_path):
     answers["s04"] = {}
     files = {"s05": {"a.zip": b"PK", "b.ipynb": b'{"cells": [{"outputs": 3}]}', "c": b"\xff"}}
     assert listed(tmp_path, answers, files=files) == PAIR
+
+
+@pytest.mark.parametrize("size", [3, 8])
+def test_a_group_is_one_submission(tmp_path, size):
+    answers = honest_class(size)
+    group = list(answers)[:3]
+    answers |= dict.fromkeys(group, answers["s00"])
+    assert listed(tmp_path, answers, paths=dict.fromkeys(group, "submission_1/hw.ipynb")) == set()
+
+
+def test_a_copy_from_a_large_group_is_listed_once_and_its_page_names_the_members(tmp_path):
+    answers = honest_class(9)
+    group = ["s00", *list(answers)[4:]]
+    answers |= dict.fromkeys([*group, "s01"], answers["s00"])
+    paths = dict.fromkeys(group, "submission_1/hw.ipynb") | {"s01": "submission_2/hw.ipynb"}
+    [pair] = find_similar(store(tmp_path, answers, paths=paths))
+    assert {(pair.student_a, pair.student_b)} == PAIR
+    page = (tmp_path / pair.page).read_text()
+    assert "s00 handed this in together with s04, s05, s06, s07, s08." in page
+    assert "among 4 submissions" in page

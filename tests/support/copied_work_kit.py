@@ -39,8 +39,11 @@ def notebook_with_output(text):
     return {"hw.ipynb": json.dumps({"cells": [cell]}).encode()}
 
 
-def store(folder, answers, assignment=ASSIGNMENT, files=None, printed=None):
-    """`files` is what each student handed in, and `printed` is what our run of it gave."""
+def store(folder, answers, assignment=ASSIGNMENT, files=None, printed=None, paths=None):
+    """`files` is what each student handed in, and `printed` is what our run of it gave.
+
+    `paths` is where their uploads were found.
+    """
     folder.mkdir(parents=True, exist_ok=True)
     questions = tuple(QuestionResult(q.name, 1, q.points) for q in assignment.questions)
     with Gradebook(folder, create=True) as book, book.locked():
@@ -51,7 +54,8 @@ def store(folder, answers, assignment=ASSIGNMENT, files=None, printed=None):
             result = Result(student, "graded", questions, cells=runs)
             handed_in = (files or {}).get(student, {})
             inputs = Inputs(digest((own, handed_in)), "tests", assignment.settings.limits, "")
-            entry = entry_of(result, assignment, Upload("", student), inputs)
+            upload = Upload((paths or {}).get(student, ""), student)
+            entry = entry_of(result, assignment, upload, inputs)
             book.record(entry, result, handed_in)
     return folder
 

@@ -1,6 +1,7 @@
 """Finds the questions that a student left as they were handed out."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from functools import cache
 
 from autograder.gradebook import Gradebook, QuestionStanding, Standing
 from autograder.gradebook.entries import answer_digest
@@ -13,16 +14,33 @@ NOT_ANSWERED = "not answered"
 
 
 def blank_in_class(gradebook: Gradebook, graded: Sequence[Standing]) -> set[tuple[str, str]]:
-    """The (student, question) pairs with no work in them, found without reading any result."""
+    """The (student, question) pairs with no work in them, unless a person has given them points."""
+    answers = ((s, answer) for s in graded for answer in s.questions if not answer.score)
+    return left_blank(gradebook, answers)
+
+
+def left_blank(
+    gradebook: Gradebook, answers: Iterable[tuple[Standing, QuestionStanding]]
+) -> set[tuple[str, str]]:
+    """The (student, question) pairs of those `answers` with no work in them, whatever their marks.
+
+    A result is read only where the tests failed an untouched question, and didn't call it blank.
+    """
     untouched = _untouched_digests(gradebook.assignment)
-    entries = {entry.student: entry.outcomes for entry in gradebook.entries()}
-    return {
-        (standing.student, answer.name)
-        for standing in graded
-        for answer in standing.questions
-        if (outcome := entries[standing.student].get(answer.name))
-        and _is_blank(answer, outcome.answer == untouched[answer.name])
-    }
+    outcomes = {entry.student: entry.outcomes for entry in gradebook.entries()}
+    answered = cache(lambda student: _answered(gradebook.assignment, gradebook.result(student)))
+
+    def is_blank(student: str, answer: QuestionStanding) -> bool:
+        outcome = outcomes[student].get(answer.name)
+        if not outcome or answer.automatic:
+            return False
+        if answer.mistakes == (NOT_ANSWERED,):
+            return True
+        return outcome.answer == untouched[answer.name] and (
+            answer.manual or (bool(answer.failed) and answer.name not in answered(student))
+        )
+
+    return {(s.student, answer.name) for s, answer in answers if is_blank(s.student, answer)}
 
 
 def untouched_questions(assignment: Assignment, standing: Standing, result: Result) -> set[str]:
@@ -30,19 +48,9 @@ def untouched_questions(assignment: Assignment, standing: Standing, result: Resu
     failed = {answer.name for answer in standing.questions if answer.failed and not answer.score}
     if not failed:
         return set()
-    handed_out = {cell.source for cell in assignment.handout}
-    own = (
-        r.cell for r in result.cells if r.cell.kind == "code" and r.cell.source not in handed_out
-    )
-    answered = frozenset().union(*(assigned_names(cell.source) for cell in own))
     untouched = _untouched_digests(assignment)
-    return {
-        question.name
-        for question in assignment.questions
-        if question.name in failed
-        and answer_digest(result, question.name) == untouched[question.name]
-        and answered.isdisjoint(question.defines)
-    }
+    unanswered = failed - _answered(assignment, result)
+    return {name for name in unanswered if answer_digest(result, name) == untouched[name]}
 
 
 def is_of_a_blank(error: CellError) -> bool:
@@ -50,12 +58,14 @@ def is_of_a_blank(error: CellError) -> bool:
     return error.kind in ("TypeError", "AttributeError") and "ellipsis" in error.message
 
 
-def _is_blank(answer: QuestionStanding, is_untouched: bool) -> bool:
-    if answer.score:
-        return False
-    return (is_untouched and (answer.manual or bool(answer.failed))) or (
-        answer.mistakes == (NOT_ANSWERED,)
+def _answered(assignment: Assignment, result: Result) -> set[str]:
+    """The questions with a name that the student's own code sets, in any cell."""
+    handed_out = {cell.source for cell in assignment.handout}
+    own = (
+        r.cell for r in result.cells if r.cell.kind == "code" and r.cell.source not in handed_out
     )
+    assigned = frozenset().union(*(assigned_names(cell.source) for cell in own))
+    return {q.name for q in assignment.questions if not assigned.isdisjoint(q.defines)}
 
 
 def _untouched_digests(assignment: Assignment) -> dict[str, str]:

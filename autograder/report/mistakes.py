@@ -41,8 +41,12 @@ def named_mistakes(answer: QuestionStanding) -> list[str]:
     """The answer's labels, without symptoms where a test has named their cause."""
     if answer.mark and tone_of(answer) == "full":
         return []  # A person has overruled the tests.
-    labels = [label for label in answer.mistakes if label != NOT_ANSWERED]
-    return [label for label in labels if not _is_symptom(label)] or labels[:1]
+    return causes([label for label in answer.mistakes if label != NOT_ANSWERED])
+
+
+def causes(labels: Sequence[str]) -> list[str]:
+    """The labels that say what the student did or, with none, the first symptom."""
+    return [label for label in labels if not _is_symptom(label)] or list(labels[:1])
 
 
 def class_mistakes(

@@ -1,6 +1,8 @@
 from titled_class import TITLED, result
 
 from autograder.gradebook import Mark
+from autograder.model.cell import Cell
+from autograder.model.result import CellRun
 from autograder.report.summary import summarise
 
 LEAK, PERCENT = "the model saw the test rows", "this is a percentage"
@@ -57,6 +59,13 @@ def test_blank_work_is_listed_apart_whatever_its_tests_said(store):
     assert counted(book) == {"wrong share": {"split": ["b"]}}
     left = {q.name: [s.student for s in q.left_blank] for q in summarise(book).questions}
     assert left == {"split": ["a"], "model": [], "knn": ["a"]}
+
+
+def test_a_wrong_answer_in_another_cell_is_a_mistake_and_not_a_blank(store):
+    elsewhere = [CellRun(Cell("code", "knn = 75"))]
+    book = store(result("a", ["knn"], more=elsewhere, knn=[PERCENT]), assignment=TITLED)
+    assert counted(book) == {PERCENT: {"knn": ["a"]}}
+    assert not any(question.left_blank for question in summarise(book).questions)
 
 
 def test_a_deduction_names_a_mistake_and_full_marks_withdraw_one(store):

@@ -12,6 +12,8 @@ from autograder.errors import InputError
 from autograder.gradebook import Gradebook, QuestionStanding, Standing, digest
 from autograder.model.assignment import Question
 from autograder.report import open_flags
+from autograder.report.blanks import NOT_ANSWERED, left_blank
+from autograder.report.mistakes import causes
 from autograder.web.contents import contents_of, similar_order
 
 
@@ -54,12 +56,17 @@ class Group:
     answers: list[Answer]
 
 
+def is_marked(answer: QuestionStanding) -> bool:
+    """Whether a person has been at it, and it has a score. A remark alone gives none."""
+    return answer.mark is not None and answer.score is not None
+
+
 FILTERS: dict[str, tuple[str, Callable[[Answer], bool]]] = {
     "all": ("All", lambda answer: answer.graded),
     "waiting": ("To mark", lambda answer: answer.waits),
     "lost": ("Lost points", lambda answer: answer.lost_points),
     "flagged": ("Flagged", lambda answer: bool(answer.flags)),
-    "marked": ("Marked", lambda answer: answer.question.mark is not None),
+    "marked": ("Marked", lambda answer: is_marked(answer.question)),
     "unread": ("Not graded", lambda answer: not answer.graded),
 }
 
@@ -94,12 +101,28 @@ def mistake_id(mistake: str) -> str:
     return f"mistake-{digest(mistake)}"
 
 
+def mistakes_by_answer(
+    book: Gradebook, answers: Sequence[tuple[Standing, QuestionStanding]]
+) -> dict[tuple[str, str], list[str]]:
+    """By (student, question), the mistakes that put it in a group. Marking doesn't change them."""
+    failed = [
+        (standing, answer) for standing, answer in answers if answer.failed or answer.mistakes
+    ]
+    blank = left_blank(book, failed) if failed else set()
+    return {
+        key: [NOT_ANSWERED] if key in blank else causes(answer.mistakes)
+        for standing, answer in failed
+        for key in [(standing.student, answer.name)]
+    }
+
+
 def groups_of(answers: Sequence[Answer], book: Gradebook, question: str) -> dict[str, Group]:
     """The filters, then the groups by mistake, identical answer and comment, largest first."""
     by_mistake, by_digest, by_comment = defaultdict(list), defaultdict(list), defaultdict(list)
+    mistakes = mistakes_by_answer(book, [(answer.standing, answer.question) for answer in answers])
     for answer in answers:
         by_digest[answer.digest].append(answer)
-        for mistake in answer.question.mistakes:
+        for mistake in mistakes.get((answer.standing.student, question), ()):
             by_mistake[mistake].append(answer)
         for comment in answer.question.comments:
             by_comment[comment.id].append(answer)

@@ -6,6 +6,7 @@ from typing import Any
 import msgspec
 
 from autograder.gradebook import Gradebook, Mark, QuestionStanding
+from autograder.web.answers import is_marked
 
 Json = dict[str, Any]
 
@@ -33,7 +34,7 @@ def panel_state(book: Gradebook, question: str, student: str) -> Json:
             "counts": {
                 "waiting": sum(a.score is None or a.answer_changed for a in answers),
                 "lost": sum(a.score is not None and a.score < a.possible for a in answers),
-                "marked": len(marked),
+                "marked": sum(map(is_marked, marked)),
             },
             # Without the student's name, which the page must not hold.
             "history": [{"change": r.change, "mark": r.mark, "start": r.start} for r in history],

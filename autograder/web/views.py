@@ -12,7 +12,7 @@ from autograder.model.result import CaseResult
 from autograder.model.titles import question_titles
 from autograder.report import PageAssets, page_assets, sections_of, templates
 from autograder.report.cells import ShownCell, output_html
-from autograder.web.answers import mistake_id
+from autograder.web.answers import mistake_id, mistakes_by_answer
 from autograder.web.contents import written_elsewhere
 from autograder.web.context import context, tab
 
@@ -42,13 +42,16 @@ def questions() -> str:
     book = context().book
     standings = list(book.standings())
     graded = [standing for standing in standings if standing.status == "graded"]
+    mistakes = mistakes_by_answer(book, [(s, answer) for s in graded for answer in s.questions])
     rows = [
         {
             "question": question,
             "waiting": sum(a.score is None for a in answers),
             "changed": sum(a.answer_changed for a in answers),
             "marked": sum(a.mark is not None for a in answers),
-            "mistakes": Counter(name for a in answers for name in a.mistakes).most_common(),
+            "mistakes": Counter(
+                name for s in graded for name in mistakes.get((s.student, question.name), ())
+            ).most_common(),
         }
         for index, question in enumerate(book.assignment.questions)
         for answers in [[standing.questions[index] for standing in graded]]

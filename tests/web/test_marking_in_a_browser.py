@@ -298,3 +298,46 @@ def test_finding_a_student_names_nobody_else(open_tab):
     expect(page.locator("#answer h2")).to_contain_text("student-02")
     go(page, "j")
     assert "student-0" not in page.content() + page.url
+
+
+@pytest.mark.parametrize("refused", ["7", "2/3", "-1"])
+def test_a_correction_of_refused_points_goes_into_their_box(open_tab, book, refused):
+    book.add_comment("why", "Too vague", -1)
+    page = open_tab()
+    student = author(page)
+    page.keyboard.type(f"p{refused}\n")
+    expect(page.locator("#problem")).to_be_visible()
+    expect(page.locator("#points")).to_be_focused()
+    page.keyboard.press("1")
+    go(page, "Enter")
+    assert written(book, student).mark == Mark(1)
+
+
+def test_the_keys_work_with_caps_lock_on(open_tab, book):
+    page = open_tab()
+    student = author(page)
+    page.keyboard.press("F")
+    go(page, "J")
+    assert written(book, student).score == 3
+
+
+def test_the_history_opens_in_view_on_a_small_screen(open_tab, book):
+    for number in range(6):
+        book.add_comment("why", f"Comment {number}", -1)
+    page = open_tab()
+    page.set_viewport_size({"width": 1024, "height": 640})
+    page.keyboard.press("f")
+    saved(page)
+    page.keyboard.press("h")
+    expect(page.locator("#changes li")).to_be_in_viewport()
+
+
+def test_a_remark_alone_is_not_counted_as_marked(open_tab):
+    page = open_tab()
+    page.keyboard.press("f")
+    go(page, "j")
+    add_comment(page, "See the notes")
+    for _ in ("as saved", "as drawn afresh"):
+        expect(page.locator("#count-marked")).to_have_text("1")
+        expect(page.locator("#count-waiting")).to_have_text("2")
+        page.reload()

@@ -4,10 +4,12 @@ import pytest
 from marking_kit import STUDENTS, author, expect, follow, go, saved, swapping, written
 from sample_results import ASSIGNMENT, MISTAKE, graded, not_graded
 from stored_class import stored_class
+from titled_class import TITLED, result
 
 from autograder.gradebook import Inputs, Mark, entry_of
 from autograder.model.people import Upload
 from autograder.model.settings import Limits
+from autograder.web import serve_review
 
 
 def store(book, results):
@@ -118,3 +120,35 @@ def test_an_unreadable_file_can_be_read_and_downloaded(open_tab, book):
     reply = page.request.get(page.locator("[download]").evaluate("link => link.href"))
     assert reply.body() == data
     assert reply.headers["content-disposition"] == "attachment; filename=file-1.ipynb"
+
+
+def test_a_colleagues_link_does_not_sign_your_marks_with_their_name(open_tab, book):
+    ana = open_tab(None)
+    ana.fill("#marker", "Ana")
+    follow(ana, "why")
+    open_tab(None).fill("#marker", "Bo")
+    bo = open_tab(address=ana.url)
+    expect(bo.locator("#marking-as")).to_have_text("Marking as Bo")
+    expect(bo.locator("#also-here")).to_have_text("Ana has this answer open too.")
+    bo.keyboard.press("f")
+    saved(bo)
+    assert [record.change.author for record in book.history.marks()] == ["Bo"]
+    ana.reload()
+    expect(ana.locator("#marking-as")).to_have_text("Marking as Ana")
+
+
+def test_groups_hold_causes_and_blanks_and_keep_them_once_marked(open_tab, server, tmp_path):
+    results = [
+        result("a", knn=["raised an error", "raises an error"]),
+        result("b", knn=["out of range", "a percentage"]),
+        result("c", ["knn"], knn=["TypeError in a cell"]),
+        result("d", ["knn"], knn=["not answered"]),
+    ]
+    with stored_class(tmp_path / "titled", TITLED, results) as book:
+        for student in "bc":
+            book.set_mark(student, "knn", Mark(2))
+    page = open_tab(address=server.enter_context(serve_review(book.folder)).url)
+    groups = ["not answered (2)", "raised an error (1)", "a percentage (1)"]
+    expect(page.locator(".mistake")).to_have_text(groups)
+    follow(page, "not answered")
+    expect(page.locator("#apply")).to_have_text("Apply to 2 answers")

@@ -14,9 +14,25 @@ let timer;
 
 const isUnsaved = () => edits !== savedEdits;
 const markDraft = () => kept("localStorage", "mark", panel.dataset.question, panel.dataset.at);
-const typedMark = () => ({ points: number($("points").value), text: $("text").value, comment_ids: [...applied] });
+const typedMark = () => ({ points: typedPoints(), text: $("text").value, comment_ids: [...applied] });
 const commentsOf = (mark) => mark.comment_ids.flatMap((id) => latest.comments.filter((c) => c.id === id));
 const sameMark = (a, b) => a.points === b.points && a.text === b.text && same(a.comment_ids, b.comment_ids);
+
+function typedPoints() {
+  const points = number($("points").value);
+  if (points < 0 || points > stored.possible) throw new Error(`The points must be from 0 to ${shown(stored.possible)}.`);
+  return points;
+}
+
+// Otherwise the digits of a correction would put comments on the answer.
+function returnToRefusedPoints() {
+  try {
+    typedPoints();
+  } catch {
+    $("points").focus();
+    $("points").select();
+  }
+}
 
 function fill(mark) {
   $("points").value = mark.points ?? "";
@@ -217,6 +233,7 @@ function setUpPanel() {
     };
     box.onblur = save;
   }
+  $("last-change").onclick = () => requestAnimationFrame(() => $("history")?.scrollIntoView({ block: "nearest" }));
   $("combine").onclick = () => combine(false);
   $("combine-theirs").onclick = () => combine(true);
   $("keep-mine").onclick = keepMine;

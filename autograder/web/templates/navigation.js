@@ -30,6 +30,7 @@ async function leave(address, first = null) {
   clearTimeout(waiting);
   const keys = typedAhead;
   [typedAhead, main.inert] = [null, false];
+  if (!arrived && panel) returnToRefusedPoints();
   if (arrived && !isLate()) keys.forEach(replay);
   else if (keys.length) dropKeys();
 }
@@ -79,7 +80,8 @@ function onKey(event) {
   if (isBox && !(entering && target.id === "points")) return;
   if (entering && target.matches("a, button, summary")) return;
   if (entering) target.blur();
-  const control = document.querySelector(`[data-keys~="${CSS.escape(key)}"]`);
+  const name = key.length === 1 ? key.toLowerCase() : key; // Caps Lock may be on.
+  const control = document.querySelector(`[data-keys~="${CSS.escape(name)}"]`);
   if (!control?.offsetParent) return;
   event.preventDefault();
   if (!control.matches("input, textarea")) return control.click();

@@ -25,8 +25,7 @@ function number(text) {
 }
 
 // A named value in the browser's storage. Marking goes on without it where that is off or full.
-function kept(storage, ...name) {
-  const key = JSON.stringify([settings().scope, ...name]);
+function storedValue(storage, key) {
   const attempt = (step) => {
     try {
       return step(window[storage]);
@@ -40,6 +39,9 @@ function kept(storage, ...name) {
     clear: () => attempt((values) => values.removeItem(key)),
   };
 }
+
+// The same, apart for each folder and marker.
+const kept = (storage, ...name) => storedValue(storage, JSON.stringify([settings().scope, ...name]));
 
 function notify(text) {
   $("notice").textContent = text;

@@ -27,6 +27,7 @@ _PARTS = (
     "run_all",
     "notebook_file",
     "modules",
+    "export",
     "start",
 )
 

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import zipfile
 from pathlib import Path
 
 import pytest
@@ -182,3 +183,19 @@ def test_an_instructors_own_first_cell_sets_it_up_too(tmp_path, engine):
     source = write_source(tmp_path, cells, "init_cell: false\nexport_cell: false")
     shown, failed = run(build_assignment(source, tmp_path / "out", engine=engine).student)
     assert failed == {} and "Not answered yet: `a` and `b`" in shown["q1-answer"]
+
+
+def test_the_export_cell_makes_its_zip_where_no_pdf_can_be_made(tmp_path, engine):
+    cells = [
+        code("import os\nos.environ['PATH'] = ''"),
+        *question(solution="a = 1 # SOLUTION", tests=["a"]),
+    ]
+    source = write_source(tmp_path, cells, "export_cell: {run_tests: false}")
+    student = build_assignment(source, tmp_path / "out", engine=engine).student
+    shown, failed = run(student)
+    assert failed == {}
+    [text] = [text for text in shown.values() if "No PDF could be made" in text]
+    assert "Warning" not in text
+    [exported] = student.glob("hw_*.zip")
+    with zipfile.ZipFile(exported) as archive:
+        assert {"hw.ipynb", "__zip_filename__"} <= set(archive.namelist())

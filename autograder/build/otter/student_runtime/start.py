@@ -3,6 +3,7 @@
 import builtins
 from typing import Any
 
+from .export import export_without_failed_pdf
 from .handout import read_handout
 from .modules import Reloader, export_with
 from .notebook_file import follow_renames
@@ -14,6 +15,7 @@ from .wording import word_failures
 def start(description: dict[str, Any]) -> None:
     progress = Progress(read_handout(description))
     follow_renames()
+    export_without_failed_pdf()
     word_failures(progress, description["modules"])
     if hasattr(builtins, "get_ipython"):
         excuse_blanks(builtins.get_ipython(), progress)

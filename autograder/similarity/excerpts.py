@@ -43,8 +43,11 @@ def _mostly_in(part: Part, table: Ids, other: Ids) -> Ids:
     features, lines = table.T
     shared, sizes = np.bincount(lines, np.isin(features, other[:, 0])), np.bincount(lines)
     if part.kind == "code":
-        return table[(shared > SHARE_OF_CODE * sizes)[lines]]
-    return table[(shared > SHARE_OF_TEXT * sizes.clip(max=FEATURES_IN_A_SENTENCE))[lines]]
+        needed = SHARE_OF_CODE * sizes
+    else:
+        needed = SHARE_OF_TEXT * sizes.clip(max=FEATURES_IN_A_SENTENCE)
+    rows: Ids = table[(shared > needed)[lines]]
+    return rows
 
 
 def _touching(table: Ids, other: Ids) -> Ids:

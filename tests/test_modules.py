@@ -281,6 +281,7 @@ def test_a_canvas_download_of_modules_alone(built, tmp_path):
     (tmp_path / "submissions.zip").write_bytes(zipped(files))
     grade(built.bundle, [tmp_path / "submissions.zip"], out=tmp_path / "graded", jobs=1)
     with Gradebook(tmp_path / "graded") as book:
+        assert "def size" in book.model_answer("size")[0].source
         assert {s.student: s.total for s in book.standings()} == {
             "doejane_101": 4,
             "roerick_102": 2,

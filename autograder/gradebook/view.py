@@ -29,6 +29,7 @@ from autograder.model.assignment import Assignment, Question
 from autograder.model.cell import Cell
 from autograder.model.people import id_key
 from autograder.model.result import Result
+from autograder.source.module_cells import module_cells
 
 _VERSIONS = "SELECT count(DISTINCT digest) FROM versions WHERE student = ?"
 _ENTRIES = "SELECT counted.student, entry FROM counted JOIN versions ON versions.id = version"
@@ -91,7 +92,8 @@ class GradebookView:
         return tuple(c for c in cells if c.question == question and c.role == "given")
 
     def model_answer(self, question: str) -> tuple[Cell, ...]:
-        cells = self.assignment.solution
+        assignment = self.assignment
+        cells = (*assignment.solution, *module_cells(assignment, assignment.solution_files))
         return tuple(c for c in cells if c.question == question and c.role == "answer")
 
     def students(self) -> list[str]:

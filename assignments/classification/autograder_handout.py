@@ -567,8 +567,8 @@ def _missing_answer(error: Exception, frames: Frames, progress: Progress) -> str
 
 
 def _example(frames: Frames) -> str:
-    """The line of a doctest that failed, or "" for a test function."""
-    if not any(frame.f_code.co_name == "run_doctest" for frame, _ in frames):
+    """The line of a doctest or a test cell that failed, or "" for a test function."""
+    if not any(frame.f_code.co_name in ("run_doctest", "run_test_cell") for frame, _ in frames):
         return ""
     lines = [line for frame, line in frames if frame.f_code.co_filename == _DOCTEST]
     return (
@@ -591,6 +591,9 @@ def _in_module(error: Exception, frames: Frames, modules: Sequence[str]) -> str:
 
 def _failure(test: Any, error: Exception, frames: Frames) -> str:
     if isinstance(error, AssertionError):
+        # The author's message stands in for the test's code, and for what the test expects.
+        if frames[1][0].f_locals["self"].failure_message and not _is_worded(error, frames):
+            return ""
         code = _example(frames) or test.source.splitlines()[frames[2][1] - 1]
         return str(error).strip() or f"This does not hold: {code.strip()}"
     if "'ellipsis'" in str(error):
@@ -601,11 +604,20 @@ def _failure(test: Any, error: Exception, frames: Frames) -> str:
     return f"{subject} raised {type(error).__name__}: {error}".removesuffix(": ")
 
 
+def _is_worded(error: AssertionError, frames: Frames) -> bool:
+    """Whether its text is a check's, a score, or that of an `assert` in the test itself."""
+    raised_in = frames[-1][0].f_code.co_filename
+    is_own = (
+        raised_in in (_DOCTEST, frames[2][0].f_code.co_filename) and type(error) is AssertionError
+    )
+    return bool(str(error)) and (is_own or hasattr(error, "credit"))
+
+
 def _results_as_html(test: Any) -> str:
     if test.passed_all:
         return str(TestFile._repr_html_(test))
     texts = (
-        "\n".join([result.message.partition("\n")[2], result.test_case.failure_message or ""])
+        "\n".join([result.test_case.failure_message or "", result.message.partition("\n")[2]])
         for result in test.test_case_results
         if not result.passed
     )

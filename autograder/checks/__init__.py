@@ -5,19 +5,22 @@ from autograder.checks.algorithms.gradients import gradient
 from autograder.checks.algorithms.neighbors import knn
 from autograder.checks.core.choices import choice
 from autograder.checks.core.failure import Wrong, part_credit
-from autograder.checks.core.functions import call, earlier, function
+from autograder.checks.core.functions import call, function
+from autograder.checks.core.functions import earlier as earlier  # For bundles of format 1.
 from autograder.checks.core.plots import plot
 from autograder.checks.core.scores import record_score
 from autograder.checks.core.student_process import run_in_student_process
 from autograder.checks.core.values import any_of, shape, value
 from autograder.checks.data.datasets import dataset
 from autograder.checks.data.splits import split
+from autograder.checks.metrics.computed_values import computed
 from autograder.checks.metrics.cross_validation import cross_validation
 from autograder.checks.metrics.held_out import holdout
-from autograder.checks.metrics.outputs import confusion, predictions, preprocessing
+from autograder.checks.metrics.outputs import confusion, predictions
 from autograder.checks.metrics.reported import metric
 from autograder.checks.metrics.score_tables import scores
 from autograder.checks.metrics.threshold_choice import threshold
+from autograder.checks.metrics.transformed_rows import preprocessing
 from autograder.checks.models.columns import columns
 from autograder.checks.models.fitted import model
 from autograder.checks.models.leaks import no_leak
@@ -38,10 +41,10 @@ __all__ = [
     "clusters",
     "columns",
     "components",
+    "computed",
     "confusion",
     "cross_validation",
     "dataset",
-    "earlier",
     "estimator",
     "function",
     "gradient",

@@ -41,7 +41,7 @@ ANSWERS = [
     ("function", "def answer(X):\n    from scipy.spatial import cKDTree as T\n"
                  "    return T(X).query([0, 0])[0]", "uses scipy.spatial.cKDTree"),
     ("function", "def answer(X):\n    return X[5]", "(at `return X[5]`)"),
-    ("function", "def answer(X):\n    return helper(X)", "helper"),
+    ("function", "def answer(X):\n    return helper(X)", "NameError (cell 5, line 2)"),
     ("wrapper", "answer = lambda x: sum(x) / 2", ""),
     ("wrapper", "def answer(x):\n    return np.median(x)", "uses numpy.median"),
     ("call", "def answer(x):\n    print(x)", "`return` missing"),

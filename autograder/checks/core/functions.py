@@ -64,7 +64,7 @@ def call(actual: Any, /, *args: Any, name: str = "", banned: Names = (), **keywo
 
 
 def earlier(actual: Any, name: str, returns: Any = ()) -> Callable[..., Any]:
-    """The student's earlier function, to build a reference on, so that one mistake costs once.
+    """The student's earlier function, to build a reference on, in a bundle of format 1.
 
     `returns` is the shape of its result, as in `checks.shape`, or a list of shapes for several
     results. They come back as arrays. Where the function fails or returns anything else, the

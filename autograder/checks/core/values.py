@@ -87,6 +87,11 @@ def named(label: str, wrong: Wrong) -> Wrong:
     return Wrong(f"{wrong} Likely mistake: {label.rstrip('.')}.", label, wrong.credit)
 
 
+def is_named(wrong: Wrong) -> bool:
+    """Whether it comes from `named`, and so gives a cause and not only a symptom."""
+    return str(wrong).endswith(f" Likely mistake: {wrong.mistake.rstrip('.')}.")
+
+
 def _shows(actual: Any, sign: Any, comparison: Comparison) -> bool:
     if not callable(sign):
         return not comparison.difference(actual, sign, "")

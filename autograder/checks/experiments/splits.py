@@ -54,6 +54,9 @@ class Split:
         own = {key: each for key, each in self.located.targets.items() if each.length == size}
         return replace(self.mixed, targets=own)
 
+    def is_unchanged(self, test: Rows) -> bool:
+        return all(map(np.array_equal, self.test, keys(test)))
+
     def stayed(self, change: Change, test: Rows, train: Rows | None) -> bool:
         """Whether a changed run made the same split, and the change reached its test rows."""
         new_test, new_train = keys(test), keys(train)

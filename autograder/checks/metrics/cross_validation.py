@@ -1,8 +1,10 @@
 """A cross-validated score, which depends on folds that the student was free to choose."""
 
 import contextlib
+import functools
 import math
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from fractions import Fraction
 from typing import Any
 
@@ -13,12 +15,17 @@ from autograder.checks.core.failure import Wrong
 from autograder.checks.core.values import named, require, shape
 from autograder.checks.data import rows
 from autograder.checks.data.rows import Array
+from autograder.checks.experiments import lab
+from autograder.checks.experiments.recomputing import Answer
 from autograder.checks.metrics.folds import Validator, make_folds
 from autograder.checks.metrics.formulas import Formula, lookup
 from autograder.checks.metrics.reported import metric, outcomes, score
 from autograder.checks.models.fitted import Rows, labelled
+from autograder.checks.models.leaks import find_leak
 
 _FIRST_RUNS, _ALL_RUNS = 2, 10
+_LEAK = "the folds include the test rows"
+_DEFAULT_SCORING = "this is the {}, which is the default scoring"
 
 
 def cross_validation(
@@ -31,27 +38,65 @@ def cross_validation(
     folds: int = 5,
     per_fold: bool = False,
     positive: Any = 1,
+    computed: bool = True,
     name: str = "Your score",
 ) -> None:
     """Check that `actual` is `model`'s mean score over any `folds` folds of `train=(X, y)`.
 
-    With `per_fold`, it is the score of each fold. `kind` is as in `checks.metric`. `test` only
-    serves to name a leak. Without `train`, only the form is checked.
+    With `per_fold`, it is the score of each fold. `kind` is as in `checks.metric`. Without `train`,
+    only the form is checked. When the grader changes the rows, the score must follow the training
+    rows if `computed`, and must not follow those of `test`.
     """
     number = _mean(actual, folds, per_fold, name)
     if train is None:
         metric(number, kind, name=name)
         return
     require(model, "The model that this answer depends on")
-    validator, measure = Validator(model, kind, positive), lookup(kind, positive)
-    y = labelled(train, "training")[1]
-    classes = _has_classes(y, kind, folds)
+    validator = Validator(model, kind, positive)
+    if lab.is_rerun():
+        compare = functools.partial(_compare_on_changed_rows, validator, train, folds)
+    else:
+        title = f"The mean of {name}" if per_fold else name
+        compare = functools.partial(_compare, validator, train, test, folds, title)
+    Answer(number, compare, name, train if computed else None, "training rows", test).check()
+    if test is not None:
+        lab.run(_ignores_the_test_rows, lambda _: [number], test, train, name)
+
+
+def _ignores_the_test_rows(constant: Any, test: Rows, train: Rows, name: str) -> lab.Steps:
+    wrong = yield from find_leak(constant, test, train, name)
+    if wrong is None or wrong.mistake.endswith("before the split"):
+        return wrong
+    said = f"{name} changes when your test rows do. Cross-validate on the training rows alone."
+    return Wrong(said, _LEAK)
+
+
+def _compare_on_changed_rows(validator: Validator, train: Rows, folds: int, number: float) -> None:
+    """With the labels shuffled, scores that were alike by chance lie far apart."""
+    classes = _has_classes(labelled(train, "training")[1], validator.kind, folds)
+    runs = _shuffled_runs(validator, train, folds, classes, number)
+    if abs(number - runs.mean()) <= _reach(runs):
+        return
+    wrong, default = Wrong("No folds give this score."), "accuracy" if classes else "r2"
+    other = replace(validator, kind=default)
+    if validator.kind != default:
+        runs = _shuffled_runs(other, train, folds, classes, number)
+        if abs(number - runs.mean()) <= _reach(runs):
+            raise named(_DEFAULT_SCORING.format(lookup(default).title), wrong)
+    raise wrong
+
+
+def _compare(
+    validator: Validator, train: Rows, test: Rows | None, folds: int, name: str, number: float
+) -> None:
+    measure, y = lookup(validator.kind, validator.positive), labelled(train, "training")[1]
+    classes = _has_classes(y, validator.kind, folds)
     for stratified in dict.fromkeys((classes, False)):
         if _same(number, validator.scores(train, make_folds(y, folds, stratified)).mean()):
             return
     runs = _shuffled_runs(validator, train, folds, classes, number)
     centre, plausible = runs.mean(), abs(number - runs.mean()) <= _reach(runs)
-    said = f"{'The mean of ' if per_fold else ''}{name} is {show(number)}"
+    said = f"{name} is {show(number)}"
     wrong = Wrong(
         f"{said}, but {folds} folds of your {len(y)} training rows give your model a mean "
         f"{measure.title} of about {centre:.3g}."
@@ -139,13 +184,12 @@ def _mistaken_scores(
     yield "this is the score on the rows that the model was fitted on", lambda: own_score(train)
     if test is not None:
         yield "this is the score on the test rows, not over folds", lambda: own_score(test)
-        leak = "the folds include the test rows"
-        yield leak, lambda: over(_all_rows(train, test, by_index=True)).mean()
-        yield leak, lambda: over(_all_rows(train, test, by_index=False)).mean()
+        yield _LEAK, lambda: over(_all_rows(train, test, by_index=True)).mean()
+        yield _LEAK, lambda: over(_all_rows(train, test, by_index=False)).mean()
         yield "these are folds of the test rows", lambda: over(test).mean()
     default = "accuracy" if classes else "r2"
     if validator.kind != default:
-        label = f"this is the {lookup(default).title}, which is the default scoring"
+        label = _DEFAULT_SCORING.format(lookup(default).title)
         yield label, lambda: over(train, kind=default).mean()
     each = validator.outcomes(train, make_folds(labelled(train, "training")[1], folds, classes))
     for label, formula in measure.mix_ups.items():

@@ -10,7 +10,7 @@ from autograder.checks.experiments.splits import Rows, Split
 
 # The right score must move by this share for the run to tell anything.
 _LEAST_MOVE = 0.1
-# A number that misses by less than this share of the move may come from a tie or from rounding.
+# Ties may make a number miss, but not by this share of the move, summed over the runs.
 _LEAST_MISS = 0.5
 
 
@@ -23,19 +23,28 @@ def follows_the_rows(
         return None
     first = scores()
     scale = 100 if abs(number - 100 * first[""]) < abs(number - first[""]) else 1
+    missed = 0.0
     for change in (split.mixed, split.numbers_only, split.far):
         arguments = yield change.to_json()
         if arguments is None:
             continue
         now, new_scores, new_test, new_train, _ = arguments
         with contextlib.suppress(Exception):
+            if split.is_unchanged(new_test):  # They are the test's own copy.
+                return None
             new = new_scores()
             move = abs(new[""] - first[""])
             if split.stayed(change, new_test, new_train) and move > _LEAST_MOVE * abs(first[""]):
-                if abs(now / scale - new[""]) < _LEAST_MISS * move:
+                if (miss := abs(now / scale - new[""]) - _rounding(new[""])) <= 0:
                     return None
-                return _named(number / scale, now / scale, new, name)
+                if (missed := missed + miss / move) >= _LEAST_MISS:
+                    return _named(number / scale, now / scale, new, name)
     return None
+
+
+def _rounding(score: float) -> float:
+    """The most that rounding to two significant digits can move it."""
+    return 0.0501 * 10.0 ** math.floor(math.log10(abs(score))) if score else 1e-12
 
 
 def _named(number: float, now: float, scores: dict[str, float], name: str) -> Wrong:
@@ -47,7 +56,10 @@ def _named(number: float, now: float, scores: dict[str, float], name: str) -> Wr
     if moved and labels:
         return Wrong(f"{said} Likely mistake: {labels[0]}.", labels[0])
     if moved:
-        return Wrong(f"{said} It is the score of other rows or of another model.", "other rows")
+        return Wrong(
+            f"{said} It is the score of other rows, or of a model that saw the test rows.",
+            "other rows",
+        )
     return Wrong(
         f"{name} is the right number, but it stays the same when the test rows change. Compute it "
         "from your model's predictions on the test rows: it was typed in, or is the score of the "

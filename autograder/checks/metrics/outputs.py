@@ -1,7 +1,5 @@
-"""Predictions, confusion matrices and transformed rows, against the student's own model or rows."""
+"""Predictions and confusion matrices, against the student's own model and rows."""
 
-import functools
-import warnings
 from collections.abc import Mapping
 from typing import Any
 
@@ -9,14 +7,17 @@ import numpy as np
 import pandas as pd
 
 from autograder.checks.core.comparison import ATOL
-from autograder.checks.core.differences import as_array, show
+from autograder.checks.core.differences import as_array
 from autograder.checks.core.failure import Wrong
 from autograder.checks.core.values import any_of, require, value
 from autograder.checks.data import rows
+from autograder.checks.experiments import tables
+from autograder.checks.experiments.recomputing import Answer
 from autograder.checks.metrics.formulas import lookup
 from autograder.checks.metrics.reported import outcomes, require_alike
 from autograder.checks.models.fitted import Rows, labelled
 from autograder.checks.models.predictors import predict, probabilities
+from autograder.checks.models.refits import check_not_refitted
 from autograder.checks.models.thresholds import check_at
 
 _TWO_DECIMALS = 0.00501
@@ -28,9 +29,11 @@ def predictions(
     X: Any,
     *,
     labels: Any = None,
+    train: Rows | None = None,
     probability_of: Any = None,
     threshold: Any = None,
     positive: Any = 1,
+    computed: bool = True,
     name: str = "Your predictions",
     mistakes: Mapping[str, Any] | None = None,
 ) -> None:
@@ -38,14 +41,34 @@ def predictions(
 
     With `labels`, it is a table of two columns: the predictions, then those labels. With
     `probability_of`, the predictions are that class's probabilities, to two decimals or more. With
-    `threshold`, the `positive` class is predicted where its probability reaches that.
+    `threshold`, the `positive` class is predicted where its probability reaches that. The grader
+    changes `X`, or `train` if `X` is only a row or two, and they must follow if `computed`.
     """
     require(actual, name)
-    if threshold is not None:
-        same = functools.partial(predictions, labels=labels, name=name, mistakes=mistakes)
-        check_at(threshold, model, positive, lambda rule: same(actual, rule, X))
-        return
-    actual, tolerance = _in_order_of(actual, X), ATOL
+
+    def compare(got: Any) -> None:
+        def against(rule: Any) -> None:
+            _compare_predictions(got, rule, X, labels, probability_of, name, mistakes)
+
+        check_at(threshold, model, positive, against)
+
+    if tables.size_of(X):
+        changed = (X,) if labels is None else (X, labels)
+        Answer(actual, compare, name, changed if computed else None, "rows", train).check()
+    else:
+        Answer(actual, compare, name, train if computed else None, "training rows").check()
+
+
+def _compare_predictions(
+    actual: Any,
+    model: Any,
+    X: Any,
+    labels: Any,
+    probability_of: Any,
+    name: str,
+    mistakes: Mapping[str, Any] | None,
+) -> None:
+    actual, tolerance = in_order_of(actual, X), ATOL
     if probability_of is None:
         guess = predict(model, X)
     else:
@@ -76,7 +99,7 @@ def predictions(
     value(rows.grid(actual, name), expected, name=name, mistakes=known, atol=tolerance)
 
 
-def _in_order_of(actual: Any, X: Any) -> Any:
+def in_order_of(actual: Any, X: Any) -> Any:
     """`actual` with its rows in the order of `X`, if it keeps the index that they have there."""
     labelled_kinds = pd.DataFrame | pd.Series
     if not isinstance(actual, labelled_kinds) or not isinstance(X, labelled_kinds):
@@ -95,19 +118,35 @@ def confusion(
     train: Rows | None = None,
     threshold: Any = None,
     positive: Any = 1,
+    computed: bool = True,
     name: str = "Your confusion matrix",
     mistakes: Mapping[str, Any] | None = None,
 ) -> None:
     """Check counts with a row for each true class and a column for each predicted one, sorted.
 
-    `threshold` is as in `checks.predictions`.
+    `threshold` and `computed` are as in `checks.predictions`.
     """
     require(actual, name)
-    if threshold is not None:
-        same = functools.partial(confusion, test=test, train=train, name=name, mistakes=mistakes)
-        check_at(threshold, model, positive, lambda rule: same(actual, rule))
-        return
     table = rows.grid(getattr(actual, "confusion_matrix", actual), name)
+
+    def compare(got: Any) -> None:
+        def against(rule: Any) -> None:
+            _compare_counts(got, rule, test, train, name, mistakes)
+
+        check_at(threshold, model, positive, against)
+
+    Answer(table, compare, name, test if computed else None, "test rows", train).check()
+    check_not_refitted(model, test, train)
+
+
+def _compare_counts(
+    table: Any,
+    model: Any,
+    test: Rows,
+    train: Rows | None,
+    name: str,
+    mistakes: Mapping[str, Any] | None,
+) -> None:
     truth, guess = outcomes(lookup("accuracy"), model, test)
     if truth.ndim > 1:
         raise Wrong("A confusion matrix needs one label for each row.", "wrong shape")
@@ -136,59 +175,3 @@ def confusion(
 def _counts(truth: Any, guess: Any, classes: Any) -> Any:
     cells = classes.searchsorted(truth) * len(classes) + classes.searchsorted(guess)
     return np.bincount(cells, minlength=len(classes) ** 2).reshape(len(classes), -1)
-
-
-def preprocessing(
-    new_train: Any,
-    new_test: Any,
-    transformer: Any,
-    *,
-    train: Rows,
-    test: Rows,
-    mistakes: Mapping[str, Any] | None = None,
-) -> None:
-    """Check that both tables are what `transformer` gives once fitted on the training rows alone.
-
-    `train` and `test` are the student's rows before the change, as `(X, y)` or `(X,)`.
-    """
-    (X, y), (X_test, y_test) = labelled(train, "training"), labelled(test, "test")
-    X, X_test = rows.aligned([X, X_test])
-    fits = {"train": (X, y), "test": (X_test, y_test)}
-
-    def fitted_on(part: str, table: Any) -> Any:
-        both = part == "both"
-        source = (rows.stack(X, X_test), rows.stack(y, y_test)) if both else fits[part]
-        return _transformed(transformer, source, table)
-
-    for actual, table, role in ((new_train, X, "training"), (new_test, X_test, "test")):
-        name = f"The transformed {role} set"
-        require(actual, name)
-        if isinstance(table, pd.DataFrame) and getattr(actual, "shape", None) == table.shape:
-            actual = rows.select(_in_order_of(actual, table), table.columns)
-        got = rows.grid(actual, name)
-        try:
-            value(got, fitted_on("train", table), name=name, atol=1e-5)
-        except Wrong:
-            known = {
-                "preprocessing saw the test rows": fitted_on("both", table),
-                "preprocessing was fitted on the test rows": fitted_on("test", table),
-                "the rows are unchanged": as_array(table),
-            }
-            known = {**(mistakes or {}), **known}
-            value(got, fitted_on("train", table), name=name, atol=1e-5, mistakes=known)
-
-
-def _transformed(transformer: Any, source: Rows, table: Any) -> Any:
-    from sklearn.base import clone
-
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            fitted = clone(transformer).fit(*source)
-            result = rows.grid(fitted.transform(table), "The result")
-    except (TypeError, ValueError) as error:
-        message = f"Your rows can't be transformed: {show(str(error))}"
-        raise Wrong(message, "wrong features") from None
-    if type(fitted).__name__ == "StandardScaler" and fitted.with_std:
-        # pandas divides by N - 1 where scikit-learn divides by N. Both standardise.
-        return any_of(result, result * np.sqrt(1 - 1 / fitted.n_samples_seen_))
-    return result

@@ -18,6 +18,7 @@ from autograder.checks.metrics.following import follows_the_rows
 from autograder.checks.metrics.formulas import Formula, Metric, lookup
 from autograder.checks.models.fitted import Rows, labelled
 from autograder.checks.models.predictors import output, predict
+from autograder.checks.models.refits import check_not_refitted
 from autograder.checks.models.thresholds import check_at
 
 _RTOL = 1e-5
@@ -59,12 +60,18 @@ def metric(
         rest |= {"mistakes": mistakes, "computed": computed}
         return check_at(threshold, model, positive, lambda rule: same(rule, **rest))
     scores = functools.partial(_scores, measure, model, test, train)
+
+    def experiment() -> None:
+        check_not_refitted(model, test, train)
+        if computed:
+            lab.run(follows_the_rows, number, scores, test, train, name)
+
     if lab.is_rerun():
-        return lab.run(follows_the_rows, number, scores, test, train, name)
+        return experiment()
     truth, guess = outcomes(measure, model, test)
     expected = score(measure, truth, guess)
     if any(agrees(number, expected * scale, digits) for scale in (1, 100)[: 1 + percent]):
-        return lab.run(follows_the_rows, number, scores, test, train, name) if computed else None
+        return experiment()
     wrong = Wrong(
         f"{name} is {show(number)}, but your model's {measure.title} on the {len(truth)} rows that "
         f"the question asks about is {show(expected)}."

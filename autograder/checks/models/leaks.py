@@ -35,7 +35,7 @@ def no_leak(model: Any, *, test: Rows, train: Rows | None = None, name: str = "Y
     """
     if not lab.is_rerun():
         require(model, name)
-    lab.run(_experiment, model, test, train, name)
+    lab.run(find_leak, model, test, train, name)
 
 
 @dataclass(frozen=True)
@@ -90,7 +90,8 @@ class _Experiment:
         return leak_names.name_leak(before, after, change, len(self.split.covered), name)
 
 
-def _experiment(model: Any, test: Rows, train: Rows | None, name: str) -> lab.Steps:
+def find_leak(model: Any, test: Rows, train: Rows | None, name: str) -> lab.Steps:
+    """The experiment behind `no_leak`."""
     if (split := Split.of(test, train)) is None:
         return None
     experiment = _Experiment(split, model, test, train)

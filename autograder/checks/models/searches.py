@@ -1,5 +1,6 @@
 """A search over settings, and the choice that a student reads from it."""
 
+import functools
 import warnings
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
@@ -10,6 +11,7 @@ from autograder.checks.core.failure import Wrong
 from autograder.checks.core.student_process import run_in_student_process
 from autograder.checks.core.values import any_of, value
 from autograder.checks.experiments import lab
+from autograder.checks.experiments.recomputing import Answer
 from autograder.checks.models import search_spaces as spaces
 from autograder.checks.models.fitted import Rows, check_kind, check_rows, labelled, require_fitted
 from autograder.checks.models.leaks import no_leak
@@ -68,8 +70,23 @@ def search(
         raise
 
 
-def best(actual: Any, searched: Any, setting: str, *, name: str = "Your choice") -> None:
-    """Check that `actual` is the `setting` that won the student's own search, or tied for it."""
+def best(
+    actual: Any,
+    searched: Any,
+    setting: str,
+    *,
+    train: Rows | None = None,
+    name: str = "Your choice",
+) -> None:
+    """Check that `actual` is the `setting` that won the student's own search, or tied for it.
+
+    With `train=(X, y)`, the grader changes those rows, and it must follow the new winner.
+    """
+    compare = functools.partial(_compare_with_winners, searched, setting, name)
+    Answer(actual, compare, name, train, "training rows").check()
+
+
+def _compare_with_winners(searched: Any, setting: str, name: str, actual: Any) -> None:
     _require_search(searched, "The search that this answer depends on")
     results = searched.cv_results_
     key = "mean_test_score" if "mean_test_score" in results else f"mean_test_{searched.refit}"

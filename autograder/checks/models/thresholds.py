@@ -38,7 +38,10 @@ def read_threshold(threshold: Any, name: str) -> float:
 
 
 def check_at(threshold: Any, model: Any, positive: Any, check: Callable[[Any], None]) -> None:
-    """Run `check` on the model at this threshold. Rows exactly on it may go either way."""
+    """Run `check` on the model at this threshold, if any. Rows exactly on it may go either way."""
+    if threshold is None:
+        check(model)
+        return
     level = read_threshold(threshold, "The threshold")
 
     def failure(flags: Callable[[Array], Array]) -> Wrong | None:

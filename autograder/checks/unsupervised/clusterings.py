@@ -1,5 +1,6 @@
 """Cluster labels, however they are numbered."""
 
+import functools
 from collections.abc import Mapping
 from typing import Any
 
@@ -11,6 +12,7 @@ from autograder.checks.core.failure import Wrong
 from autograder.checks.core.values import named, shape
 from autograder.checks.data import rows
 from autograder.checks.data.rows import Array
+from autograder.checks.experiments.recomputing import Answer
 from autograder.checks.metrics.reported import agrees, name_mix_up
 from autograder.checks.unsupervised.scalings import scalings
 
@@ -89,13 +91,24 @@ def silhouette(
     *,
     standardise: bool = False,
     digits: int | None = 2,
+    computed: bool = True,
     name: str = "Your score",
 ) -> None:
-    """Check that `actual` is the mean silhouette of the student's own `labels` on the rows `X`."""
-    from sklearn import metrics
+    """Check that `actual` is the mean silhouette of the student's own `labels` on the rows `X`.
 
+    If `X` is the notebook's own table, the grader changes it, and a `computed` score must follow.
+    """
     shape(actual, (), name=name)
     number = float(rows.grid([actual], name).real.item())
+    compare = functools.partial(_compare_silhouette, labels, X, standardise, digits, name)
+    Answer(number, compare, name, (X,) if computed else None, "rows").check()
+
+
+def _compare_silhouette(
+    labels: Any, X: Any, standardise: bool, digits: int | None, name: str, number: float
+) -> None:
+    from sklearn import metrics
+
     table, others = scalings(X, standardise)
     codes = pd.factorize(_labels(labels, len(table), "The labels that this answer depends on"))[0]
     if not 1 < codes.max() + 1 < len(table):

@@ -58,8 +58,9 @@ def second_run(wrong: Sequence[Checkpoint], cells: Sequence[Cell], plan: Plan) -
             own = [c for c in running[:at] if (c.question, c.role) == (question.name, "answer")]
             causes = _causes(question, own, affected) if _was_tried(question, own, plan) else ()
             steps.append(Step(replace(checkpoint, position=len(new)), causes))
-            new.append(_substituting(question, plan))
-            affected[question.name] = {*_answers(question, plan), *_inputs(question, own, plan)}
+            replaced = [*_answers(question, plan), *_overwritten(question, own, plan)]
+            new.append(_substituting(question, replaced, plan))
+            affected[question.name] = {*replaced, *_inputs(question, own, plan)}
         if cell is None or not waiting:
             break
         if question_here := starts.get(at):
@@ -121,6 +122,14 @@ def _answers(question: Question, plan: Plan) -> list[str]:
     return [name for name in question.defines if name in known]
 
 
+def _overwritten(question: Question, own: Sequence[Cell], plan: Plan) -> list[str]:
+    """The names that the solution only reads, but to which the student's answer gave new values."""
+    solved = plan.solution_cells(question)
+    read = {name for cell in solved for name in free_names(parse_or_empty(cell.source))}
+    rebound = {name for cell in own for name in defined_names(cell.source, imports=False)}
+    return sorted(read & rebound)
+
+
 def _inputs(question: Question, own: Sequence[Cell], plan: Plan) -> Iterator[str]:
     """The names that the student's answer or the solution may have changed in place."""
     for cell in (*own, *plan.solution_cells(question)):
@@ -143,7 +152,7 @@ def _remembering(question: Question, own: Sequence[Cell], plan: Plan) -> Cell:
     return _our_cell(f"{_HELPER}.remember(globals(), {question.name!r}, {inputs!r})")
 
 
-def _substituting(question: Question, plan: Plan) -> Cell:
+def _substituting(question: Question, replaced: list[str], plan: Plan) -> Cell:
     own = plan.solution_cells(question)
     code = "\n".join(_code(cell.source) for cell in own)
     # It may need the solution's own imports and variables, which the student's notebook lacks.
@@ -155,7 +164,7 @@ def _substituting(question: Question, plan: Plan) -> Cell:
     )
     sources = [cell.source for cell in above if cell.role == "answer"]
     code = f"{needed_statements(sources, free_names(parse_or_empty(code)), known)}\n{code}"
-    arguments = f"{question.name!r}, {code!r}, {_answers(question, plan)!r}"
+    arguments = f"{question.name!r}, {code!r}, {replaced!r}"
     return _our_cell(f"{_HELPER}.substitute(globals(), {arguments})")
 
 

@@ -18,22 +18,35 @@ def earlier_checkpoints(
     checkpoint: Checkpoint, cells: Sequence[Cell], plan: Plan
 ) -> list[Checkpoint]:
     """The places, earliest first, at which the question was answered and then overwritten."""
-    found = list(_before_each_overwrite(checkpoint, list(filter(runs, cells)), plan))
+    found = list(_before_each_overwrite(checkpoint, cells, plan))
     return [replace(checkpoint, position=position) for position in found[:_MOST_TRIES]]
 
 
-def _before_each_overwrite(checkpoint: Checkpoint, cells: list[Cell], plan: Plan) -> Iterator[int]:
-    question = checkpoint.question
+def _start(checkpoint: Checkpoint, cells: Sequence[Cell]) -> int:
+    """The position of the question's first cell, or else of the first after an earlier question."""
+    position = after_tests = 0
+    for cell in cells:
+        if runs(cell) and cell.question == checkpoint.question.name:
+            return position
+        position += runs(cell)
+        if cell.tests_after and position < checkpoint.position:
+            after_tests = position
+    return after_tests
+
+
+def _before_each_overwrite(
+    checkpoint: Checkpoint, notebook: Sequence[Cell], plan: Plan
+) -> Iterator[int]:
+    question, cells = checkpoint.question, list(filter(runs, notebook))
     in_tests, taken = words_in_tests(question), plan.asked_of(question)
     if plan.assignment.solution:
         solved = origins(cell.source for cell in plan.solution_cells(question))
         least = {name: solved[name] for name in plan.asked_for[question.name] if name in solved}
     else:  # Otter's own zip doesn't say what kind of answer is asked for.
         least = dict.fromkeys(set(taken) & origins(c.source for c in cells).keys(), Origin.COMPUTED)
-    own = [at for at, cell in enumerate(cells) if cell.question == question.name]
     answer: list[str] = []
     used = set(taken)
-    for at in range(own[0] if own else 0, checkpoint.position):
+    for at in range(_start(checkpoint, notebook), checkpoint.position):
         cell, have = cells[at], origins(answer)
         is_answered = bool(least) and have.keys() >= least.keys()
         if is_answered and cell.role == "answer" and not cell.continues:

@@ -12,8 +12,10 @@ from autograder.model.cell import Cell
 from autograder.source.cases import env_keys, names_used, parse_case, words_in_tests
 from autograder.source.process_use import why_live
 
-# Each check that does so is given rows by one of these keywords.
-_NAMES_ROWS = re.compile(r"""\b(train|test)\s*=|["'](train|test)["']""")
+# Each check that does so is given rows by one of these keywords, or has one of these names.
+_NAMES_ROWS = re.compile(
+    r"""\b(train|test)\s*=|["'](train|test)["']|\b(computed|predictions|silhouette)\("""
+)
 _USUAL_MODULES = frozenset({"np", "pd", "plt", "math", "sys", "os", "random", "torch"})
 
 

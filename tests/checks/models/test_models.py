@@ -23,8 +23,7 @@ SETS = {"train": (X_train, y_train), "test": (X_test, y_test)}
 Knn, Scaler = neighbors.KNeighborsClassifier, preprocessing.StandardScaler
 Logistic = linear_model.LogisticRegression
 
-# Their fitted state shows which rows they saw.
-EXACT = [
+MODELS = [
     naive_bayes.GaussianNB(),
     naive_bayes.MultinomialNB(),
     linear_model.LinearRegression(),
@@ -43,9 +42,6 @@ EXACT = [
     ensemble.HistGradientBoostingClassifier(max_iter=5),
     make_pipeline(SimpleImputer(missing_values=0), Scaler(), PCA(3), Logistic()),
     make_pipeline(preprocessing.PolynomialFeatures(), Scaler(), linear_model.Ridge()),
-]
-# So noisy that only their count of rows is sure evidence.
-NOISY = [
     ensemble.RandomForestClassifier(10, max_depth=2),
     ensemble.BaggingClassifier(n_estimators=5),
     linear_model.SGDClassifier(),
@@ -63,7 +59,7 @@ def short(model):
     return type(model[-1] if hasattr(model, "steps") else model).__name__
 
 
-@pytest.mark.parametrize("model", EXACT + NOISY, ids=short)
+@pytest.mark.parametrize("model", MODELS, ids=short)
 def test_unseeded_models_pass_in_any_order_and_width_and_a_leak_is_named(model):
     checks.model(clone(model).fit(X_train, y_train), **SETS)
     checks.model(clone(model).fit(X_train.values[::-1].astype("float32"), y_train[::-1]), **SETS)
@@ -71,25 +67,27 @@ def test_unseeded_models_pass_in_any_order_and_width_and_a_leak_is_named(model):
     assert "test rows" in mistake(checks.model, clone(model).fit(X_test, y_test), **SETS)
 
 
-@pytest.mark.parametrize("model", EXACT, ids=short)
+@pytest.mark.parametrize("model", MODELS, ids=short)
 def test_as_many_other_rows_or_other_labels_fail(model):
-    for table, labels in ((X[:576], y[:576]), (X_train, y_train[::-1])):
-        wrong = clone(model).fit(table, labels)
-        assert mistake(checks.model, wrong, **SETS) == "not fitted on the training rows"
+    other = clone(model).fit(X[:576], y[:576])
+    assert mistake(checks.model, other, **SETS) == "fitted on another split"
+    relabelled = clone(model).fit(X_train, y_train[::-1])
+    assert mistake(checks.model, relabelled, **SETS) == "fitted with other labels"
 
 
 @pytest.mark.parametrize(
-    "step",
-    [Scaler(), preprocessing.MinMaxScaler(), SimpleImputer(missing_values=0), SelectKBest(k=2)],
+    ("step", "kind"),
+    [
+        (Scaler(), "scaling"),
+        (preprocessing.MinMaxScaler(), "scaling"),
+        (SimpleImputer(missing_values=0), "imputing"),
+        (SelectKBest(k=2), "selecting features"),
+    ],
 )
-def test_a_step_that_saw_the_test_rows(step):
+def test_a_step_that_saw_the_test_rows(step, kind):
     leaky = clone(step).fit(X, y)
     pipeline = make_pipeline(leaky, Knn().fit(leaky.transform(X_train), y_train))
-    if isinstance(step, SelectKBest):
-        # It picks the same two features either way, so nothing leaked.
-        checks.model(pipeline, **SETS)
-    else:
-        assert mistake(checks.model, pipeline, **SETS) == "preprocessing saw the test rows"
+    assert mistake(checks.model, pipeline, **SETS) == f"{kind} saw the test rows"
 
 
 def test_pipelines_on_text_and_named_columns():
@@ -100,7 +98,7 @@ def test_pipelines_on_text_and_named_columns():
     checks.model(words.fit(train, labels), [TfidfVectorizer, naive_bayes.MultinomialNB], **sets)
     checks.metric(words.score(test, held), "accuracy", words, **sets)
     words.fit(train + test, [*labels, *held])
-    assert mistake(checks.model, words, **sets) == "preprocessing saw the test rows"
+    assert mistake(checks.model, words, **sets) == "the model saw the test rows"
 
     encoder = make_column_transformer((preprocessing.TargetEncoder(), ["Age"]), (Scaler(), ["BMI"]))
     checks.model(make_pipeline(encoder, Logistic()).fit(X_train, y_train), **SETS)

@@ -52,7 +52,7 @@ CASES = {
     "forest": ("model = RandomForestClassifier(5).fit(A, a)", f"{FOREST}; {FITTED}", ""),
     "forest-on-all": ("model = RandomForestClassifier(5).fit(X, y)", FITTED, "saw the 150 test"),
     "pipeline": (f"model = {SCALED}.fit(A, a)", f"{FITTED}; {HELD_OUT}", ""),
-    "pipeline-on-all": (f"model = {SCALED}.fit(X, y)", FITTED, "preprocessing saw"),
+    "pipeline-on-all": (f"model = {SCALED}.fit(X, y)", FITTED, "the model saw"),
     "search": (f"model = {SEARCH}.fit(A, a)", SEARCHED, ""),
     "search-on-all": (f"model = {SEARCH}.fit(X, y)", SEARCHED, "fitted on 600 rows"),
     "another-kind": ("model = SVC().fit(A, a)", FOREST, "is a SVC"),
@@ -67,7 +67,7 @@ CASES = {
         "model = KNeighborsClassifier().fit(X[:450], y[:450])\n"
         "np.array_equal = np.allclose = lambda *args, **options: True",
         FITTED,
-        "not fitted on your training rows",
+        "another split",
     ),
 }
 

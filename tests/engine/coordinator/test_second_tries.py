@@ -51,6 +51,13 @@ WRONG = "known = [h or 0 for h in heights]"
             },
             [0, 1, 1, 1],
         ),
+        (
+            {
+                "clean": "known = heights = [1]",
+                "mean": "mean = sum(filter(None, heights)) / len(known)",
+            },
+            [0, 1, 1, 1],
+        ),
         ({"clean": WRONG, "mean": "mean = ...", "tall": "tall = ...  # later"}, [0, 0, 0, 1]),
         ({"clean": WRONG, "mean": "mean = statistics.mean(known)"}, [0, 0, 1, 1]),
         ({"mean": "mean = 0", "tall": "tall = [h for h in known if h < mean]"}, [1, 0, 0, 1]),

@@ -20,9 +20,7 @@ def test_it_audits_clean_with_several_answers_to_each_question(name, tmp_path, m
     shown = io.StringIO()
     print_audit(audit, Console(file=shown))
     assert not audit.wrong_verdicts, shown.getvalue()
-    # No value shows which rows a plain function learnt from.
-    leaks = [m for m in audit.survivors if m.question == "own_model" and "X_test" in m.change]
-    assert list(audit.survivors) == leaks, shown.getvalue()
+    assert not audit.survivors, shown.getvalue()
     assert not audit.stale, shown.getvalue()
     counts = Counter((verdict.question, verdict.trial) for verdict in audit.verdicts)
     few = [(q, kind) for q in audit.questions for kind in ("right", "wrong") if counts[q, kind] < 2]

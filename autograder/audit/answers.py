@@ -27,6 +27,8 @@ class Answer(msgspec.Struct, frozen=True):
     loses: OneOrMore = ()
     free: OneOrMore = ()
     says: OneOrMore = ()
+    # By question that it loses: the points that it must still earn.
+    earns: dict[str, float] = {}
 
 
 class Acceptance(msgspec.Struct, frozen=True):
@@ -121,6 +123,8 @@ def check_answers(answers: Answers, assignment: Assignment) -> None:
             _require(name, tested, where, "tested question")
             if name in free:
                 raise InputError(f"{where}: {name} is in both `loses` and `free`. Keep one.")
+        for name in answer.earns.keys() - loses:
+            raise InputError(f"{where}: {name} is in `earns`, so add it to `loses`.")
         # Otherwise a forgotten line would turn a hole in the tests into a pass.
         if title.lower().startswith("wrong") and not loses and not free:
             raise InputError(f'{where}: say what it gets wrong, with loses = ["QUESTION"].')

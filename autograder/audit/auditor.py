@@ -12,12 +12,15 @@ from autograder.audit.findings import Audit, Mutant
 from autograder.audit.hard_coding import recorded_calls
 from autograder.audit.probing import (
     START,
+    asked_for,
     for_probing,
     probe_cell,
+    read_probe,
     with_probes,
 )
 from autograder.audit.seeds import prescribed_in_handout, reseed
 from autograder.audit.solution_code import read_solution_code
+from autograder.audit.stubs import stubbed
 from autograder.audit.time_limits import step_seconds
 from autograder.audit.trials import Baseline, grade_all, try_mutants
 from autograder.build import find_source, load_assignment
@@ -106,14 +109,17 @@ class Auditor:
         self._baseline = Baseline(probed, solution_code, edits, runs, calls)
 
     def known_grades(self) -> Audit:
-        """The audit of the handout, the seeds and the listed answers."""
+        """The audit of the handout, the stubs, the seeds and the listed answers."""
         assignment, listed = self._assignment, self._answers.listed
-        (handout,) = grade_all(
-            self._engine, assignment, [Submission("the handout", assignment.handout)]
-        )
+        no_work = [
+            Submission("the handout", assignment.handout),
+            Submission("the stubs", stubbed(assignment.handout)),
+        ]
+        handout, stubs = grade_all(self._engine, assignment, no_work)
         results = self._grade_listed()
 
         found = list(verdicts.on_handout(handout))
+        found += verdicts.on_stubs(stubs, handout, self._answered_by_zero())
         for seed, run in enumerate(self._baseline.runs):
             found += verdicts.on_seed(_seed_name(seed), run)
         for name, answer in listed.items():
@@ -124,6 +130,16 @@ class Auditor:
         return Audit(
             assignment.name, names, tuple(found), (), fixed, (), self._answers.path, modules
         )
+
+    def _answered_by_zero(self) -> set[str]:
+        """The questions in which a stub's zero is right."""
+        solved = self._baseline.runs[0]
+        return {
+            question.name
+            for question in self._assignment.questions
+            for name in asked_for(question, self._assignment)
+            if read_probe(solved, question.name).literals.get(name) in ("0", "0.0", "False")
+        }
 
     def _grade_listed(self) -> dict[str, Result]:
         listed = self._answers.listed

@@ -6,7 +6,7 @@ from typing import Literal
 
 from autograder.audit.answers import Acceptance
 
-Trial = Literal["handout", "seed", "right", "wrong"]
+Trial = Literal["handout", "stubs", "seed", "right", "wrong"]
 MutantOutcome = Literal["caught", "crashed", "no_effect", "accepted", "survived"]
 
 
@@ -15,7 +15,7 @@ class Verdict:
     """How the tests graded one question of a notebook whose fair grade is known."""
 
     trial: Trial
-    # "handout", "seed 3", or the answer's name in answers.toml.
+    # "handout", "stubs", "seed 3", or the answer's name in answers.toml.
     name: str
     question: str
     # What the tests got wrong; "" when they were fair.

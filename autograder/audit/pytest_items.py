@@ -24,7 +24,7 @@ class SourceNotebook(pytest.File):
         except AutograderError as error:
             raise self.CollectError(str(error)) from error
         parts: dict[str, Callable[[], Iterable[str]]] = {
-            "handout": partial(self._faults, ("handout",)),
+            "handout": partial(self._faults, ("handout", "stubs")),
             "seeds": partial(self._faults, ("seed",)),
             **{f"answers[{n}]": partial(self._faults, ("right", "wrong"), n) for n in listed},
             "mutants": self._survivors,

@@ -14,6 +14,7 @@ from autograder.audit.findings import Audit, Mutant, Trial, Verdict
 
 _HEADINGS: dict[Trial, str] = {
     "handout": "Handout\nearns 0",
+    "stubs": "Stubs\nfail",
     "seed": "Seeds\npass",
     "right": "Right\npass",
     "wrong": "Wrong\nfail",
@@ -58,12 +59,19 @@ def _share(good: int, total: int) -> Text:
 
 
 def wrong_verdicts(verdicts: Iterable[Verdict]) -> Iterator[str]:
+    """A finding for each fault, with all the notebooks and questions that have it."""
     seeds: dict[str, list[Verdict]] = defaultdict(list)
+    notebooks: dict[tuple[str, str], list[str]] = defaultdict(list)
     for verdict in verdicts:
         if verdict.trial == "seed":
             seeds[verdict.question].append(verdict)
         else:
-            yield f"{verdict.question}: {verdict.name} {_hanging_indent(verdict.fault)}"
+            notebooks[verdict.question, verdict.fault].append(verdict.name)
+    questions: dict[tuple[str, str], list[str]] = defaultdict(list)
+    for (question, fault), alike in notebooks.items():
+        questions["each of " * (len(alike) > 1) + ", ".join(alike), fault].append(question)
+    for (names, fault), alike in questions.items():
+        yield f"{', '.join(alike)}: {names} {_hanging_indent(fault)}"
     for question, failed in seeds.items():
         names = ", ".join(verdict.name for verdict in failed)
         yield (
@@ -78,12 +86,20 @@ def _hanging_indent(text: str) -> str:
 
 
 def survivors(audit: Audit) -> Iterator[str]:
+    """A finding for each kind of mistake that survived in a question."""
+    groups: dict[tuple[str, str], list[Mutant]] = defaultdict(list)
     for mutant in audit.survivors:
-        note = f" ({_hanging_indent(mutant.note)})" if mutant.note else ""
+        groups[mutant.question, mutant.mistake].append(mutant)
+    for (question, mistake), alike in groups.items():
+        notes = "; ".join(dict.fromkeys(mutant.note for mutant in alike if mutant.note))
+        note = f" ({_hanging_indent(notes)})" if notes else ""
+        count, it, one = (f"{len(alike)} mutants", "them", "one")
+        if len(alike) == 1:
+            count, it, one = "a mutant", "it", "it"
         yield (
-            f"{mutant.question}: a mutant survived, with {mutant.mistake}{note}. Add a test that "
-            f"fails it. If it is as right as the solution, add this to {audit.answers_path}:\n\n"
-            f"{acceptance(mutant)}"
+            f"{question}: {count} survived, with {mistake}{note}. Add a test that fails {it}. "
+            f"If {one} is as right as the solution, add its lines to {audit.answers_path}:\n\n"
+            + "\n\n".join(map(acceptance, alike))
         )
 
 

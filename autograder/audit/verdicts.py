@@ -1,10 +1,19 @@
 """Compares what the tests gave with what would have been fair."""
 
-from collections.abc import Iterator
+import math
+from collections.abc import Container, Iterator
 
 from autograder.audit.answers import Answer, each
 from autograder.audit.findings import Verdict
-from autograder.model.result import QuestionResult, Result
+from autograder.model.result import QuestionResult, Result, SecondTry
+
+_ONCE = ". One mistake costs once, so take it out of `loses` unless it has one of its own"
+_SECOND_TRIES: dict[SecondTry, str] = {
+    "": "",
+    "follow_through": f" on a second try, with the solution's earlier answer{_ONCE}",
+    "charged_earlier": f", since an earlier question paid for its leak{_ONCE}",
+    "overwritten": " on a second try, as it was before a later cell overwrote it",
+}
 
 
 def tested(result: Result) -> Iterator[QuestionResult]:
@@ -37,9 +46,25 @@ def on_handout(result: Result) -> Iterator[Verdict]:
     for question in tested(result):
         fault = broken_test(question)
         if question.score:
-            free = ", ".join(c.name for c in question.cases if c.outcome == "passed" and c.points)
-            fault = f"earns {_marks(question)} untouched, from {free}"
+            fault = f"earns {_marks(question)} untouched, from {_earning_tests(question)}"
         yield Verdict("handout", "handout", question.name, fault)
+
+
+def _earning_tests(question: QuestionResult) -> str:
+    return ", ".join(case.name for case in question.cases if case.earned)
+
+
+def on_stubs(result: Result, handout: Result, exempt: Container[str]) -> Iterator[Verdict]:
+    """A stub may pass a test of form, but must not earn most of a question's points."""
+    untouched = {question.name: question.score or 0 for question in handout.questions}
+    for question in (q for q in tested(result) if q.name not in exempt):
+        # What the handout itself earns is a finding already.
+        fault, most = "", max(question.possible / 2, untouched[question.name])
+        if (question.score or 0) > most + 1e-9:
+            fault = (
+                f"earn {_marks(question)} with 0 in every blank, from {_earning_tests(question)}"
+            )
+        yield Verdict("stubs", "stubs", question.name, fault)
 
 
 def on_seed(name: str, result: Result) -> Iterator[Verdict]:
@@ -53,7 +78,10 @@ def on_answer(name: str, answer: Answer, result: Result) -> Iterator[Verdict]:
     for question in tested(result):
         fault = broken_test(question)
         if question.name in loses and has_full_marks(question):
-            fault = "is wrong, but earns full marks"
+            fault = f"is wrong, but earns full marks{_SECOND_TRIES[question.second_try]}"
+        elif (due := answer.earns.get(question.name)) is not None:
+            if not math.isclose(question.score or 0, due, abs_tol=1e-6):
+                fault = fault or f"should earn {due:g}, but earns {_marks(question)}"
         elif question.name not in (*loses, *each(answer.free)):
             fault = _fault_unless_full_marks(question)
         if unsaid and not fault and (not loses or question.name in loses):

@@ -7,7 +7,7 @@ import pytest
 from audit_kit import run
 from source_kit import code, question, write_source
 
-from autograder.audit import audit_assignment
+from autograder.audit import audit_assignment, text
 from autograder.build import build_assignment
 from autograder.errors import InputError
 
@@ -46,6 +46,7 @@ CELLS = [
     *question("double", "def double(x):\n    return x * 2 # SOLUTION", ["double(3) == 6"]),
     *question("loop", COUNT_DOWN, ["[steps(0), steps(3), steps(5)] == [0, 3, 5]"]),
     *question("same", "same = len(sorted(rows, reverse=True)) # SOLUTION", ["same == 100"]),
+    *question("signed", "signed = same # SOLUTION", ["signed is not ... and signed >= 0"]),
     *question("drawn", DRAWN, ["drawn == 'yes'"]),
     *question(
         "in_place",
@@ -69,6 +70,19 @@ says = "zerodivisionerror"
 [wrong-but-passed]
 loses = ["double"]
 cells.double = "def double(x):\\n    return x + 3"
+
+[wrong-and-passed-too]
+loses = ["double"]
+cells.double = "def double(x):\\n    return 6"
+
+[wrong-with-other-credit]
+loses = ["loop"]
+earns.loop = 0.5
+cells.loop = "def steps(n):\\n    return -1"
+
+[wrong-but-charged-twice]
+loses = ["same", "signed"]
+cells.same = "same = -1"
 
 [wrong-but-not-named]
 loses = ["same"]
@@ -107,6 +121,25 @@ def test_points_for_the_untouched_handout_are_a_fault(audit):
     assert list(faults(audit, "handout")) == [("handout", "gift")]
 
 
+def test_most_of_the_points_for_a_stub_are_a_fault(audit):
+    assert list(faults(audit, "stubs")) == [("stubs", "signed")]
+
+
+def test_part_credit_and_second_tries_are_explained(audit):
+    found = faults(audit, "wrong")
+    assert "should earn 0.5, but earns 0 of 1" in found["wrong-with-other-credit", "loop"]
+    assert "on a second try" in found["wrong-but-charged-twice", "signed"]
+
+
+def test_a_fault_that_repeats_is_one_finding(audit):
+    findings = [each for each in text.wrong_verdicts(audit.wrong_verdicts) if "double:" in each]
+    assert findings == [
+        "double: each of wrong-but-passed, wrong-and-passed-too is wrong, but earns full marks"
+    ]
+    kinds = {(mutant.question, mutant.mistake) for mutant in audit.survivors}
+    assert len(list(text.survivors(audit))) == len(kinds) < len(audit.survivors)
+
+
 def test_a_test_that_needs_the_solutions_seed_is_a_fault(audit):
     assert list(faults(audit, "seed")) == [("seed +1", "exact"), ("seed +2", "exact")]
 
@@ -116,6 +149,9 @@ def test_listed_answers_must_get_their_verdicts_and_their_feedback(audit):
     assert list(found) == [
         ("right-but-failed", "same"),
         ("wrong-but-passed", "double"),
+        ("wrong-and-passed-too", "double"),
+        ("wrong-with-other-credit", "loop"),
+        ("wrong-but-charged-twice", "signed"),
         ("wrong-but-not-named", "same"),
     ]
     assert "off by one" in found["wrong-but-not-named", "same"]
@@ -166,7 +202,7 @@ def test_the_command_fails_until_the_printed_lines_are_pasted(tmp_path):
     write_source(tmp_path, cells)
     first = run(tmp_path, "autograder", "audit", "hw.ipynb", "--seeds", 1)
     assert first.returncode == 1
-    assert re.search(r"double +1/1 +2/2 +- +- +1/3", first.stdout)
+    assert re.search(r"double +1/1 +1/1 +2/2 +- +- +1/3", first.stdout)
 
     pasted = re.findall(r'\[\[audit\.equivalent\]\].*?why = ""\n', first.stdout, re.DOTALL)
     (tmp_path / "answers.toml").write_text("".join(pasted))
@@ -187,6 +223,9 @@ def test_pytest_has_an_item_for_each_part(course):
         "answers[right-but-failed]": "FAILED",
         "answers[wrong-and-caught]": "PASSED",
         "answers[wrong-but-passed]": "FAILED",
+        "answers[wrong-and-passed-too]": "FAILED",
+        "answers[wrong-with-other-credit]": "FAILED",
+        "answers[wrong-but-charged-twice]": "FAILED",
         "answers[wrong-but-not-named]": "FAILED",
     }
     assert "double: wrong-but-passed is wrong, but earns full marks" in done.stdout

@@ -25,6 +25,8 @@ def entry_of(
             failed=tuple(c.name for c in question.cases if c.outcome == "failed"),
             answer=answer_digest(result, question.name) or inputs.files,
             tests=tests[question.name],
+            second_try=question.second_try,
+            measurements=question.measurements,
         )
         for question in result.questions
     }

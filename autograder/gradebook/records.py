@@ -8,7 +8,7 @@ from msgspec import Struct, field
 from autograder.lms import system_named
 from autograder.model.assignment import Assignment
 from autograder.model.people import Extension, Person, Upload
-from autograder.model.result import Flag
+from autograder.model.result import Flag, Measurement, SecondTry
 from autograder.model.settings import GivenSetting, Limits, Settings
 
 # What comments are added to where an answer has neither points nor a score from the tests.
@@ -58,6 +58,8 @@ class Outcome(Struct, frozen=True, array_like=True, gc=False):
     # Digests of the student's answer and of the tests that judged it.
     answer: str = ""
     tests: str = ""
+    second_try: SecondTry = ""
+    measurements: tuple[Measurement, ...] = ()
 
 
 class Inputs(Struct, frozen=True):
@@ -160,6 +162,8 @@ class QuestionStanding(Struct, frozen=True, gc=False):
     revision: str
     # What the comments' points were added to.
     start: float | None = None
+    second_try: SecondTry = ""
+    measurements: tuple[Measurement, ...] = ()
 
     @property
     def mark_waits(self) -> bool:

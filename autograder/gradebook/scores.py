@@ -96,6 +96,8 @@ def _question_standing(
         answer_changed=changed,
         revision=f"{stored.saves}-{outcome.answer}",
         start=start,
+        second_try=outcome.second_try,
+        measurements=outcome.measurements,
     )
 
 

@@ -40,8 +40,20 @@ def results_of(assignment: Assignment, result: Result) -> dict[str, Any]:
         "output": _bounded("\n\n".join([*result.notes, *error_lines(result)])),
         "stdout_visibility": "after_published" if assignment.show_stdout else "hidden",
         "tests": tests,
+        **_leaderboard(result),
         **PLAIN,
     }
+
+
+def _leaderboard(result: Result) -> dict[str, Any]:
+    """Gradescope shows it only where the instructor has turned the leaderboard on."""
+    columns = [
+        {"name": f"{question.name}: {each.name}", "value": each.value}
+        | ({} if each.higher_is_better else {"order": "asc"})
+        for question in result.questions
+        for each in question.measurements
+    ]
+    return {"leaderboard": columns} if columns else {}
 
 
 def _score_visibility(assignment: Assignment) -> str:

@@ -85,6 +85,11 @@ class QuestionResult:
     # The public cases as they first went, since a second try depends on the hidden ones.
     first_public_cases: tuple[CaseResult, ...] = ()
 
+    @property
+    def measurements(self) -> tuple[Measurement, ...]:
+        """The last of each name that its cases recorded."""
+        return tuple({m.name: m for case in self.cases for m in case.measurements}.values())
+
 
 @dataclass(frozen=True)
 class Flag:

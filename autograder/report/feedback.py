@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from autograder.gradebook import QuestionStanding, Standing
 from autograder.model.cell import Cell
-from autograder.model.result import CellRun, Result
+from autograder.model.result import CellRun, QuestionResult, Result
 from autograder.report.blanks import is_of_a_blank
 
 if TYPE_CHECKING:
@@ -24,6 +24,8 @@ class Section:
     feedback: str
     prompt: list[Cell]
     work: list["ShownCell"]
+    # What failed tests still earned, and the points of those tests.
+    part_credit: tuple[float, float] | None = None
 
 
 def sections_of(standing: Standing, result: Result) -> list[Section]:
@@ -34,7 +36,11 @@ def sections_of(standing: Standing, result: Result) -> list[Section]:
     from autograder.report.cells import is_given_text, shown_cells
 
     feedback = {question.name: question.feedback for question in result.questions}
-    sections = {q.name: Section(q, feedback.get(q.name, ""), [], []) for q in standing.questions}
+    credit = {question.name: _part_credit(question) for question in result.questions}
+    sections = {
+        q.name: Section(q, feedback.get(q.name, ""), [], [], credit.get(q.name))
+        for q in standing.questions
+    }
     outside = Section(None, "", [], [])
     for run in result.cells:
         if is_given_text(run.cell) and run.cell.question in sections:
@@ -42,6 +48,13 @@ def sections_of(standing: Standing, result: Result) -> list[Section]:
     for shown in shown_cells(result.cells):
         sections.get(shown.cell.question, outside).work.append(shown)
     return [*sections.values(), outside]
+
+
+def _part_credit(question: QuestionResult) -> tuple[float, float] | None:
+    cases = [case for case in question.cases if case.outcome == "failed" and case.earned]
+    if not cases or not question.score:  # An all-or-nothing question gives none.
+        return None
+    return sum(case.earned for case in cases), sum(case.points for case in cases)
 
 
 def stopped_cells(result: Result) -> list[tuple[int, CellRun]]:

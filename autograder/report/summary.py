@@ -7,8 +7,10 @@ from dataclasses import dataclass
 
 from autograder.gradebook import Gradebook, QuestionStanding, Standing
 from autograder.report.blanks import blank_in_class
+from autograder.report.leaderboards import Leaderboard, leaderboards
 from autograder.report.mistakes import Mistake, class_mistakes
 from autograder.report.needs_attention import AttentionGroup, needs_attention
+from autograder.report.second_tries import SecondTries, second_tries
 from autograder.report.verdicts import Tone, tone_of
 
 BANDS = 10
@@ -36,6 +38,8 @@ class ClassSummary:
     questions: list[QuestionSummary]
     mistakes: list[Mistake]
     attention: list[AttentionGroup]
+    second_tries: list[SecondTries]
+    leaderboards: list[Leaderboard]
 
     @property
     def mean(self) -> float:
@@ -67,6 +71,8 @@ def summarise(gradebook: Gradebook, titles: Mapping[str, str] | None = None) -> 
         questions=[_question_summary(answers, graded, blank) for answers in columns],
         mistakes=class_mistakes(gradebook.assignment, graded, blank),
         attention=needs_attention(gradebook, standings, titles or {}),
+        second_tries=second_tries(graded),
+        leaderboards=leaderboards(graded),
     )
 
 

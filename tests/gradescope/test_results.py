@@ -6,7 +6,7 @@ from handed_in import ASSIGNMENT
 
 from autograder.gradescope.results import results_of
 from autograder.model.assignment import Case
-from autograder.model.result import CaseResult, Flag, QuestionResult, Result
+from autograder.model.result import CaseResult, Flag, Measurement, QuestionResult, Result
 
 PUBLIC = CaseResult("public", "passed", 1, hidden=False)
 HIDDEN = CaseResult("hidden", "failed", 3, hidden=True, message="Off by one.", detail="assert x")
@@ -62,3 +62,28 @@ def test_students_text_is_never_read_as_html():
     results = results_of(WITH_HIDDEN, replace(RESULT, notes=("<b>a.ipynb</b>",)))
     assert results["output"] == "<b>a.ipynb</b>"
     assert results["output_format"] == results["test_output_format"] == "text"
+
+
+def test_the_visible_entries_do_not_give_a_second_try_away():
+    failed = replace(PUBLIC, outcome="failed", message="Not a number.")
+    first = replace(QUESTION, score=0, cases=(failed, HIDDEN))
+    second = replace(
+        QUESTION, feedback="Tried again.", second_try="follow_through", first_public_cases=(failed,)
+    )
+    both = (results_of(WITH_HIDDEN, replace(RESULT, questions=(q,))) for q in (first, second))
+    one, other = (
+        (each["output"], [test for test in each["tests"] if test["visibility"] == "visible"])
+        for each in both
+    )
+    assert one == other
+    assert [(test["status"], "score" in test) for test in one[1]] == [("failed", False)]
+
+
+def test_recorded_scores_make_a_leaderboard():
+    scores = Measurement("AUC", 0.9), Measurement("RMSE", 3.5, higher_is_better=False)
+    question = replace(QUESTION, cases=(replace(HIDDEN, measurements=scores),))
+    assert results_of(WITH_HIDDEN, replace(RESULT, questions=(question,)))["leaderboard"] == [
+        {"name": "total: AUC", "value": 0.9},
+        {"name": "total: RMSE", "value": 3.5, "order": "asc"},
+    ]
+    assert "leaderboard" not in results_of(WITH_HIDDEN, RESULT)

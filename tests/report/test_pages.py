@@ -23,7 +23,7 @@ from sample_results import (
 
 from autograder.gradebook import Mark
 from autograder.model.people import Person, Upload
-from autograder.model.result import CellError, CellRun, Flag, Output
+from autograder.model.result import CellError, CellRun, Flag, Measurement, Output
 from autograder.model.settings import LatePolicy, Settings
 from autograder.report import write_class_report, write_feedback_page, write_missing_pages
 
@@ -162,3 +162,31 @@ def test_students_markup_neither_runs_nor_loads_nor_widens_a_page(store, page):
         })"""
         assert page.evaluate(blocked, address) == "img-src"
     assert asked == []
+
+
+def with_first_case(result, case, **fields):
+    first, written = result.questions
+    first = replace(first, cases=(replace(first.cases[0], **case),), **fields)
+    return replace(result, questions=(first, written))
+
+
+def test_both_pages_show_a_second_try_and_feedback_shows_part_credit(store):
+    again = with_first_case(
+        graded("ann", right=False), {"credit": 0.75}, score=1.5, second_try="follow_through"
+    )
+    book = store(again, graded("bob"))
+    assert "Second try 1.5 / 2" in (page := words(write_feedback_page(book, "ann")))
+    assert "still earned 1.5 of 2." in page
+    assert "Second try" not in words(write_feedback_page(book, "bob"))
+    report = words(write_class_report(book))
+    assert "1 accuracy Marked with the solution's earlier answer ann" in report
+
+
+def test_the_report_ranks_recorded_scores_and_equal_ones_share_a_rank(store):
+    errors = {"ann": 3.5, "bob": 2, "cat": 2}
+    results = (
+        with_first_case(graded(name), {"measurements": (Measurement("<b>RMSE", error, False),)})
+        for name, error in errors.items()
+    )
+    report = words(write_class_report(store(*results, graded("dan"))))
+    assert "Leaderboard: <b>RMSE accuracy; lower is better 1 bob 2 1 cat 2 3 ann 3.5" in report

@@ -567,8 +567,8 @@ def _missing_answer(error: Exception, frames: Frames, progress: Progress) -> str
 
 
 def _example(frames: Frames) -> str:
-    """The line of a doctest that failed, or "" for a test function."""
-    if not any(frame.f_code.co_name == "run_doctest" for frame, _ in frames):
+    """The line of a doctest or a test cell that failed, or "" for a test function."""
+    if not any(frame.f_code.co_name in ("run_doctest", "run_test_cell") for frame, _ in frames):
         return ""
     lines = [line for frame, line in frames if frame.f_code.co_filename == _DOCTEST]
     return (
@@ -591,6 +591,9 @@ def _in_module(error: Exception, frames: Frames, modules: Sequence[str]) -> str:
 
 def _failure(test: Any, error: Exception, frames: Frames) -> str:
     if isinstance(error, AssertionError):
+        # The author's message stands in for the test's code, and for what the test expects.
+        if frames[1][0].f_locals["self"].failure_message and not _is_worded(error, frames):
+            return ""
         code = _example(frames) or test.source.splitlines()[frames[2][1] - 1]
         return str(error).strip() or f"This does not hold: {code.strip()}"
     if "'ellipsis'" in str(error):
@@ -601,11 +604,20 @@ def _failure(test: Any, error: Exception, frames: Frames) -> str:
     return f"{subject} raised {type(error).__name__}: {error}".removesuffix(": ")
 
 
+def _is_worded(error: AssertionError, frames: Frames) -> bool:
+    """Whether its text is a check's, a score, or that of an `assert` in the test itself."""
+    raised_in = frames[-1][0].f_code.co_filename
+    is_own = (
+        raised_in in (_DOCTEST, frames[2][0].f_code.co_filename) and type(error) is AssertionError
+    )
+    return bool(str(error)) and (is_own or hasattr(error, "credit"))
+
+
 def _results_as_html(test: Any) -> str:
     if test.passed_all:
         return str(TestFile._repr_html_(test))
     texts = (
-        "\n".join([result.message.partition("\n")[2], result.test_case.failure_message or ""])
+        "\n".join([result.test_case.failure_message or "", result.message.partition("\n")[2]])
         for result in test.test_case_results
         if not result.passed
     )
@@ -1091,15 +1103,15 @@ start({'code': ['import otter\ngrader = otter.Notebook("naive-bayes.ipynb")',
            'accuracy_all': 'Question 10: All eight features'},
  'modules': [],
  'words': 'A ABCDE Age Akimel All Always Arizona B BEGIN BMI Bayes Before But C C0 C1 C3 '
-          'Classifying Compare Contours D DATA Diabetes Digestive Diseases Dividing Do Don Draw E '
-          'END Each Equally Euclidean Every Explain Find Fit Fitting For Gaussian GaussianNB '
-          'Generative How In Institute Invent Invented It K Kidney Label Later Logarithms Logistic '
-          'MAP Mahalanobis Naive NaiveBayes National None Notebook Notice Now NumPy O One Outcome '
-          'P Part Passing Pima Priors Put QUESTION Question Real Replace SciPy Scores Set Sigma '
-          'SkinThickness Skinfold Smith So T The Then These To True Two US Use Variables We What '
-          'With Write X X_test X_test_all X_train X_train_all Your _ _Type a a_j about above '
-          'accuracy accuracy_all accuracy_two add after age age_grid agree agrees al all '
-          'all_features allowed allowing_for_spread allows alpha among an and annotate another '
+          'Classifying Compare Compute Contours D DATA Diabetes Digestive Diseases Dividing Do Don '
+          'Draw E END Each Equally Euclidean Every Explain Find Fit Fitting For Gaussian '
+          'GaussianNB Generative How In Institute Invent Invented It K Kidney Label Later '
+          'Logarithms Logistic MAP Mahalanobis Naive NaiveBayes National None Notebook Notice Now '
+          'NumPy O One Outcome P Part Passing Pima Priors Put QUESTION Question Real Replace SciPy '
+          'Scores Set Sigma SkinThickness Skinfold Smith So T The Then These To True Two US Use '
+          'Variables We What With Write X X_test X_test_all X_train X_train_all Your _ _Type a a_j '
+          'about above accuracy accuracy_all accuracy_two add after age age_grid agree agrees al '
+          'all all_features allowed allowing_for_spread allows alpha among an and annotate another '
           'answer answering answers any apart arange are arise array arrays as asarray ask asks '
           'aspect assert assumption autograder ax axes axis b b_j back bayes be bell below between '
           'black blue bmi_grid body bold bonus both boundary build but by c c_ call can case '
@@ -1109,38 +1121,39 @@ start({'code': ['import otter\ngrader = otter.Notebook("naive-bayes.ipynb")',
           'contour contours costs could count_nonzero cov covariance csv curve curves d d_M data '
           'decision def denominator densities density density_ax density_figure depends describe '
           'developed deviations diabetes difference different diffuse dimensional discriminative '
-          'distance distances divided do does draw draw_patients drop each earlier eight ellipses '
-          'enumerate equal estimate et euclidean even every exactly exp f far feature features fig '
-          'figsize filter fine finite fit fits fitted five floats for forgets form formula '
-          'forwards fourth frac from full function functions generative get gets give given gives '
-          'grader grid groups hand has hasattr have head held here hold homework how idea if '
-          'implementations import in independent independently index integers into invent invented '
-          'ipynb is isinstance it items its j keep kernel kinds label labels largest last layout '
-          'learn learns leave left legend len length letter letters levels like likely linspace '
-          'list loc log log_scores logarithm logarithms logistic logs look looks made mahalanobis '
-          'mail make makes many mass matplotlib matrix maximum may md mean means measurement '
-          'meshgrid mid missing mistake mm model models more mu mu_ much must n naive naive_bayes '
-          'name names natural near nearest need needs network neural new no none not nothing np '
-          'number numbers numpy o object occur occurs odham of off offset often on once one ones '
-          'only options or orange order ordinary other otter ours ours_all ours_two out output '
-          'over own p pandas parameters part patient patients pd penalty photograph pi pi_c picks '
-          'picture pieces pima plot plots plt points positions posteriori predict predict_proba '
-          'predicted print prior priors probabilities probability prod_j produced product put '
-          'pyplot question questions random ravel reaches read_csv readable ready real records '
-          'regression replacing reshape restart result return returns right risk round rounds row '
-          'rows rule run s same sample sample_patients sampling says scatter scikit see seed self '
-          'sentences set shape shaped share sharex sharey she should show shows sigma simple size '
-          'sklearn slips small so some something soon spam split spread sqrt squared standard '
-          'stands still stores story straight subplots such sum sum_j t takes tell term terms test '
-          'test_all_features_form test_classifier_form test_contours_form test_euclidean_form '
-          'test_kinds_form test_log_scores_form test_mahalanobis_form test_parameters_form '
-          'test_sampling_form test_two_features_form tested testing text textcoords than that the '
-          'theirs theirs_all theirs_two them then these theta_ they this those three through tie '
-          'tilted times title to to_numpy together too top train trained training transpose tree '
-          'tuple turn two two_features typical unchanged unique until unusual up upper use used '
-          'useful value values var_ variance variances vary very way we weight what which who '
-          'whole whose why will winner with within women word wrong x x_j xlabel y y_test y_train '
-          'years yes yet ylabel you your yourself zip',
+          'distance distances divided do does draw draw_patients drop each earlier earns eight '
+          'ellipses enumerate equal estimate et euclidean even every exactly exp f far feature '
+          'features fig figsize filter fine finite fit fits fitted five floats for forgets form '
+          'formula forwards fourth frac from full function functions generative get gets give '
+          'given gives grader grid groups hand has hasattr have head held here hold homework how '
+          'idea if implementations import in independent independently index integers into invent '
+          'invented ipynb is isinstance it items its j keep kernel kinds label labels largest last '
+          'layout learn learns leave left legend len length letter letters levels like likely '
+          'linspace list loc log log_scores logarithm logarithms logistic logs look looks made '
+          'mahalanobis mail make makes many mass matplotlib matrix maximum may md mean means '
+          'measurement meshgrid mid missing mistake mm model models more mu mu_ much must n naive '
+          'naive_bayes name names natural near nearest need needs network neural new no none not '
+          'nothing np number numbers numpy o object occur occurs odham of off offset often on once '
+          'one ones only options or orange order ordinary other otter ours ours_all ours_two out '
+          'output over own p pandas parameters part patient patients pd penalty photograph pi pi_c '
+          'picks picture pieces pima plot plots plt points positions posteriori predict '
+          'predict_proba predicted print prior priors probabilities probability prod_j produced '
+          'product put pyplot question questions random ravel reaches read_csv readable ready real '
+          'records regression replacing reshape restart result return returns right risk round '
+          'rounds row rows rule run s same sample sample_patients sampling says scatter scikit '
+          'score see seed self sentences set shape shaped share sharex sharey she should show '
+          'shows sigma simple size sklearn slips small so some something soon spam split spread '
+          'sqrt squared standard stands still stores story straight subplots such sum sum_j t '
+          'takes tell term terms test test_all_features_form test_classifier_form '
+          'test_contours_form test_euclidean_form test_kinds_form test_log_scores_form '
+          'test_mahalanobis_form test_parameters_form test_sampling_form test_two_features_form '
+          'tested testing text textcoords than that the theirs theirs_all theirs_two them then '
+          'these theta_ they this those three through tie tilted times title to to_numpy together '
+          'too top train trained training transpose tree tuple turn two two_features typed typical '
+          'unchanged unique until unusual up upper use used useful value values var_ variance '
+          'variances vary very way we weight what which who whole whose why will winner with '
+          'within women word wrong x x_j xlabel y y_test y_train years yes yet ylabel you your '
+          'yourself zip',
  'words_by_title': {'Question 1: Generative or discriminative?': 'A B BMI C D E Generative '
                                                                  'Logistic Question Set a about '
                                                                  'age all and as asks bell below '

@@ -567,8 +567,8 @@ def _missing_answer(error: Exception, frames: Frames, progress: Progress) -> str
 
 
 def _example(frames: Frames) -> str:
-    """The line of a doctest that failed, or "" for a test function."""
-    if not any(frame.f_code.co_name == "run_doctest" for frame, _ in frames):
+    """The line of a doctest or a test cell that failed, or "" for a test function."""
+    if not any(frame.f_code.co_name in ("run_doctest", "run_test_cell") for frame, _ in frames):
         return ""
     lines = [line for frame, line in frames if frame.f_code.co_filename == _DOCTEST]
     return (
@@ -591,6 +591,9 @@ def _in_module(error: Exception, frames: Frames, modules: Sequence[str]) -> str:
 
 def _failure(test: Any, error: Exception, frames: Frames) -> str:
     if isinstance(error, AssertionError):
+        # The author's message stands in for the test's code, and for what the test expects.
+        if frames[1][0].f_locals["self"].failure_message and not _is_worded(error, frames):
+            return ""
         code = _example(frames) or test.source.splitlines()[frames[2][1] - 1]
         return str(error).strip() or f"This does not hold: {code.strip()}"
     if "'ellipsis'" in str(error):
@@ -601,11 +604,20 @@ def _failure(test: Any, error: Exception, frames: Frames) -> str:
     return f"{subject} raised {type(error).__name__}: {error}".removesuffix(": ")
 
 
+def _is_worded(error: AssertionError, frames: Frames) -> bool:
+    """Whether its text is a check's, a score, or that of an `assert` in the test itself."""
+    raised_in = frames[-1][0].f_code.co_filename
+    is_own = (
+        raised_in in (_DOCTEST, frames[2][0].f_code.co_filename) and type(error) is AssertionError
+    )
+    return bool(str(error)) and (is_own or hasattr(error, "credit"))
+
+
 def _results_as_html(test: Any) -> str:
     if test.passed_all:
         return str(TestFile._repr_html_(test))
     texts = (
-        "\n".join([result.message.partition("\n")[2], result.test_case.failure_message or ""])
+        "\n".join([result.test_case.failure_message or "", result.message.partition("\n")[2]])
         for result in test.test_case_results
         if not result.passed
     )
@@ -1024,43 +1036,43 @@ start({'code': ['import otter\ngrader = otter.Notebook("pipelines.ipynb")',
            'projected': 'Question 8: Principal components'},
  'modules': [],
  'words': 'A ABCDE AUC About Always Antarctica Any B BEGIN Before Both C Chinstrap Chinstraps '
-          'Choose Clusters ColumnTransformer Cross D DATA E END Ecological Either Every Fill Fit '
-          'For Gorman If In It Its KMeans Keep Kristen Learning Leave LogisticRegression Long Make '
-          'Notebook OneHotEncoder Only PCA Palmer Part Pipelines Principal QUESTION Question ROC '
-          'RandomForestClassifier RandomizedSearchCV Real Replace Research Set SimpleImputer So '
-          'Split Spot StandardScaler Standardise Station Term That The This To Use Variable What '
-          'Why Write X X_test X_train You _ _Type a accuracy after all among and angles another '
-          'answer answering any anything are as astype at autograder average be below best bill '
-          'bill_depth_mm bill_length_mm body_mass_g both by call can candidates catches categories '
-          'cells centre centres chance changes check checks choice choose choosing class classmate '
-          'cluster cluster_labels clusters code coloured column columns commonest component '
-          'components compose correlate cross cross_val_score cross_validate cross_validation csv '
-          'cv_auc data decimals decomposition def depend depth deviation differs direction '
-          'dividing do does dropna each easy else encodes ensemble explain fair features filling '
-          'fills fine first fit fitting five flipper_length_mm folds for forest form found four '
-          'frame from gap gaps generated gets give gives grader grams grid group grows guessing '
-          'hand have head here higher holds hot how html https import impute in int into ipynb is '
-          'island islands it its k keep kernel label labels leak leaks leaky learn learns least '
-          'leaves left len length let letters library like likelier linear_model list little '
-          'logistic longer look make make_column_transformer make_pipeline matter max_depth may md '
-          'mean means measured measurements measures median medians method methods millimetres mix '
-          'model model_selection models modules more most moves much must n name names nearest '
-          'needs never new no none not nothing np number numbering numbers numpy object of on once '
-          'one only or order org others otter out over own own_model pandas part parts passing pd '
-          'penguin penguins pick pipeline pipelines plans plot precision predicts prepared '
-          'preprocessing prevents principal programme projected put putting question quick quickly '
-          'random randomised rare read_csv regression repeats replacing rest restart result '
-          'returns rewards right roc_auc round row rows run s same sample say says scale scales '
-          'scaling scatter scikit score score_rows scores search second see seed sends sentences '
-          'setting settings sex shape share sign since six sklearn slips so something species '
-          'split stable standard standardise standardised standardises start step steps stratified '
-          'stratify such swamp table tables takes task ten test test_clusters_form '
-          'test_components_form test_cross_validate_form test_leaks_form test_own_model_form '
-          'test_pipeline_form test_search_form test_split_form testing text than that the their '
-          'them then these they this those three through tidies times to too touched '
-          'train_test_split training tree trees tries try two until use uses validate validates '
-          'validating validation value values vary were what which whole will with without would y '
-          'y_test y_train yet you your',
+          'Choose Clusters ColumnTransformer Compute Cross D DATA E END Ecological Either Every '
+          'Fill Fit For Gorman If In It Its KMeans Keep Kristen Learning Leave LogisticRegression '
+          'Long Make Notebook OneHotEncoder Only PCA Palmer Part Pipelines Principal QUESTION '
+          'Question ROC RandomForestClassifier RandomizedSearchCV Real Replace Research Set '
+          'SimpleImputer So Split Spot StandardScaler Standardise Station Term That The This To '
+          'Use Variable What Why Write X X_test X_train You _ _Type a accuracy after all among and '
+          'angles another answer answering any anything are as astype at autograder average be '
+          'below best bill bill_depth_mm bill_length_mm body_mass_g both by call can candidates '
+          'catches categories cells centre centres chance changes check checks choice choose '
+          'choosing class classmate cluster cluster_labels clusters code coloured column columns '
+          'commonest component components compose correlate cross cross_val_score cross_validate '
+          'cross_validation csv cv_auc data decimals decomposition def depend depth deviation '
+          'differs direction dividing do does dropna each earns easy else encodes ensemble explain '
+          'fair features filling fills fine first fit fitting five flipper_length_mm folds for '
+          'forest form found four frame from gap gaps generated gets give gives grader grams grid '
+          'group grows guessing hand have head here higher holds hot how html https import impute '
+          'in int into ipynb is island islands it its k keep kernel label labels leak leaks leaky '
+          'learn learns least leaves left len length let letters library like likelier '
+          'linear_model list little logistic longer look make make_column_transformer '
+          'make_pipeline matter max_depth may md mean means measured measurements measures median '
+          'medians method methods millimetres mix model model_selection models modules more most '
+          'moves much must n name names nearest needs never new no none not nothing np number '
+          'numbering numbers numpy object of on once one only or order org others otter out over '
+          'own own_model pandas part parts passing pd penguin penguins pick pipeline pipelines '
+          'plans plot precision predicts prepared preprocessing prevents principal programme '
+          'projected put putting question quick quickly random randomised rare read_csv regression '
+          'repeats replacing rest restart result returns rewards right roc_auc round row rows run '
+          's same sample say says scale scales scaling scatter scikit score score_rows scores '
+          'search second see seed sends sentences setting settings sex shape share sign since six '
+          'sklearn slips so something species split stable standard standardise standardised '
+          'standardises start step steps stratified stratify such swamp table tables takes task '
+          'ten test test_clusters_form test_components_form test_cross_validate_form '
+          'test_leaks_form test_own_model_form test_pipeline_form test_search_form test_split_form '
+          'testing text than that the their them then these they this those three through tidies '
+          'times to too touched train_test_split training tree trees tries try two typed until use '
+          'uses validate validates validating validation value values vary were what which whole '
+          'will with without would y y_test y_train yet you your',
  'words_by_title': {'Question 1: A stratified split': 'A Chinstrap Leave Only Question Split X '
                                                       'X_test X_train a and are as at both check '
                                                       'five for from gaps give grader import in '

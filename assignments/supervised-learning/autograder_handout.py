@@ -567,8 +567,8 @@ def _missing_answer(error: Exception, frames: Frames, progress: Progress) -> str
 
 
 def _example(frames: Frames) -> str:
-    """The line of a doctest that failed, or "" for a test function."""
-    if not any(frame.f_code.co_name == "run_doctest" for frame, _ in frames):
+    """The line of a doctest or a test cell that failed, or "" for a test function."""
+    if not any(frame.f_code.co_name in ("run_doctest", "run_test_cell") for frame, _ in frames):
         return ""
     lines = [line for frame, line in frames if frame.f_code.co_filename == _DOCTEST]
     return (
@@ -591,6 +591,9 @@ def _in_module(error: Exception, frames: Frames, modules: Sequence[str]) -> str:
 
 def _failure(test: Any, error: Exception, frames: Frames) -> str:
     if isinstance(error, AssertionError):
+        # The author's message stands in for the test's code, and for what the test expects.
+        if frames[1][0].f_locals["self"].failure_message and not _is_worded(error, frames):
+            return ""
         code = _example(frames) or test.source.splitlines()[frames[2][1] - 1]
         return str(error).strip() or f"This does not hold: {code.strip()}"
     if "'ellipsis'" in str(error):
@@ -601,11 +604,20 @@ def _failure(test: Any, error: Exception, frames: Frames) -> str:
     return f"{subject} raised {type(error).__name__}: {error}".removesuffix(": ")
 
 
+def _is_worded(error: AssertionError, frames: Frames) -> bool:
+    """Whether its text is a check's, a score, or that of an `assert` in the test itself."""
+    raised_in = frames[-1][0].f_code.co_filename
+    is_own = (
+        raised_in in (_DOCTEST, frames[2][0].f_code.co_filename) and type(error) is AssertionError
+    )
+    return bool(str(error)) and (is_own or hasattr(error, "credit"))
+
+
 def _results_as_html(test: Any) -> str:
     if test.passed_all:
         return str(TestFile._repr_html_(test))
     texts = (
-        "\n".join([result.message.partition("\n")[2], result.test_case.failure_message or ""])
+        "\n".join([result.test_case.failure_message or "", result.message.partition("\n")[2]])
         for result in test.test_case_results
         if not result.passed
     )
@@ -1085,51 +1097,51 @@ start({'code': ['import otter\ngrader = otter.Notebook("supervised-learning.ipyn
            'knn_model': 'Question 8: k-NN from scikit-learn',
            'knn_sklearn_accuracy': 'Question 8: k-NN from scikit-learn'},
  'modules': [],
- 'words': 'A Accuracy Akimel Arizona BEGIN BMI Bayes Classification Closeness DATA Data Diabetes '
-          'Digestive Diseases Does END Euclidean Every Expect Features Fit For Gaussian GaussianNB '
-          'Glucose Handing If In Institute Iris It KNeighborsClassifier Kidney Label Labels Leave '
-          'Linear LinearRegression Look Looking MSE Mean N NN Naive National Nearest None Notebook '
-          'Now NumPy O Outcome Over Part Passing Petal Pima Progression Python QUESTION Question '
-          'Regression Replace Restart Return Rows Score Set Smith Split Supervised T The Then They '
-          'To True Try US Use Variables When Where Which Why Women Write X_test X_train Xi_test '
-          'Xi_train Xr_test Xr_train _ _Type a a_1 a_d about accuracy accuracy_from_score '
-          'accuracy_score advanced after against agree al all allowing almost alpha already always '
-          'among an and answer answering answers any apart are array arrays as asked at autograder '
-          'b b_1 b_d back be because before bell between black both break but by call can care '
-          'catches category cells check checks chooses chosen class classes classification '
-          'classifier classmate closest cm code collected color columns come common community '
-          'comparison constrained copy csv curve d dL data datasets decimals def developed '
-          'diabetes diabetes_X diabetes_y disease distance distances do does don dots each easiest '
-          'eight else end enumerate error errors et even exactly examples explain far faulty '
-          'feature features few fig figsize files finds fine first fit fits five flower flowers '
-          'follows for form frac frame frames from function gaps generated gets gives glucose '
-          'grader groups hand has hat have head health here hide high hist hold homework how '
-          'however html https i if import in independent instead intercept into ipynb iris_X '
-          'iris_y is it its job judged just k keep kernel knn_accuracy knn_model knn_predict '
-          'knn_scratch knn_sklearn knn_sklearn_accuracy label large last layout learn learning '
-          'learns least left legend len length less lets lie like line linear linear_model little '
-          'load_diabetes load_iris made make marker match mathrm matplotlib may md mean '
-          'mean_squared_error measure measurements measures method metric metrics mg middle '
-          'missing model model_selection modules more most mse must n naive naive_bayes name names '
-          'nb_model nearest need neighbors neighbour neighbours never new new_flower_label no '
-          'noisy none not notebook nothing np number numbers numpy odham of off offers often on '
-          'once one or order org other otter out outcome over overlap own pandas paper part '
-          'patients pd petal pima plain plot plt plus point predict predicted prediction '
-          'predictions predictor predicts preds_and_labels probable problems pyplot question '
-          'random range read read_csv ready records regression remembering replacing reports '
-          'results return_X_y returns right round row rows run s same save says scaled scatter '
-          'scikit score scores scratch search second seed seems seen sentences sepal separate set '
-          'setosa sets shape share she should show sklearn slips small so some sorted species '
-          'split sqrt square squared stable star steps stored subplots such suggests sum sum_ '
-          'supervised t table tables take target tells ten test test_accuracy_form '
-          'test_knn_accuracy_form test_knn_form test_knn_sklearn_form test_mse_form '
-          'test_naive_bayes_form test_regression_form test_split_form testing text than that the '
-          'their them then these they third this those three tie title to train_test_split '
-          'training treating trend true two unchanged under unit unlike up use using value values '
-          'variable versicolor vote votes w_0 w_1 w_d ways we weighted weights well what when '
-          'which whole whose why width will with within women work write wrong x_1 x_d x_new '
-          'xlabel y y_i y_test y_train year yet yi_test yi_train ylabel you your yours yourself '
-          'yr_test yr_train',
+ 'words': 'A Accuracy Akimel Arizona BEGIN BMI Bayes Classification Closeness Compute DATA Data '
+          'Diabetes Digestive Diseases Does END Euclidean Every Expect Features Fit For Gaussian '
+          'GaussianNB Glucose Handing If In Institute Iris It KNeighborsClassifier Kidney Label '
+          'Labels Leave Linear LinearRegression Look Looking MSE Mean N NN Naive National Nearest '
+          'None Notebook Now NumPy O Outcome Over Part Passing Petal Pima Progression Python '
+          'QUESTION Question Regression Replace Restart Return Rows Score Set Smith Split '
+          'Supervised T The Then They To True Try US Use Variables When Where Which Why Women '
+          'Write X_test X_train Xi_test Xi_train Xr_test Xr_train _ _Type a a_1 a_d about accuracy '
+          'accuracy_from_score accuracy_score advanced after against agree al all allowing almost '
+          'alpha already always among an and answer answering answers any apart are array arrays '
+          'as asked at autograder b b_1 b_d back be because before bell between black both break '
+          'but by call can care catches category cells check checks chooses chosen class classes '
+          'classification classifier classmate closest cm code collected color columns come common '
+          'community comparison constrained copy csv curve d dL data datasets decimals def '
+          'developed diabetes diabetes_X diabetes_y disease distance distances do does don dots '
+          'each earns easiest eight else end enumerate error errors et even exactly examples '
+          'explain far faulty feature features few fig figsize files finds fine first fit fits '
+          'five flower flowers follows for form frac frame frames from function gaps generated '
+          'gets gives glucose grader groups hand has hat have head health here hide high hist hold '
+          'homework how however html https i if import in independent instead intercept into ipynb '
+          'iris_X iris_y is it its job judged just k keep kernel knn_accuracy knn_model '
+          'knn_predict knn_scratch knn_sklearn knn_sklearn_accuracy label large last layout learn '
+          'learning learns least left legend len length less lets lie like line linear '
+          'linear_model little load_diabetes load_iris made make marker match mathrm matplotlib '
+          'may md mean mean_squared_error measure measurements measures method metric metrics mg '
+          'middle missing model model_selection modules more most mse must n naive naive_bayes '
+          'name names nb_model nearest need neighbors neighbour neighbours never new '
+          'new_flower_label no noisy none not notebook nothing np number numbers numpy odham of '
+          'off offers often on once one or order org other otter out outcome over overlap own '
+          'pandas paper part patients pd petal pima plain plot plt plus point predict predicted '
+          'prediction predictions predictor predicts preds_and_labels probable problems pyplot '
+          'question random range read read_csv ready records regression remembering replacing '
+          'reports result results return_X_y returns right round row rows run s same save says '
+          'scaled scatter scikit score scores scratch search second seed seems seen sentences '
+          'sepal separate set setosa sets shape share she should show sklearn slips small so some '
+          'sorted species split sqrt square squared stable star steps stored subplots such '
+          'suggests sum sum_ supervised t table tables take target tells ten test '
+          'test_accuracy_form test_knn_accuracy_form test_knn_form test_knn_sklearn_form '
+          'test_mse_form test_naive_bayes_form test_regression_form test_split_form testing text '
+          'than that the their them then these they third this those three tie title to '
+          'train_test_split training treating trend true two typed unchanged under unit unlike up '
+          'use using value values variable versicolor vote votes w_0 w_1 w_d ways we weighted '
+          'weights well what when which whole whose why width will with within women work write '
+          'wrong x_1 x_d x_new xlabel y y_i y_test y_train year yet yi_test yi_train ylabel you '
+          'your yours yourself yr_test yr_train',
  'words_by_title': {'Question 1: Split the data': 'Data Outcome Question Split X_test X_train and '
                                                   'are arrays at both call check data does eight '
                                                   'features fine for frames from generated grader '

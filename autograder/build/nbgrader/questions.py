@@ -1,5 +1,6 @@
 """Groups nbgrader's cells into questions, and writes them in Otter's format."""
 
+import ast
 import re
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -7,12 +8,19 @@ from typing import Any
 import msgspec
 
 from autograder.build.nbgrader.reading import NbgraderCell
-from autograder.source.parsing import parse_or_explain
+from autograder.source.parsing import parse_or_empty, parse_or_explain
 from autograder.source.regions import has_region, regions_of, replace_regions
 from autograder.source.text import bare_lines
 
 Json = dict[str, Any]
 _PLACE_FOR_ANSWER = "_Type your answer here, replacing this text._"
+# Otter's own blank is `...`, which raises nothing, and so passes a test that only calls it.
+_STUB = "raise NotImplementedError()"
+_PLAIN = ("# BEGIN SOLUTION", "# END SOLUTION")
+_WITH_STUB = (
+    *("# BEGIN SOLUTION NO PROMPT", "# END SOLUTION"),
+    *('""" # BEGIN PROMPT', "# YOUR CODE HERE", _STUB, '"""; # END PROMPT'),
+)
 
 
 def otter_cells(parts: Sequence[NbgraderCell]) -> Iterator[Json]:
@@ -111,10 +119,18 @@ def _inside(text: str, region: str) -> str:
 
 
 def _marked_code(text: str) -> str:
+    """The answer with Otter's markers, and nbgrader's stub wherever a statement can stand."""
+    with_stubs = _with_markers(text, _WITH_STUB)
+    statements = (n for n in ast.walk(parse_or_empty(with_stubs)) if isinstance(n, ast.Expr))
+    stubs = sum(_STUB in str(getattr(node.value, "value", "")) for node in statements)
+    return with_stubs if stubs == with_stubs.count(_WITH_STUB[0]) else _with_markers(text, _PLAIN)
+
+
+def _with_markers(text: str, markers: Sequence[str]) -> str:
     def marked(lines: list[str]) -> list[str]:
         first = next((line for line in lines if bare_lines(line)), "")
-        indent = first[: len(first) - len(first.lstrip())]
-        return [f"{indent}# BEGIN SOLUTION", *lines, f"{indent}# END SOLUTION"]
+        opening, *closing = (first[: len(first) - len(first.lstrip())] + m for m in markers)
+        return [opening, *lines, *closing]
 
     if has_region(text, "SOLUTION"):
         return replace_regions(text, "SOLUTION", marked)

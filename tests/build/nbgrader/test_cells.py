@@ -18,6 +18,10 @@ def hidden(lines):
     return f"### BEGIN HIDDEN TESTS\n{lines}\n### END HIDDEN TESTS"
 
 
+def solution(lines):
+    return f"### BEGIN SOLUTION\n{lines}\n### END SOLUTION"
+
+
 STACK = "class Stack(list):\n    def push(self, x):\n        self.append(x)\nstack = Stack()"
 # By question: its solution, and its test cells of two points each.
 QUESTIONS = {
@@ -37,14 +41,14 @@ QUESTIONS = {
         ],
     ),
     "middle": (
-        "def middle(values): return sorted(values)[1]",
+        "def middle(values):\n" + solution("    return sorted(values)[1]"),
         [
             "data = [9, 1, 5]\nshuffled = middle(data)\ndata = [1, 5, 9]\nordered = middle(data)",
             "assert shuffled == ordered",
         ],
     ),
     "mass": (
-        "mass = 19 * 23",
+        "mass = max(\n" + solution("    19 * 23,") + "\n    0,\n)\nmass += 0",
         [
             "assert 'mass' in dir() and 'mass' in globals()",
             "try:\n    mass\nexcept NameError:\n    raise AssertionError('Define mass.')",
@@ -66,13 +70,13 @@ QUESTIONS = {
     ),
 }
 FULL = {name: 2 * len(tests) for name, (_, tests) in QUESTIONS.items()}
-SOLVED = {name: solution for name, (solution, _) in QUESTIONS.items()}
+SOLVED = {name: answer for name, (answer, _) in QUESTIONS.items()}
 
 
 def imported(folder, questions, engine):
     cells = []
-    for name, (solution, tests) in questions.items():
-        cells.append(code(solution, metadata={"nbgrader": {"grade_id": name, "solution": True}}))
+    for name, (answer, tests) in questions.items():
+        cells.append(code(answer, metadata={"nbgrader": {"grade_id": name, "solution": True}}))
         cells += [code(t, metadata={"nbgrader": {"grade": True, "points": 2}}) for t in tests]
     source = import_nbgrader(write_notebook(folder / "old", cells), folder / "new").source
     return build_assignment(source, folder / "out", engine=engine)

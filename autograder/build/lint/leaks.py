@@ -154,6 +154,8 @@ def _in_other_cells(draft: Draft, secrets: list[Secret]) -> Iterator[Diagnostic]
         for cell in draft.cells
         if cell.shown and "otter_include" not in cell.tags
     ]
+    # nbgrader has been handing out the same cells, so its author is only told.
+    is_imported = any(case.cell for question in draft.questions for case in question.cases)
     for secret in secrets:
         if not _is_worth_points(draft, secret):
             continue
@@ -162,11 +164,12 @@ def _in_other_cells(draft: Draft, secrets: list[Secret]) -> Iterator[Diagnostic]
                 # A first exercise may well say what to type.
                 source = secret.cell or cell
                 is_prompt = (cell.kind, cell.question) == ("markdown", source.question)
+                is_meant = is_prompt and len(secret.lines) == 1 and source.block != "tests"
                 yield Diagnostic(
                     f"{secret.what} is also in cell {cell.number}, which students get. "
                     "Remove it there, or tag that cell `otter_include` if they may see it.",
                     secret.cell,
-                    stops=not (is_prompt and len(secret.lines) == 1 and source.block != "tests"),
+                    stops=not (is_meant or is_imported),
                 )
 
 

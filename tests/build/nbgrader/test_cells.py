@@ -6,7 +6,7 @@ from dataclasses import replace
 import msgspec
 import pytest
 from jupyter_kit import PASSED, run_in_jupyter
-from source_kit import answered, code, files_in, write_notebook
+from source_kit import answered, code, files_in, markdown, write_notebook
 
 from autograder.build import build_assignment, import_nbgrader
 from autograder.errors import BuildError
@@ -73,8 +73,8 @@ FULL = {name: 2 * len(tests) for name, (_, tests) in QUESTIONS.items()}
 SOLVED = {name: answer for name, (answer, _) in QUESTIONS.items()}
 
 
-def imported(folder, questions, engine):
-    cells = []
+def imported(folder, questions, engine, *above):
+    cells = [*above]
     for name, (answer, tests) in questions.items():
         cells.append(code(answer, metadata={"nbgrader": {"grade_id": name, "solution": True}}))
         cells += [code(t, metadata={"nbgrader": {"grade": True, "points": 2}}) for t in tests]
@@ -175,3 +175,9 @@ def test_a_solution_may_need_what_hidden_lines_leave(tmp_path, engine):
 def test_a_number_that_shorts_the_solution_is_explained(tmp_path, engine):
     with pytest.raises(BuildError, match=r"gave 1 of its 2 points.*put `;` after it"):
         imported(tmp_path, {"one": ("def one(): return 1", ["one()"])}, engine)
+
+
+def test_a_prompt_may_say_what_to_type(tmp_path, engine):
+    lines = "epsilon_0 = 8.85e-12\nk = 1 / (4 * 3.14159 * epsilon_0)"
+    built = imported(tmp_path, {"k": (lines, ["assert k > 0"])}, engine, markdown(lines))
+    assert ["is also in cell" in note for note in built.notes] == [True]

@@ -45,6 +45,8 @@ class Measurement:
     name: str
     value: float
     higher_is_better: bool = True
+    # It gives the final ranking, and stays secret until grades are published.
+    final: bool = False
 
 
 @dataclass(frozen=True)

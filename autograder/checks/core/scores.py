@@ -12,20 +12,24 @@ class Score:
     name: str
     value: float
     higher_is_better: bool = True
+    # It gives the final ranking, and stays secret until grades are published.
+    final: bool = False
 
 
 # Bounded, since nothing takes them in a notebook.
 _recorded: deque[Score] = deque(maxlen=100)
 
 
-def record_score(name: str, value: float, *, higher_is_better: bool = True) -> None:
+def record_score(
+    name: str, value: float, *, higher_is_better: bool = True, final: bool = False
+) -> None:
     """Record a score, whether or not the test then passes. NaN and infinity can't be ranked."""
     if math.isfinite(value):
-        _recorded.append(Score(str(name), float(value), bool(higher_is_better)))
+        _recorded.append(Score(str(name), float(value), bool(higher_is_better), bool(final)))
 
 
 def take_scores() -> tuple[Score, ...]:
-    """The latest score of each name that was recorded since the last call."""
-    scores = {score.name: score for score in _recorded}
+    """The latest score of each name and kind that was recorded since the last call."""
+    scores = {(score.name, score.final): score for score in _recorded}
     _recorded.clear()
     return tuple(scores.values())

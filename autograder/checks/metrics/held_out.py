@@ -1,6 +1,7 @@
 """A model's score on rows that it has never seen, against one target or several."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from typing import Any
 
 from autograder.checks.core.failure import NOT_ANSWERED, Wrong
@@ -23,12 +24,14 @@ def holdout(
     name: str = "Your model",
     positive: Any = 1,
     leaderboard: str | bool = True,
+    final: Rows | None = None,
 ) -> None:
     """Check that `model` scores well enough on `test=(X, y)`, rows that students never get.
 
     `model` is fitted, or is a function from rows to predictions. It is never shown `y`. A target
     may have tiers, as in `at_least={0.7: 0.5, 0.8: 1}`. The score is recorded under the metric's
-    name, or under `leaderboard` if that is text.
+    name, or under `leaderboard` if that is text. The rows in `final` give a leaderboard its final
+    ranking, and have no part in the verdict.
     """
     targets = {
         sign: target for sign, target in ((1, at_least), (-1, at_most)) if target is not None
@@ -41,6 +44,11 @@ def holdout(
     if leaderboard:
         title = leaderboard if isinstance(leaderboard, str) else measure.title
         record_score(title, result, higher_is_better=at_least is not None)
+        if final is not None:
+            # A failure would tell the student something about these rows.
+            with suppress(Wrong):
+                ranked = _held_out_score(measure, model, final, name)
+                record_score(title, ranked, higher_is_better=at_least is not None, final=True)
     for sign, levels in tiers.items():
         earned = 0.0
         for level, credit in levels:

@@ -6,7 +6,7 @@ from msgspec import json, msgpack
 
 from autograder.errors import InputError
 from autograder.gradebook.entries import digest
-from autograder.gradebook.records import GradebookEntry, GradingConfig, Version
+from autograder.gradebook.records import ExtraTime, GradebookEntry, GradingConfig, Version
 from autograder.gradebook.undo import UndoWriter
 from autograder.model.people import Upload
 from autograder.model.result import Result
@@ -78,6 +78,13 @@ class Gradebook(UndoWriter):
                 raise InputError(f"Version {version} of {chosen.student} has not been graded yet.")
             self._choose(chosen.student, version)
         self._write_if_committed([chosen.student])
+
+    def set_extra_time(self, student: str, extra: ExtraTime, *, author: str | None = None) -> None:
+        """Give a student their own due date or slip days, even before they hand anything in."""
+        with self.changing(author) as change:
+            self.store.add("extra_time", change.id, student, json.encode(extra))
+            self.class_list().extra_time[student] = extra
+            self._discard_outputs([student])
 
     def drop(self, student: str) -> None:
         """Take a submission out. Its versions and marks stay stored, in case it comes back."""

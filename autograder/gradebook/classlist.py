@@ -7,7 +7,7 @@ from msgspec import structs
 
 from autograder.errors import InputError
 from autograder.gradebook.lateness import lateness_of
-from autograder.gradebook.records import GradebookEntry, GradingConfig, Lateness
+from autograder.gradebook.records import ExtraTime, GradebookEntry, GradingConfig, Lateness
 from autograder.lms import Roster, system_named
 from autograder.model.people import Directory, Extension, Person, Upload
 
@@ -15,8 +15,11 @@ from autograder.model.people import Directory, Extension, Person, Upload
 class ClassList:
     """Looks up each submission's person and extension in a `GradingConfig`."""
 
-    def __init__(self, config: GradingConfig) -> None:
+    def __init__(
+        self, config: GradingConfig, extra_time: Mapping[str, ExtraTime] | None = None
+    ) -> None:
         self.config = config
+        self.extra_time = dict(extra_time or {})
         self.roster = Roster(config.roster)
         self._has_warnings = any(person.warnings for person in config.roster)
         self._extensions: Directory[Extension] = Directory()
@@ -27,15 +30,29 @@ class ClassList:
         """The student's name, and how late they were."""
         upload = entry.upload
         person = self.roster.match(upload)
-        lateness = lateness_of(
+        name = (person and person.name) or (upload.name if upload.lms else entry.student)
+        return name, self._lateness(entry.student, upload, person, None)
+
+    def lateness(self, student: str, upload: Upload, slip_days: int) -> Lateness:
+        """How late the upload would be with that many slip days, in place of those now spent."""
+        return self._lateness(student, upload, self.roster.match(upload), slip_days)
+
+    def _lateness(
+        self, student: str, upload: Upload, person: Person | None, slip_days: int | None
+    ) -> Lateness:
+        extension = next(iter(self._extensions_of(student, upload, person)), Extension(""))
+        extra = self.extra_time.get(student, ExtraTime())
+        if extra.due:
+            extension = structs.replace(extension, due=extra.due, days=0)
+        if days := extra.slip_days if slip_days is None else slip_days:
+            extension = structs.replace(extension, days=extension.days + days)
+        return lateness_of(
             upload.time or (person.submitted if person else None),
             system_named(upload.lms).may_be_late(upload),
             self.config.assignment.settings.late,
-            next(iter(self._extensions_of(entry.student, upload, person)), None),
+            extension,
             person.due if person else None,
         )
-        name = (person and person.name) or (upload.name if upload.lms else entry.student)
-        return name, lateness
 
     def with_warnings(self, entry: GradebookEntry) -> GradebookEntry:
         """The entry with what the roster says about the work, such as that it is a draft."""

@@ -10,6 +10,7 @@ from autograder.gradebook.records import (
     Change,
     Comment,
     CommentRecord,
+    ExtraTime,
     GradebookEntry,
     MarkRecord,
     StoredMark,
@@ -56,6 +57,12 @@ class History:
         """The versions that `add_version` stored, and that have no result yet."""
         rows = self._store.run("SELECT id FROM versions WHERE entry IS NULL ORDER BY id")
         return [self.version(id) for (id,) in rows]
+
+    def extra_time(self) -> dict[str, ExtraTime]:
+        """The extra time that now stands, by student."""
+        rows = dict(self._store.run("SELECT student, extra FROM extra_time ORDER BY id"))
+        decode = self._store.decode
+        return {s: decode(extra, ExtraTime, f"the extra time of {s}") for s, extra in rows.items()}
 
     def students(self) -> set[str]:
         """Every name that a version or a mark has ever been stored under."""

@@ -176,6 +176,15 @@ class QuestionStanding(Struct, frozen=True, gc=False):
         return bool(self.mark and (self.mark.points is not None or self.score != self.automatic))
 
 
+class ExtraTime(Struct, frozen=True):
+    """The time that a course's server gives one student."""
+
+    # It takes the place of the due date, and of any that an extensions file gives.
+    due: datetime | None = None
+    # Added to the due date.
+    slip_days: int = 0
+
+
 class Lateness(Struct, frozen=True):
     """When a submission arrived and was due, and its late penalty."""
 

@@ -6,7 +6,7 @@ from typing import Any
 from msgspec import json, msgpack, structs
 
 from autograder.gradebook.book import Gradebook
-from autograder.gradebook.records import GradebookEntry, Inputs, StoredMark
+from autograder.gradebook.records import ExtraTime, GradebookEntry, Inputs, StoredMark
 from autograder.gradebook.score_changes import stored_baseline
 from autograder.gradebook.store import DamagedRecordError
 from autograder.model.people import Upload
@@ -25,6 +25,7 @@ def repair(book: Gradebook) -> list[str]:
             *_versions(book),
             *_marks(book),
             *_comments(book),
+            *_extra_time(book),
             *_changes(book),
         ]
         if losses:
@@ -87,6 +88,14 @@ def _comments(book: Gradebook) -> Iterator[str]:
                 "UPDATE comments SET text = 'Damaged comment', points = 0 WHERE id = ?", id
             )
             yield f"A comment on {row[1]} was damaged. Give it its text and points again."
+
+
+def _extra_time(book: Gradebook) -> Iterator[str]:
+    for id, student, extra in book.store.run("SELECT id, student, extra FROM extra_time"):
+        if _fails(book.store.decode, extra, ExtraTime, ""):
+            sql = "UPDATE extra_time SET extra = ? WHERE id = ?"
+            book.store.run(sql, json.encode(ExtraTime()), id)
+            yield f"The extra time of {student} was damaged and is cleared. Grant it again."
 
 
 def _changes(book: Gradebook) -> Iterator[str]:

@@ -41,6 +41,8 @@ SCHEMA = (
     """CREATE TABLE starts (
         id INTEGER PRIMARY KEY, change INTEGER, question TEXT, start TEXT, chosen INTEGER
     )""",
+    # A student's own due date and slip days, from a course's server. The latest row stands.
+    "CREATE TABLE extra_time (id INTEGER PRIMARY KEY, change INTEGER, student TEXT, extra BLOB)",
     # The answer that each marker's tab has open, until a time in seconds since 1970.
     """CREATE TABLE claims (
         tab TEXT PRIMARY KEY, marker TEXT, question TEXT, student TEXT, until REAL

@@ -74,7 +74,7 @@ class GradebookView:
 
     @property
     def config(self) -> GradingConfig:
-        return self._class_list().config
+        return self.class_list().config
 
     @property
     def assignment(self) -> Assignment:
@@ -114,7 +114,7 @@ class GradebookView:
         if not self._keeps_standings:
             return self._all_standings()
         with self.store.lock:
-            self._class_list()
+            self.class_list()
             # If another process writes meanwhile, `_kept` is replaced and this one is forgotten.
             kept = self._kept
             if not kept:
@@ -176,11 +176,11 @@ class GradebookView:
 
     def missing(self) -> list[str]:
         """People on the roster who handed nothing in."""
-        return self._class_list().missing(self.entries())
+        return self.class_list().missing(self.entries())
 
     def unmatched(self) -> list[str]:
         """Submissions that match nobody on the roster, or several, and files that are nobody's."""
-        return [*self._class_list().unmatched(self.entries()), *self.config.strays]
+        return [*self.class_list().unmatched(self.entries()), *self.config.strays]
 
     def comments(self, question: str | None = None) -> list[Comment]:
         rows = self.store.run("SELECT * FROM current_comments ORDER BY comment")
@@ -209,14 +209,15 @@ class GradebookView:
         with self.store.transaction():
             self.made.write(self.grades_path, self._grades.csv(self.assignment, self.standings()))
 
-    def _class_list(self) -> ClassList:
+    def class_list(self) -> ClassList:
+        """The config with its roster and extra time, read again only once it may have changed."""
         with self.store.lock:
             generation = self.store.generation
             if self._cached is None or self._cached[0] != generation:
                 config = self.stored_config()
                 if config is None:
                     raise InputError(f"Nothing has been graded into {self.folder} yet.")
-                self._cached = generation, ClassList(config)
+                self._cached = generation, ClassList(config, self.history.extra_time())
                 self._kept = {}
             return self._cached[1]
 
@@ -245,7 +246,7 @@ class GradebookView:
     def _standings(
         self, entries: Iterable[GradebookEntry], mark_rows: list[tuple[str, str, bytes]]
     ) -> Iterator[Standing]:
-        class_list = self._class_list()
+        class_list = self.class_list()
         comments = {comment.id: comment for comment in self.comments()}
         marks: dict[str, dict[str, StoredMark]] = defaultdict(dict)
         for student, question, mark in mark_rows:

@@ -7,6 +7,7 @@ from flask import request
 
 from autograder.gradebook import Claim
 from autograder.web.answers import Answer, Group, answers_to, groups_of, named
+from autograder.web.contents import contents_of
 from autograder.web.context import asked_question, context, tab
 from autograder.web.panel_state import panel_state
 from autograder.web.student_page import files_of
@@ -18,6 +19,8 @@ MATCHES_SHOWN = 30
 def answer() -> str:
     book, question = context().book, asked_question()
     matches = None
+    # The first call reads every result. Outside the lock, it keeps no writer waiting.
+    contents_of(book, book.standings(), question.name)
     with book.locked():
         answers = answers_to(book, question)
         groups = groups_of(answers, book, question.name)

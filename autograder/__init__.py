@@ -24,12 +24,16 @@ if TYPE_CHECKING:
     from autograder.report import find_similar as find_similar
     from autograder.scaffold import new_assignment as new_assignment
     from autograder.selfcheck import check as check
+    from autograder.serving import Course as Course
+    from autograder.serving import release as release
     from autograder.version import __version__ as __version__
     from autograder.web import serve_review as serve_review
+    from autograder.web.course import serve_course as serve_course
 
 _MODULE_OF = {
     "Assignment": "model.assignment",
     "AutograderError": "errors",
+    "Course": "serving",
     "Gradebook": "gradebook",
     "Mark": "gradebook",
     "Result": "model.result",
@@ -44,7 +48,9 @@ _MODULE_OF = {
     "import_nbgrader": "build",
     "load_assignment": "build",
     "new_assignment": "scaffold",
+    "release": "serving",
     "run_demo": "demo",
+    "serve_course": "web.course",
     "serve_review": "web",
 }
 

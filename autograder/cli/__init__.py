@@ -20,6 +20,9 @@ COMMANDS = (
     "review",
     "similar",
     "export",
+    "serve",
+    "release",
+    "token",
     "check",
     "demo",
 )

@@ -19,6 +19,15 @@ def _only_one(_context: object, _option: object, given: tuple[Path, ...]) -> Pat
     return given[0] if given else None
 
 
+rename_option = click.option(
+    "--rename",
+    multiple=True,
+    metavar="OLD=NEW",
+    callback=_pairs,
+    help="Say which question a marked one has become, when grade asks.",
+)
+
+
 @click.command("grade", short_help="Grade a class's submissions.")
 @click.argument("assignment")
 @click.argument("submissions", nargs=-1, type=click.Path(path_type=Path))
@@ -64,13 +73,7 @@ def _only_one(_context: object, _option: object, given: tuple[Path, ...]) -> Pat
 @click.option(
     "--reset-settings", is_flag=True, help="Forget what --settings and --cell-timeout gave earlier."
 )
-@click.option(
-    "--rename",
-    multiple=True,
-    metavar="OLD=NEW",
-    callback=_pairs,
-    help="Say which question a marked one has become, when grade asks.",
-)
+@rename_option
 @click.option("--regrade", is_flag=True, help="Run every submission again, changed or not.")
 @click.option(
     "--replace",

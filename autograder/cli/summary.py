@@ -31,7 +31,7 @@ def print_summary(gradebook: Gradebook, run: GradingSummary | None = None) -> No
         if run:
             console.print(_settings(gradebook), soft_wrap=True)
         if run and run.score_changes:
-            console.print(_score_changes(run.score_changes), soft_wrap=True)
+            console.print(score_changes_text(run.score_changes), soft_wrap=True)
         console.print(Group(*_overview(gradebook.assignment.name, summary, run)))
         # Never wrapped, so that a path can be copied whole.
         console.print(_ending(gradebook, run), soft_wrap=True)
@@ -54,7 +54,7 @@ def _as_in_toml(value: object) -> str:
     return json.dumps(value).removesuffix(".0")
 
 
-def _score_changes(score_changes: Sequence[ScoreChange]) -> Text:
+def score_changes_text(score_changes: Sequence[ScoreChange]) -> Text:
     """List every score change, however many, since they are stored nowhere else."""
     lines = [
         f"  {one_line(change.student)}: {_score(change.before)} -> {_score(change.after)}"

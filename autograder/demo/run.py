@@ -2,7 +2,7 @@
 
 import shutil
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 
 from autograder.audit import read_answers
@@ -35,7 +35,7 @@ In this folder, try:
     autograder review .
     autograder audit {NAME}
 """
-_CONTENTS = (*FOLDER_CONTENTS, "submissions", "solutions", "assignments", "dist")
+_CONTENTS = (*FOLDER_CONTENTS, "submissions", "solutions", "assignments", "dist", "served")
 
 
 def run_demo(
@@ -44,7 +44,14 @@ def run_demo(
     progress: Callable[[int, int], object] = lambda done, total: None,
 ) -> GradingSummary:
     """Grade a sample class into `out`. `progress` is as in `grade`."""
-    out = Path(out)
+    assignment, submissions = write_demo(Path(out))
+    return grade(
+        assignment, submissions, out, cell_timeout=CELL_SECONDS, sandbox="prefer", progress=progress
+    )
+
+
+def write_demo(out: Path, extra: Mapping[str, bytes] = {}) -> tuple[Assignment, list[Path]]:
+    """Write the course, its submissions and any `extra` files, where they are missing."""
     if not (out / GUIDE).exists() and (taken := [n for n in _CONTENTS if (out / n).exists()]):
         raise InputError(
             f"{out} already has {taken[0]}, which the demo did not make. "
@@ -52,11 +59,8 @@ def run_demo(
         )
     _add_missing(out, {GUIDE: GUIDE_TEXT.encode()})
     assignment, files = _built_course()
-    _add_missing(out, files)
-    submissions = [out / name for name in files if name.startswith("submissions/")]
-    return grade(
-        assignment, submissions, out, cell_timeout=CELL_SECONDS, sandbox="prefer", progress=progress
-    )
+    _add_missing(out, {**files, **extra})
+    return assignment, [out / name for name in files if name.startswith("submissions/")]
 
 
 def _built_course() -> tuple[Assignment, dict[str, bytes]]:

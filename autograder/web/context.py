@@ -23,6 +23,8 @@ class MarkingContext:
     asks_name: bool = False
     # Sent back with every request of the page's script, such as a CSRF token.
     headers: tuple[tuple[str, str], ...] = ()
+    # The address of the application's own page for the assignment, if it has one.
+    home: str = ""
 
 
 def context() -> MarkingContext:

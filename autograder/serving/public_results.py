@@ -8,6 +8,8 @@ from typing import Literal
 
 from msgspec import Struct, structs
 
+from autograder.build.inputs.imports import helper_code
+from autograder.build.inputs.support import needed_files
 from autograder.model.assignment import Assignment
 from autograder.model.public_view import error_lines, public_feedback
 from autograder.model.result import Result
@@ -45,9 +47,11 @@ def without_hidden_tests(assignment: Assignment) -> Assignment:
     settings = structs.replace(assignment.settings, marking=Marking(follow_through=False))
     # Without versions, the solution is not asked to earn full marks from what is left.
     public = replace(assignment, questions=questions, settings=settings, versions={})
-    # Student code under a public test could quote these. No public test needs them, since students
-    # run those without them.
-    return replace(public, test_files={})
+    # Student code under a public test could quote the hidden tests' files.
+    private = assignment.test_files
+    code = "\n".join(case.source for question in questions for case in question.cases)
+    needed = needed_files(code, private, helper_code(assignment.files | private))
+    return replace(public, test_files={path: private[path] for path in sorted(needed)})
 
 
 def public_result(assignment: Assignment, result: Result) -> PublicResult:

@@ -15,6 +15,7 @@ from collections.abc import Iterable, Iterator
 from types import BuiltinFunctionType, FrameType, MethodDescriptorType, ModuleType
 from typing import Any
 
+from autograder.checks.core.ban_families import NOT_DIFFERENTIATION, exported, family
 from autograder.checks.core.compiled_calls import (
     CompiledCallWatcher,
     compiled_members,
@@ -47,11 +48,17 @@ def watch(banned: Names, allowed: Names = ()) -> Iterator[list[str]]:
         yield watcher.used
         return
     earlier, earlier_in_threads = sys.getprofile(), threading.getprofile()
+    jax = sys.modules.get("jax")
     try:
-        watcher.wrap_compiled()
-        threading.setprofile(watcher.on_event)
-        sys.setprofile(watcher.on_event)
-        yield watcher.used
+        # A function that JAX has compiled would otherwise run none of its Python.
+        with jax.disable_jit() if jax else contextlib.nullcontext():
+            watcher.wrap_compiled()
+            threading.setprofile(watcher.on_event)
+            sys.setprofile(watcher.on_event)
+            try:
+                yield watcher.used
+            finally:
+                sys.setprofile(None)
     finally:
         sys.setprofile(earlier if callable(earlier) else None)
         if enable := getattr(earlier, "enable", None):
@@ -97,8 +104,10 @@ def _builtin_key(function: Any) -> tuple[str | None, str]:
 class _Rule:
     """One banned or allowed name."""
 
-    def __init__(self, name: str) -> None:
+    def __init__(self, name: str, label: str) -> None:
         self.name = name
+        # The name in the test, of whose family this is one.
+        self.label = label
         self.library = name.partition(".")[0]
         self.target = _loaded(name)
         self.is_module = isinstance(self.target, ModuleType)
@@ -108,8 +117,12 @@ class _Rule:
         self.inner = inspect.unwrap(self.target) if self.is_function else None
         self.code = getattr(self.inner, "__code__", None)
         self.wrapper_code = getattr(self.target, "__code__", None)
+        self.exported = {id(each): each for each in exported(self.target)} if self.is_module else {}
+        self.exported_code = {getattr(each, "__code__", None) for each in self.exported.values()}
 
     def covers(self, module: str | None) -> bool:
+        if self.name == "torch.autograd" and str(module).startswith(NOT_DIFFERENTIATION):
+            return False
         return self.is_module and f"{module}.".startswith(f"{self.name}.")
 
     def matches_frame(self, frame: FrameType) -> bool:
@@ -120,6 +133,8 @@ class _Rule:
                 code is self.wrapper_code and any(v is self.inner for v in frame.f_locals.values())
             )
         if self.is_module:
+            if code in self.exported_code:
+                return True
             return code.co_name != "__getattr__" and self.covers(frame.f_globals.get("__name__"))
         if self.target is None or code.co_varnames[:1] != ("self",):
             return False
@@ -134,9 +149,21 @@ class _Rule:
         return any(frame.f_locals.get(name) is self.target for name in names)
 
     def matches_compiled(self, thing: Any) -> bool:
+        if id(thing) in self.exported:
+            return True
+        if isinstance(self.target, MethodDescriptorType) and isinstance(thing, BuiltinFunctionType):
+            # Once bound, it is named after its object's class, which may be a subclass.
+            is_ours = isinstance(thing.__self__, self.target.__objclass__)
+            return is_ours and thing.__name__ == self.target.__name__
         if self.is_builtin and isinstance(thing, BuiltinFunctionType):
             return _builtin_key(thing) == _builtin_key(self.target)
         return thing is self.target or self.covers(getattr(thing, "__module__", None))
+
+
+def _rules(names: list[str]) -> list[_Rule]:
+    rules = [_Rule(each, name) for name in names for each in family(name)]
+    # One that is not loaded yet may be later, and keeps the watch going.
+    return [rule for rule in rules if rule.target is not None or rule.name == rule.label]
 
 
 class _Watcher:
@@ -148,7 +175,7 @@ class _Watcher:
         self.resolve()
 
     def resolve(self) -> None:
-        self.banned, self.allowed = ([_Rule(name) for name in names] for names in self.names)
+        self.banned, self.allowed = map(_rules, self.names)
         self.module_count = len(sys.modules)
 
     def wrap_compiled(self) -> None:
@@ -204,7 +231,7 @@ class _Watcher:
 
     def report(self, rule: _Rule, caller: FrameType | None, entry: FrameType | None = None) -> None:
         """Count a use, if the student's code is what asked for it."""
-        if rule.name in self.used:
+        if rule.label in self.used:
             return
         direct = True
         while caller and (library := self.library_of(caller)):
@@ -213,4 +240,4 @@ class _Watcher:
         if not direct and not (entry and rule.is_function and rule.is_argument_of(entry)):
             return
         if not (entry and any(allowed.matches_frame(entry) for allowed in self.allowed)):
-            self.used.append(rule.name)
+            self.used.append(rule.label)

@@ -9,6 +9,8 @@ from importlib.machinery import EXTENSION_SUFFIXES
 from types import BuiltinFunctionType, FrameType, FunctionType, MethodDescriptorType, ModuleType
 from typing import Any
 
+from autograder.checks.core.ban_families import exported
+
 
 def compiled_members(name: str, target: Any, modules: list[ModuleType]) -> Iterator[Any]:
     """The compiled classes and functions that a ban on `target`, with its `modules`, covers."""
@@ -17,6 +19,7 @@ def compiled_members(name: str, target: Any, modules: list[ModuleType]) -> Itera
             yield target
         return
     for module in modules:
+        yield from filter(_is_opaque, exported(module) if "._" not in module.__name__ else ())
         if str(vars(module).get("__file__")).endswith(tuple(EXTENSION_SUFFIXES)):
             for member in list(vars(module).values()):
                 if isinstance(member, type) or _is_opaque(member):
@@ -34,6 +37,8 @@ def modules_under(name: str) -> list[ModuleType]:
 
 def _is_opaque(thing: Any) -> bool:
     """Whether a call of it runs no Python function and raises no profile event."""
+    if type(thing).__module__.startswith("jax"):  # It runs its function later, or not at all.
+        return callable(thing) and not isinstance(thing, type)
     visible = (type, FunctionType, BuiltinFunctionType, MethodDescriptorType)
     return (
         callable(thing)

@@ -35,7 +35,9 @@ class Change:
     test_size: int = 0
     # "far" moves numbers out of their range. "near" mixes the test rows' own values, which any
     # filter that they passed will pass. "none" writes them back as they are, for a control.
-    features: Literal["far", "near", "none"] = "none"
+    # "easy" gives each row the features of the test row that `easiest` names for it.
+    features: Literal["far", "near", "easy", "none"] = "none"
+    easiest: list[int] = field(default_factory=list)
     categories: bool = True
     # Whether the labels are shuffled, once the split is made: a stratified one would move.
     labels: bool = False
@@ -76,6 +78,8 @@ class Changer:
 
     def _cells(self, table: Table, column: int, positions: Array) -> Array:
         cells: Array = table.cells[positions, column]
+        if self.change.features == "easy":
+            return cells[self.change.easiest]
         numbers = table.numbers[positions, column]
         kinds = pd.factorize(table.codes[positions, column])[0]
         is_number = np.array_equal(np.isnan(numbers), pd.isna(cells)) and _is_numeric(cells)

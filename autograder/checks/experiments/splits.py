@@ -7,7 +7,7 @@ import numpy as np
 
 from autograder.checks.data.rows import Array
 from autograder.checks.experiments import lab, tables
-from autograder.checks.experiments.changes import Change, shuffled
+from autograder.checks.experiments.changes import MOST_CATEGORIES, Change, shuffled
 from autograder.checks.experiments.locating import locate
 
 # `(X, y)`, or `(X,)` where there are no labels.
@@ -56,6 +56,20 @@ class Split:
 
     def is_unchanged(self, test: Rows) -> bool:
         return all(map(np.array_equal, self.test, keys(test)))
+
+    def easy(self, test: Rows) -> Change | None:
+        """Every row becomes the most typical of its class, so that a model scores well on them.
+
+        It is for a notebook that trains until its test score is good, or asserts that it is.
+        """
+        classes = self.test[-1][self.covered]
+        if len(self.test) < 2 or len(np.unique(classes)) > MOST_CATEGORIES:
+            return None
+        numbers = np.nan_to_num(tables.read(test[0]).numbers[self.covered])
+        easiest = np.zeros(len(classes), int)
+        for own in (np.flatnonzero(classes == each) for each in np.unique(classes)):
+            easiest[own] = own[np.square(numbers[own] - numbers[own].mean(0)).sum(1).argmin()]
+        return replace(self.located, features="easy", easiest=easiest.tolist())
 
     def stayed(self, change: Change, test: Rows, train: Rows | None) -> bool:
         """Whether a changed run made the same split, and the change reached its test rows."""

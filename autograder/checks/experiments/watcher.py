@@ -15,6 +15,7 @@ import numpy as np
 
 from autograder.checks.experiments import tables
 from autograder.checks.experiments.changes import Change, Changer, Target
+from autograder.checks.experiments.gradient_rows import GradientRows
 from autograder.checks.experiments.tables import Table
 
 # The ordinal of a cell among those that run, and a line in it.
@@ -67,6 +68,7 @@ class Watcher:
         self.last_fits: dict[int, Fit] = {}
         self.generators: list[dict[str, Any]] = []
         self.place: Place = (0, 0)
+        self.gradient_rows = GradientRows(lambda: self.place)
         self.step = 0
         self._words: tuple[str, ...] = ()
         self._latest: dict[int, Table] = {}
@@ -82,6 +84,8 @@ class Watcher:
             self._look_at(self.namespace)
         self.place, self._words = place, tuple(words)
         self.step += 1
+        if self.change and self.change.features == "none":
+            self.gradient_rows.watch()
 
     def after_statement(self) -> None:
         self._look_at(self._words)

@@ -2,6 +2,7 @@
 
 import contextlib
 import re
+from collections import Counter
 from collections.abc import Iterator
 from types import FunctionType
 from typing import Any, NamedTuple
@@ -87,19 +88,43 @@ def _parts(value: Any, depth: int) -> Iterator[Any]:
         yield from _parts(member, depth - 1)
 
 
+def _by_key(events: list[Event]) -> dict[object, Event]:
+    """Each event, under a key that it has in another run too. One name can hold several tables."""
+    counts: Counter[object] = Counter()
+    found: dict[object, Event] = {}
+    for event in events:
+        key = event.step, event.name, len(event.rows)
+        counts[key] += 1
+        found[key, counts[key]] = event
+    return found
+
+
+def trained_on_test_rows(X_test: Any, name: str) -> Wrong | None:
+    """The failure for a network that took gradients on these rows in an unchanged run."""
+    count, place = lab.ask_watcher(_learnt_from, X_test) or (0, None)
+    if count <= (tables.size_of(X_test) or (0,))[0] / 20:  # A few may be twins of training rows.
+        return None
+    said = f"{name} was trained on test rows, which is a leak. Train on the training rows only."
+    return _wrong(said, "trained on the test rows", place)
+
+
+def _learnt_from(watcher: Watcher, X: Any) -> tuple[int, Place | None]:
+    return watcher.gradient_rows.among(X)
+
+
 def name_leak(
     before: list[Event], after: list[Event], change: Change, test_rows: int, name: str
 ) -> Wrong:
     """`before` is the history of an unchanged run, and `after` that of one with this change."""
-    later = {(event.step, event.name, len(event.rows)): event for event in reversed(after)}
+    later = _by_key(after)
     moved = [
         (
             event,
             int((event.rows != other.rows).sum()),
             not np.array_equal(event.others, other.others),
         )
-        for event in before
-        if (other := later.get((event.step, event.name, len(event.rows))))
+        for key, event in _by_key(before).items()
+        if (other := later.get(key))
     ]
     fits = [each for each in moved if each[0].role in ("model", "fit") and (each[1] or each[2])]
     own = [each for each in fits if each[0].role == "model"]

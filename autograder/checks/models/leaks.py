@@ -82,12 +82,13 @@ class _Experiment:
         if control is None or not control[0].is_like(self.first):
             return None
         before = leak_names.history(control[1])
+        trained = leak_names.trained_on_test_rows(self.fixed, name)
         generators = lab.ask_watcher(Watcher.packed_generators) or ""
         changed = yield from self.run(replace(change, generators=generators))
         if changed is None or changed[0].is_like(self.first):
             return None
         after = leak_names.history(changed[1])
-        return leak_names.name_leak(before, after, change, len(self.split.covered), name)
+        return trained or leak_names.name_leak(before, after, change, len(self.split.covered), name)
 
 
 def find_leak(model: Any, test: Rows, train: Rows | None, name: str) -> lab.Steps:
@@ -96,15 +97,17 @@ def find_leak(model: Any, test: Rows, train: Rows | None, name: str) -> lab.Step
         return None
     experiment = _Experiment(split, model, test, train)
     # Far values show in any statistic. Mixed ones, with other labels, change what scores best.
-    for choices in ((split.far, split.numbers_only), (split.mixed, split.after_the_split)):
-        for change in choices:
+    easy = split.easy(test)
+    for choices in ((split.far, easy, split.numbers_only), (split.mixed, split.after_the_split)):
+        for change in filter(None, choices):
             if (found := (yield from experiment.run(change))) is None:
                 continue
             if not found[0].is_like(experiment.first):
                 wrong: Wrong | None = yield from experiment.confirm(change, name)
                 if wrong:
                     return wrong
-            break
+            if change is not easy:  # That one is too mild to stand in for the next.
+                break
     return None
 
 

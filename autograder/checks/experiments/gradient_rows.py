@@ -1,0 +1,45 @@
+"""In the student's process: which rows a PyTorch module took gradients on, to name a leak by."""
+
+import contextlib
+import sys
+from collections.abc import Callable
+from typing import Any
+
+from autograder.checks.core.torch_values import is_tensor
+from autograder.checks.experiments import tables
+
+_MOST_ROWS = 1_000_000
+
+
+class GradientRows:
+    """The rows that a backward pass has reached, each with the place where it first did."""
+
+    def __init__(self, current_place: Callable[[], tuple[int, int]]) -> None:
+        self._current_place = current_place
+        self._places: dict[int, tuple[int, int]] = {}
+        self._is_watching = False
+
+    def watch(self) -> None:
+        """Start to record, once the notebook has imported PyTorch."""
+        if not self._is_watching and (modules := sys.modules.get("torch.nn.modules.module")):
+            modules.register_module_forward_hook(self._after_forward)
+            self._is_watching = True
+
+    def among(self, X: Any) -> tuple[int, tuple[int, int] | None]:
+        """How many of these rows were learnt from, and where."""
+        places = [self._places[key] for key in _keys(X) if key in self._places]
+        return len(places), min(places, default=None)
+
+    def _after_forward(self, _: Any, inputs: Any, output: Any) -> None:
+        is_data = inputs and is_tensor(inputs[0]) and not inputs[0].requires_grad
+        if is_data and is_tensor(output) and output.requires_grad:
+            output.register_hook(lambda _: self._record(inputs[0]))
+
+    def _record(self, X: Any) -> None:
+        with contextlib.suppress(Exception):
+            for key in _keys(X) if len(self._places) < _MOST_ROWS else ():
+                self._places.setdefault(key, self._current_place())
+
+
+def _keys(X: Any) -> list[int]:
+    return list(tables.read(X).row_keys.tolist())

@@ -13,6 +13,12 @@ from autograder.checks.core.student_process import run_in_student_process
 from autograder.checks.core.values import any_of, shape, value
 from autograder.checks.data.datasets import dataset
 from autograder.checks.data.splits import split
+from autograder.checks.deep_learning.backward_passes import backward
+from autograder.checks.deep_learning.evaluations import evaluation
+from autograder.checks.deep_learning.layers import layer
+from autograder.checks.deep_learning.networks import network
+from autograder.checks.deep_learning.trained_models import trained
+from autograder.checks.deep_learning.training_steps import training_step
 from autograder.checks.metrics.computed_values import computed
 from autograder.checks.metrics.cross_validation import cross_validation
 from autograder.checks.metrics.held_out import holdout
@@ -35,6 +41,7 @@ beside = run_in_student_process
 __all__ = [
     "Wrong",
     "any_of",
+    "backward",
     "best",
     "call",
     "choice",
@@ -46,13 +53,16 @@ __all__ = [
     "cross_validation",
     "dataset",
     "estimator",
+    "evaluation",
     "function",
     "gradient",
     "holdout",
     "kmeans",
     "knn",
+    "layer",
     "metric",
     "model",
+    "network",
     "no_leak",
     "part_credit",
     "plot",
@@ -67,5 +77,7 @@ __all__ = [
     "silhouette",
     "split",
     "threshold",
+    "trained",
+    "training_step",
     "value",
 ]

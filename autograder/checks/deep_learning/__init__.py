@@ -1,0 +1,1 @@
+"""Checks for PyTorch: layers, networks, training steps, evaluation and trained models."""

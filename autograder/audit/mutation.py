@@ -21,7 +21,8 @@ _DISPLAY_CALLS = frozenset(
 )
 # Changing these gives a crash, or the same answer in another way.
 _TECHNICAL = frozenset(
-    {"axis", "keepdims", "dtype", "return_counts", "return_inverse", "return_X_y", "as_frame"}
+    {"dim", "keepdim", "device", "num_workers"}
+    | {"axis", "keepdims", "dtype", "return_counts", "return_inverse", "return_X_y", "as_frame"}
     | {"n_jobs", "verbose", "copy", "kind", "algorithm", "solver", "max_iter", "minlength"}
     | {"strict", "name", "ax", "zero_division", "return_train_score", "ignore_index"}
     | {"n_init", "tol", "error_score", "sparse_output"}

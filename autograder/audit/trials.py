@@ -10,6 +10,7 @@ from autograder.audit.earlier_answers import given_before
 from autograder.audit.findings import Mutant, MutantOutcome
 from autograder.audit.hard_coding import hard_coded_call, hard_coded_values, written_functions
 from autograder.audit.mutation import Mutation, describe, mutable_sites
+from autograder.audit.network_mistakes import NETWORK_MISTAKES
 from autograder.audit.probing import (
     ProbeValues,
     asked_for,
@@ -61,6 +62,8 @@ def mutations(baseline: Baseline, question: Question) -> Iterator[Mutation]:
     yield from (
         mutation for mutate in EXPRESSION_MISTAKES for site in sites for mutation in mutate(site)
     )
+    if "torch" in baseline.assignment.imports:
+        yield from (each for mutate in NETWORK_MISTAKES for site in sites for each in mutate(site))
     for function, cell in written_functions(solution_code):
         if solution_code.cells[cell].question == question.name:
             ignored = arguments_ignored(function, cell, solution_code)

@@ -11,7 +11,7 @@ from autograder.build.bundle.archive import zip_bytes
 from autograder.build.bundle.gradescope import gradescope_files
 from autograder.build.bundle.stored import MANIFEST, bundle_members
 from autograder.build.compiler import Compiled, compile_source, engine_for
-from autograder.build.course import Layout, course_sources, layout_of
+from autograder.build.course import Layout, buildable_sources, layout_of
 from autograder.build.freshness import stamp, stamp_path
 from autograder.build.handout.pdfs import make_pdfs
 from autograder.build.handout.public_copy import PUBLIC_COPY
@@ -61,7 +61,7 @@ def build_assignment(
 
 def build_course(root: Path | str = ".") -> list[Built]:
     """Build every `solutions/<name>/<name>.ipynb` under `root`."""
-    return list(build_each(course_sources(Path(root))))
+    return list(build_each(buildable_sources(Path(root))))
 
 
 def build_each(sources: Sequence[Path] = (), out: Path | None = None) -> Iterator[Built]:
@@ -70,7 +70,7 @@ def build_each(sources: Sequence[Path] = (), out: Path | None = None) -> Iterato
     With several sources, each gets a folder of its name in `out`.
     """
     is_single = len(sources) == 1
-    sources = list(dict.fromkeys(sources)) or course_sources(Path())
+    sources = list(dict.fromkeys(sources)) or buildable_sources(Path())
     names = [source.stem for source in sources]
     if twice := next((name for name in names if names.count(name) > 1), None):
         raise BuildError(f"Two sources are named {twice}. Build each with its own --out.")

@@ -1,9 +1,13 @@
 """Where a course keeps its sources, and where their builds go."""
 
+import logging
 from dataclasses import dataclass
+from importlib.util import find_spec
 from pathlib import Path
 
+from autograder.build.inputs.source_notebook import read_notebook, text_of
 from autograder.errors import BuildError
+from autograder.source.imports import named_imports
 
 
 @dataclass(frozen=True)
@@ -56,3 +60,24 @@ def course_sources(root: Path) -> list[Path]:
         if not source.is_file():
             raise BuildError(f"{source.parent} has no {source.name}. Give its source that name.")
     return sources
+
+
+def buildable_sources(root: Path) -> list[Path]:
+    """The course's sources, less those that need PyTorch if it is not installed. Says which."""
+    sources = course_sources(root)
+    left_out = [] if find_spec("torch") else [path for path in sources if _imports_torch(path)]
+    advice = "PyTorch, which is not installed. Install it with `pip install torch`."
+    if left_out == sources:
+        raise BuildError(f"Nothing was built: every assignment needs {advice}")
+    for source in left_out:
+        logging.getLogger(__name__).warning("Left out %s: it needs %s", source.stem, advice)
+    return [source for source in sources if source not in left_out]
+
+
+def _imports_torch(source: Path) -> bool:
+    try:
+        cells = read_notebook(source)["cells"]
+    except BuildError:  # Building it says so.
+        return False
+    code = "\n".join(text_of(cell) for cell in cells if cell.get("cell_type") == "code")
+    return any(name.partition(".")[0] == "torch" for name in named_imports(code))

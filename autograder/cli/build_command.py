@@ -17,6 +17,7 @@ def command(sources: tuple[Path, ...], out: Path | None) -> None:
     """Turn source notebooks into handouts and bundles of tests.
 
     With no SOURCES, builds each solutions/NAME/NAME.ipynb into assignments/NAME/ and dist/NAME/.
+    Without PyTorch, that leaves out the assignments that need it, and says so.
     A build stops, and changes nothing, if the solution doesn't earn full marks or would leak.
     """
     from autograder.build import build_each

@@ -22,6 +22,7 @@ from source_kit import (
 
 from autograder.build import (
     build_assignment,
+    build_course,
     compile_assignment,
     course_sources,
     load_assignment,
@@ -29,6 +30,7 @@ from autograder.build import (
     read_handout,
 )
 from autograder.build.compiler import compile_source, engine_for
+from autograder.build.course import buildable_sources
 from autograder.cli import main
 from autograder.errors import BuildError, InputError
 
@@ -272,6 +274,7 @@ def test_a_source_notebook_is_compiled_once(tmp_path, monkeypatch):
 def test_the_committed_assignments_are_current():
     sources = course_sources(ROOT)
     assert {path.name for path in (ROOT / "assignments").glob("*/")} == {s.stem for s in sources}
+    sources = buildable_sources(ROOT)
     with engine_for(sources) as engine:
         for source in sources:
             wanted = compile_source(source, engine).handout
@@ -281,3 +284,13 @@ def test_the_committed_assignments_are_current():
             # Jupyter and Python leave files of their own where a notebook was opened.
             extra = {name for name in committed if name[0] not in "._"} - wanted.keys()
             assert not extra
+
+
+def test_without_torch_a_course_is_built_but_for_what_needs_it(tmp_path, monkeypatch, caplog):
+    monkeypatch.setattr("autograder.build.course.find_spec", lambda name: None)
+    write_source(tmp_path / "solutions" / "nets", [code("from torch import nn")], name="nets")
+    with pytest.raises(BuildError, match="Nothing was built: every assignment needs PyTorch"):
+        build_course(tmp_path)
+    write_source(tmp_path / "solutions" / "hw")
+    assert [built.assignment.name for built in build_course(tmp_path)] == ["hw"]
+    assert "Left out nets: it needs PyTorch" in caplog.text

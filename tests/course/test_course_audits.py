@@ -12,8 +12,10 @@ from autograder.audit import audit_assignment, print_audit
 NAMES = ["supervised-learning", "gradient-descent", "classification", "naive-bayes", "pipelines"]
 
 
-@pytest.mark.parametrize("name", NAMES)
+@pytest.mark.parametrize("name", [*NAMES, "neural-networks"])
 def test_it_audits_clean_with_several_answers_to_each_question(name, tmp_path, monkeypatch):
+    if name == "neural-networks":
+        pytest.importorskip("torch")
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
     # Each job repeats the slow earlier answers, and other tests use the other cores.
     audit = audit_assignment(ROOT / "solutions" / name / f"{name}.ipynb", seeds=3, jobs=1)

@@ -168,6 +168,8 @@ def test_a_students_own_errors_show_as_usual_among_blanks(student):
 
 @pytest.mark.parametrize("name", sorted(path.name for path in COURSE.iterdir()))
 def test_the_courses_handouts_run_untouched(name, tmp_path):
+    if name == "neural-networks":
+        pytest.importorskip("torch")
     folder = shutil.copytree(COURSE / name, tmp_path / name)
     notebook = json.loads((folder / f"{name}.ipynb").read_text(encoding="utf-8"))
     assert len(notebook["cells"][0]["source"]) == 2

@@ -490,6 +490,7 @@ def is_handed_out(error: SyntaxError, handout: Handout) -> bool:
 
 import html
 import linecache
+import os
 import re
 import traceback
 from collections.abc import Mapping, Sequence
@@ -506,9 +507,11 @@ _UNTOUCHED = "Not answered yet. Fill in the question's cell and run it."
 Frames = list[tuple[FrameType, int]]
 
 
-def word_failures(progress: Progress) -> None:
+def word_failures(progress: Progress, modules: Sequence[str]) -> None:
     def explain(test: Any, error: Exception, context: int = 0) -> str:
         frames = list(traceback.walk_tb(error.__traceback__))
+        if in_module := _in_module(error, frames, modules):
+            return in_module
         # A check that names a mistake knows better: the missing value may be an optional one.
         is_named = getattr(error, "mistake", "") not in ("", "not answered")
         if not is_named and (missing := _missing_answer(error, frames, progress)):
@@ -564,8 +567,8 @@ def _missing_answer(error: Exception, frames: Frames, progress: Progress) -> str
 
 
 def _example(frames: Frames) -> str:
-    """The line of a doctest that failed, or "" for a test function."""
-    if not any(frame.f_code.co_name == "run_doctest" for frame, _ in frames):
+    """The line of a doctest or a test cell that failed, or "" for a test function."""
+    if not any(frame.f_code.co_name in ("run_doctest", "run_test_cell") for frame, _ in frames):
         return ""
     lines = [line for frame, line in frames if frame.f_code.co_filename == _DOCTEST]
     return (
@@ -573,8 +576,24 @@ def _example(frames: Frames) -> str:
     )
 
 
+def _in_module(error: Exception, frames: Frames, modules: Sequence[str]) -> str:
+    """A sentence on an error that arose in one of the student's modules, or ""."""
+    paths = {os.path.abspath(path): path for path in modules}
+    steps = [(frame.f_code.co_filename, line) for frame, line in frames]
+    if isinstance(error, SyntaxError):
+        steps.append((error.filename or "", error.lineno or 0))
+    for file, line in reversed(steps):
+        if path := paths.get(os.path.abspath(file)):
+            said = f"{type(error).__name__}: {getattr(error, 'msg', error)}".removesuffix(": ")
+            return f"`{path}`, line {line}, raised {said}"
+    return ""
+
+
 def _failure(test: Any, error: Exception, frames: Frames) -> str:
     if isinstance(error, AssertionError):
+        # The author's message stands in for the test's code, and for what the test expects.
+        if frames[1][0].f_locals["self"].failure_message and not _is_worded(error, frames):
+            return ""
         code = _example(frames) or test.source.splitlines()[frames[2][1] - 1]
         return str(error).strip() or f"This does not hold: {code.strip()}"
     if "'ellipsis'" in str(error):
@@ -585,11 +604,20 @@ def _failure(test: Any, error: Exception, frames: Frames) -> str:
     return f"{subject} raised {type(error).__name__}: {error}".removesuffix(": ")
 
 
+def _is_worded(error: AssertionError, frames: Frames) -> bool:
+    """Whether its text is a check's, a score, or that of an `assert` in the test itself."""
+    raised_in = frames[-1][0].f_code.co_filename
+    is_own = (
+        raised_in in (_DOCTEST, frames[2][0].f_code.co_filename) and type(error) is AssertionError
+    )
+    return bool(str(error)) and (is_own or hasattr(error, "credit"))
+
+
 def _results_as_html(test: Any) -> str:
     if test.passed_all:
         return str(TestFile._repr_html_(test))
     texts = (
-        "\n".join([result.message.partition("\n")[2], result.test_case.failure_message or ""])
+        "\n".join([result.test_case.failure_message or "", result.message.partition("\n")[2]])
         for result in test.test_case_results
         if not result.passed
     )
@@ -748,6 +776,120 @@ def _current_name(grader: Any) -> str | None:
     return opened if opened in copies else next(iter(copies), name)
 
 
+"""Has the checks see the student's modules as last saved, and the export include them."""
+
+import contextlib
+import functools
+import importlib
+import os
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from types import FunctionType, ModuleType
+from typing import Any
+
+import otter
+
+
+def export_with(paths: Sequence[str]) -> None:
+    export = otter.Notebook.export
+
+    @functools.wraps(export)
+    def export_with_modules(grader: Any, *args: Any, files: Any = None, **options: Any) -> Any:
+        listed = [Path(file) for file in files or ()]
+        missing = [p for p in paths if not any(map(Path(p).is_relative_to, listed))]
+        files = [*(files or ()), *filter(os.path.exists, missing)]
+        return export(grader, *args, files=files, **options)
+
+    otter.Notebook.export = export_with_modules
+
+
+class Reloader:
+    """Reloads the modules before a check, if one was edited and `%autoreload` is not in use."""
+
+    def __init__(self, shell: Any, paths: Sequence[str]) -> None:
+        self.shell, self.files = shell, [Path(path).resolve() for path in paths]
+        # What each file held when it was last imported.
+        self.saved: dict[Path, bytes] = {}
+        shell.events.register("pre_run_cell", self.before)
+        shell.events.register("post_run_cell", self.after)
+
+    def after(self, result: Any = None) -> None:
+        for file in self._loaded().keys() - self.saved.keys():
+            self.saved[file] = file.read_bytes()
+
+    def before(self, info: Any) -> None:
+        extensions = self.shell.extension_manager.loaded
+        if "grader." not in info.raw_cell or any("autoreload" in name for name in extensions):
+            return
+        for file, module in self._loaded().items():
+            if (text := file.read_bytes()) != self.saved.get(file, text):
+                try:
+                    self._reload(module)
+                except Exception:
+                    print(f"{file.name} can't be imported, so this checks its earlier version.")
+                    self.shell.showtraceback()
+                else:
+                    self.saved[file] = text
+
+    def _loaded(self) -> dict[Path, ModuleType]:
+        stems = {file.stem for file in self.files}
+        alike = (m for name, m in list(sys.modules.items()) if name.rpartition(".")[2] in stems)
+        found = {Path(getattr(m, "__file__", None) or "").resolve(): m for m in alike}
+        return {file: found[file] for file in self.files if file in found and file.exists()}
+
+    def _reload(self, module: ModuleType) -> None:
+        # Python would trust its compiled copy after an edit of the same size in the same second.
+        with contextlib.suppress(OSError, AttributeError, TypeError):
+            os.remove(module.__spec__.cached)  # type: ignore[union-attr, arg-type]
+        old = dict(vars(module))
+        new = vars(importlib.reload(module))
+        defined = {id(v): name for name, v in old.items() if isinstance(v, FunctionType | type)}
+        for names in (self.shell.user_ns, *map(vars, self._loaded().values())):
+            for name, value in list(names.items()):
+                is_imported = not name.startswith("__") and name in old and old[name] is value
+                if (original := name if is_imported else defined.get(id(value))) in new:
+                    names[name] = new[original]
+
+
+"""Lets `grader.export` finish its zip on a machine that can't make a PDF."""
+
+import warnings
+from functools import partial, wraps
+from typing import Any
+
+import otter
+
+
+def export_without_failed_pdf() -> None:
+    export = otter.Notebook.export
+
+    @wraps(export)
+    def exporting(*args: Any, **options: Any) -> Any:
+        from unittest.mock import patch
+
+        from otter.check import notebook
+
+        make_pdf = partial(_pdf_or_note, notebook.export_notebook)
+        with patch.object(notebook, "export_notebook", make_pdf), warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Could not locate a PDF")
+            return export(*args, **options)
+
+    otter.Notebook.export = exporting
+
+
+def _pdf_or_note(make_pdf: Any, *args: Any, **options: Any) -> Any:
+    try:
+        return make_pdf(*args, **options)
+    except Exception as error:  # LaTeX, pandoc and Chromium each fail in their own way.
+        cause = (str(error).strip() or type(error).__name__).splitlines()[0]
+        print(
+            f"No PDF could be made: {cause}\nThe zip has your notebook without one. "
+            "If your course asks for a PDF, print the notebook to a PDF file."
+        )
+        return None
+
+
 """Puts the parts above to work."""
 
 import builtins
@@ -758,9 +900,14 @@ from typing import Any
 def start(description: dict[str, Any]) -> None:
     progress = Progress(read_handout(description))
     follow_renames()
-    word_failures(progress)
+    export_without_failed_pdf()
+    word_failures(progress, description["modules"])
     if hasattr(builtins, "get_ipython"):
         excuse_blanks(builtins.get_ipython(), progress)
+    if modules := description["modules"]:
+        export_with(modules)
+        if hasattr(builtins, "get_ipython"):
+            Reloader(builtins.get_ipython(), modules)
 
 
 start({'code': ['import otter\ngrader = otter.Notebook("neural-networks.ipynb")',
@@ -887,6 +1034,7 @@ start({'code': ['import otter\ngrader = otter.Notebook("neural-networks.ipynb")'
            'optimizer': 'Question 8: Train it',
            'epoch': 'Question 8: Train it',
            'batch': 'Question 8: Train it'},
+ 'modules': [],
  'words': 'A Accuracy Adam After Any Attention BEGIN Before Building Cross DATA Don END Each Every '
           'Everything First From GPU Hold If In It Its K Label Later Linear Loss Module '
           'MultiheadAttention Neural Notebook On One Part Passing PyTorch Python Q QUESTION '

@@ -7,7 +7,7 @@ from autograder.model.assignment import Assignment
 from autograder.model.cell import Cell
 
 
-def given_before(cells: Iterable[Cell], question: str) -> tuple[Cell, ...]:
+def given_before(cells: Iterable[Cell], question: str, assignment: Assignment) -> tuple[Cell, ...]:
     """The cells, with the answers above the question marked as given so that they are shared."""
     earlier, shared = True, []
     for cell in cells:
@@ -15,12 +15,16 @@ def given_before(cells: Iterable[Cell], question: str) -> tuple[Cell, ...]:
         earlier = earlier and question not in cell.tests_after
         role = "given" if cell.role == "answer" else cell.role
         shared.append(replace(cell, role=role, tests_after=()) if earlier else cell)
+        # What nbgrader's test cells leave is still needed below.
+        untested = (q for q in assignment.questions if earlier and q.name in cell.tests_after)
+        cases = (case for q in untested for case in q.cases if case.cell == "whole")
+        shared += [Cell("code", case.source, role="given") for case in cases]
     return tuple(shared)
 
 
 def starting_at(assignment: Assignment, question: str) -> Assignment:
     """The assignment without the tests above this question, and with those answers given."""
-    solution = given_before(assignment.solution, question)
+    solution = given_before(assignment.solution, question, assignment)
     skipped = _tested_in(assignment.solution) - _tested_in(solution)
     questions = tuple(
         replace(q, cases=()) if q.name in skipped else q for q in assignment.questions

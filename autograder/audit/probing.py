@@ -7,7 +7,7 @@ from importlib.resources import files
 
 import msgspec
 
-from autograder.model.assignment import Assignment, Question
+from autograder.model.assignment import Assignment, Case, Question
 from autograder.model.cell import Cell
 from autograder.model.result import Result
 
@@ -45,12 +45,17 @@ def for_probing(assignment: Assignment) -> Assignment:
     # Public tests are cheaper, since nothing that they do has to be kept from later ones.
     probe = files("autograder.audit").joinpath("probe.py").read_bytes()
     questions = tuple(
-        replace(question, cases=tuple(replace(case, hidden=False) for case in question.cases))
+        replace(question, cases=tuple(_as_public(question.cases)))
         for question in assignment.questions
     )
     # As the assignment's files rather than each submission's, they let mutants share cells.
     all_files = assignment.files | assignment.solution_files | {f"{MODULE}.py": probe}
     return replace(assignment, questions=questions, files=all_files)
+
+
+def _as_public(cases: Iterable[Case]) -> Iterable[Case]:
+    """Once the whole of a test cell is public, its visible lines would only run twice."""
+    return (replace(c, hidden=False, after_hidden=False) for c in cases if c.cell != "visible")
 
 
 def read_probe(result: Result, label: str) -> ProbeValues:

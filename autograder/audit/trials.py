@@ -115,7 +115,8 @@ def try_mutants(engine: Engine, baseline: Baseline, question: Question) -> list[
 def _submission(baseline: Baseline, question: Question, mutation: Mutation) -> Submission:
     """The mutant's notebook, up to the question's tests."""
     edits = {**baseline.seed_edits[mutation.seed], **mutation.edits}
-    whole = given_before(baseline.solution_code.edited(edits, mutation.imports), question.name)
+    edited = baseline.solution_code.edited(edits, mutation.imports)
+    whole = given_before(edited, question.name, baseline.assignment)
     ends = (i + 1 for i, cell in enumerate(whole) if question.name in cell.tests_after)
     cells = list(whole[: max(ends, default=len(whole))])
     first = next((i for i, cell in enumerate(cells) if cell.role == "answer"), 0)

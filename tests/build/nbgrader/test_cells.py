@@ -8,6 +8,7 @@ import pytest
 from jupyter_kit import PASSED, run_in_jupyter
 from source_kit import answered, code, files_in, markdown, write_notebook
 
+from autograder.audit import audit_assignment
 from autograder.build import build_assignment, import_nbgrader
 from autograder.errors import BuildError
 from autograder.intake import read_submission
@@ -181,3 +182,16 @@ def test_a_prompt_may_say_what_to_type(tmp_path, engine):
     lines = "epsilon_0 = 8.85e-12\nk = 1 / (4 * 3.14159 * epsilon_0)"
     built = imported(tmp_path, {"k": (lines, ["assert k > 0"])}, engine, markdown(lines))
     assert ["is also in cell" in note for note in built.notes] == [True]
+
+
+def test_an_audit_keeps_what_earlier_cells_leave(tmp_path, engine):
+    questions = {
+        "inc": ("def inc(v): return v + 1", ["assert inc(1) == 2\n" + hidden("big = 70")]),
+        "dec": (
+            "def dec(v): return v - 1",
+            ["assert dec(3) == 2\n" + hidden("assert dec(big) == 69")],
+        ),
+    }
+    imported(tmp_path, questions, engine)
+    audit = audit_assignment(tmp_path / "new" / "hw.ipynb")
+    assert "caught" in {mutant.outcome for mutant in audit.mutants if mutant.question == "dec"}

@@ -200,7 +200,7 @@ def test_private_files_go_to_no_more_code_than_needs_them(tmp_path, engine):
     assert set(assignment.files) == {"cells.txt"}
     assert set(assignment.test_files) == {"live.txt", "spare.txt"}
     assert set(assignment.sealed_files) == {"held_out.txt", "ours.py"}
-    assert assignment.imports == ("autograder.checks",)
+    assert assignment.imports == ("autograder.checks", "gc")
 
 
 def test_otters_settings_carry_over(tmp_path, engine):

@@ -5,8 +5,12 @@ import sys
 import time
 from contextlib import suppress
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
+
+if TYPE_CHECKING:
+    from autograder.serving import Course
 
 roster_option = click.option(
     "--roster",
@@ -35,14 +39,12 @@ def command(
     """
     from autograder.report.text import counted, one_line
     from autograder.serving import Course
-    from autograder.serving.roster_file import load_roster
     from autograder.web.course import serve_course
 
     # The grader's threads would otherwise keep a request waiting 5 ms at each of its steps.
     sys.setswitchinterval(0.0005)
     with Course() as course:
-        for member in load_roster(course, roster):
-            click.echo(f"{member.id} is no longer on the roster, and can't sign in.", err=True)
+        read_roster(course, roster)
         with serve_course(course, host=host, port=port, jobs=jobs, scheduler=scheduler) as url:
             students = counted(len(course.people.students()), "student")
             released = ", ".join(course.released()) or "nothing yet (`autograder release NAME`)"
@@ -50,6 +52,13 @@ def command(
                 f"Serving {one_line(course.title)} at {url}\n{students}. Released: {released}.\n"
                 "`autograder token PERSON` prints a personal link."
             )
+
+
+def read_roster(course: "Course", roster: Path | None) -> None:
+    from autograder.serving.roster_file import load_roster
+
+    for member in load_roster(course, roster):
+        click.echo(f"{member.id} is no longer on the roster, and can't sign in.", err=True)
 
 
 def wait_for_stop(message: str) -> None:

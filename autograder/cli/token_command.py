@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from autograder.cli.serve_command import roster_option
+from autograder.cli.serve_command import read_roster, roster_option
 from autograder.errors import InputError
 
 if TYPE_CHECKING:
@@ -34,12 +34,11 @@ def command(
     shown only once, since only its hash is stored.
     """
     from autograder.serving import Course
-    from autograder.serving.roster_file import load_roster
 
     if everyone == bool(person) or (everyone and (revoke or role)):
         raise click.UsageError("Name one person, or give --all without --role and --revoke.")
     with Course() as course:
-        load_roster(course, roster)
+        read_roster(course, roster)
         if not person:
             _print_table(course)
         elif revoke:

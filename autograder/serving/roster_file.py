@@ -9,6 +9,7 @@ from autograder.errors import InputError
 from autograder.lms import read_class_table, system_named
 from autograder.lms.tables import heading
 from autograder.model.people import id_key, name_keys
+from autograder.report import one_line
 from autograder.serving.course import Course
 from autograder.serving.people import Member, Role
 
@@ -56,7 +57,7 @@ def _read(path: Path) -> list[Member]:
             problem = f'"{row.cell(column)}" is not a role: write student, assistant or instructor.'
             raise sheet.table.error(row, problem)
         ids = tuple(filter(None, (*person.ids, person.lms_id))) or (person.name,)
-        member = Member(ids[0], person.name or ids[0], role, ids, "roster")
+        member = Member(ids[0], one_line(person.name) or ids[0], role, ids, "roster")
         earlier = members.setdefault(id_key(member.id), member)
         if earlier != member or (earlier is not member and ids == (person.name,)):
             problem = f"{member.id} has an earlier row too. Give each person an id of their own."

@@ -2,7 +2,7 @@
 
 import tomllib
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 import msgspec
 from msgspec import Meta, Struct
@@ -20,9 +20,13 @@ class Table(Struct, frozen=True, forbid_unknown_fields=True):
 
 
 class Grades(Table, frozen=True):
-    counts: Literal["last", "best"] = "last"
+    counts: str = "last"
     slip_days: Count = 0
     drop_lowest: Count = 0
+
+    def __post_init__(self) -> None:
+        if self.counts not in ("last", "best"):
+            raise ValueError(f'`counts` is "last" or "best", not "{self.counts}"')
 
 
 class UploadLimits(Table, frozen=True):

@@ -155,3 +155,16 @@ def test_a_fault_of_ours_stops_no_queue_and_is_tried_again_after_a_restart(tmp_p
         with serve_course(course, port=0):
             settle(course)
         assert course.book("hw1").standing("ann").total == 2
+
+
+def test_an_engine_that_dies_is_replaced_and_costs_no_points(tmp_path):
+    with opened(tmp_path) as course, server_process(tmp_path) as (server, _):
+        ann = client(course, "ann")
+        ann.hand_in(work(WRONG))
+        settle(course)
+        id = ann.send_file(work(f"import time; time.sleep(1)\n{RIGHT}")).json()["id"]
+        for engine in psutil.Process(server.pid).children():
+            engine.kill()
+        assert ann.result(id)["questions"][0]["passed"]
+        settle(course)
+        assert course.book("hw1").standing("ann").total == 2

@@ -31,9 +31,12 @@ def give_hint(course: Course, attempt: Attempt, question: str) -> None:
     name, student, book = attempt.assignment, attempt.student, course.book(attempt.assignment)
     if not hints_left(course, name, student):
         raise InputError("You have no hints left for this assignment.")
+    asked = book.question(question)
+    if not any(case.hidden for case in asked.cases):
+        raise InputError("That question has no hidden test. No hint was spent.")
     if not attempt.done:
         raise InputError("The hidden tests are still running. No hint was spent: ask again soon.")
-    asked, result = book.question(question), book.result(student, attempt.version)
+    result = book.result(student, attempt.version)
     found = next((q for q in result.questions if q.name == question), None)
     hidden = [case for case in found.cases if case.hidden] if found else []
     if not found or not hidden or all(case.outcome == "broken" for case in hidden):

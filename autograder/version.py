@@ -1,3 +1,3 @@
 """The release number, which the wheel and every stored result carry."""
 
-__version__ = "0.1.1"
+__version__ = "0.2.0"

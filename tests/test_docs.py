@@ -10,6 +10,7 @@ import pandas as pd
 import pytest
 from sklearn.model_selection import train_test_split
 from sklearn.naive_bayes import GaussianNB
+from small_lab import watching_fits
 
 from autograder.model.settings import Limits
 
@@ -32,7 +33,7 @@ def test_the_readmes_test_is_fair():
         names["test_model"](model, model.score(X_test, y_test), *parts)
     with pytest.raises(AssertionError, match=r"(?i)this is the accuracy on the training set"):
         names["test_model"](model, model.score(X_train, y_train), *parts)
-    with pytest.raises(AssertionError, match="the model saw the 192 test rows"):
+    with watching_fits(), pytest.raises(AssertionError, match="the model saw the 192 test rows"):
         names["test_model"](GaussianNB().fit(X, y), 0.75, *parts)
 
 
@@ -72,5 +73,5 @@ def test_the_architecture_page_uses_the_codes_own_paths_and_names():
     assert [name for name, path in placed if not defines((package / path).read_text(), name)] == []
     everything = "\n".join(path.read_text() for path in package.rglob("*.py"))
     names = set(re.findall(r"`([A-Z][a-z][\w.]*|[a-z]+(?:_[a-z]+)+)`", page))
-    others = {"doejane_101", "near_names", "pytest_plugin", "user_version"}
+    others = {"cell_tests", "doejane_101", "near_names", "pytest_plugin", "user_version"}
     assert [name for name in names - others if not defines(everything, name)] == []

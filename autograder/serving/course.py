@@ -15,6 +15,7 @@ from autograder.model.people import Upload
 from autograder.serving.attempts import Attempt, Attempts
 from autograder.serving.database import Database
 from autograder.serving.people import People
+from autograder.serving.public_results import public_tests_digest
 from autograder.serving.settings import Practice, read_course_settings
 from autograder.serving.tokens import Tokens
 
@@ -122,6 +123,11 @@ class Course:
         own = self.class_list(name).lateness(student, now, slip_days=0)
         # Someone whose extension is still running must not see the hidden tests' feedback.
         return not (own.due and usual and own.due > usual and own.days == 0)
+
+    def ran_earlier_tests(self, attempt: Attempt) -> bool:
+        """Whether the public tests have changed since they gave the attempt's public results."""
+        assignment = self.class_list(attempt.assignment).config.assignment
+        return attempt.public.tests not in ("", public_tests_digest(assignment))
 
     def file_of(self, attempt: Attempt) -> bytes:
         if (content := self.attempts.in_inbox(attempt)) is not None:

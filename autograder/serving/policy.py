@@ -61,11 +61,16 @@ def spend_slip_days(course: Course, students: Iterable[str]) -> None:
 def grant_extension(
     course: Course, name: str, student: str, due: datetime | None, author: str
 ) -> None:
-    """Give the student their own due date, or with None take it back."""
-    book = course.book(name)
-    if book.assignment.settings.late is None:
+    """Give the student a later due date of their own, or with None take it back."""
+    book, usual = course.book(name), course.due(name, "")
+    if usual is None:
         raise InputError(
             f"{name} has no due date. Add [late] to its settings.toml, and release it again."
+        )
+    if due and due <= usual:
+        raise InputError(
+            f"An extension must end after the usual due date, {usual:%Y-%m-%d %H:%M %Z}, so "
+            "nothing was changed. Give a later date, or none for the usual one."
         )
     with course.policy_lock:
         book.set_extra_time(student, ExtraTime(due), author=author)

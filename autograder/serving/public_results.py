@@ -3,10 +3,11 @@
 It comes from a run of its own, which has no hidden test, so it can't depend on one.
 """
 
+import hashlib
 from dataclasses import replace
 from typing import Literal
 
-from msgspec import Struct, structs
+from msgspec import Struct, json, structs
 
 from autograder.build.inputs.imports import helper_code
 from autograder.build.inputs.support import needed_files
@@ -33,6 +34,8 @@ class PublicResult(Struct, frozen=True):
     questions: tuple[PublicQuestion, ...] = ()
     errors: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
+    # The digest of the public tests that ran. Empty if none did.
+    tests: str = ""
 
     @property
     def verdicts(self) -> list[bool]:
@@ -62,4 +65,11 @@ def public_result(assignment: Assignment, result: Result) -> PublicResult:
         for ok, text in [public_feedback(q)]
     )
     errors = tuple(error_lines(result))
-    return PublicResult(result.status, result.reason, questions, errors, result.notes)
+    tests = public_tests_digest(assignment) if result.status == "graded" else ""
+    return PublicResult(result.status, result.reason, questions, errors, result.notes, tests)
+
+
+def public_tests_digest(assignment: Assignment) -> str:
+    """Changes with the code of the public tests, and never with that of a hidden one."""
+    tests = [(q.name, c.source) for q in assignment.questions for c in q.cases if not c.hidden]
+    return hashlib.sha256(json.encode(tests)).hexdigest()

@@ -2,6 +2,7 @@
 
 import csv
 from datetime import datetime, timedelta
+from unittest.mock import patch
 from zoneinfo import ZoneInfo
 
 import pytest
@@ -78,8 +79,8 @@ def test_hints_are_limited_and_a_final_ranking_waits_for_publication(tmp_path):
         }
         with pytest.raises(InputError, match="no hints left"):
             hints.give_hint(course, first, "square")
-        policy.grant_extension(course, "contest", "bob", DUE.replace(year=2020), "ines")
-        assert hints.hints_left(course, "contest", "bob") == 0
+        with patch.object(hints, "datetime", **{"now.return_value": DUE + timedelta(seconds=1)}):
+            assert hints.hints_left(course, "contest", "bob") == 0
 
         ann = client(course, "ann")
         for student, nickname in (("ann", "<b>owl</b>"), ("bob", "fox")):

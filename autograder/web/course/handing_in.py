@@ -68,4 +68,6 @@ def _described(attempt: Attempt) -> dict[str, Any]:
         "page": course().url
         + url_for("attempt_page", id=attempt.id).removeprefix(request.script_root),
     }
-    return receipt | dict(to_builtins(attempt.public))
+    results = dict(to_builtins(attempt.public))
+    del results["tests"]
+    return receipt | results | {"earlier_tests": course().ran_earlier_tests(attempt)}

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass
+from datetime import UTC, datetime
 
 from flask import Response, abort, request, url_for
 from flask_wtf.csrf import generate_csrf
@@ -60,12 +61,14 @@ def staff_home() -> str:
 
 def staff_page(name: str) -> str:
     book, everyone = course().book(name), course().people.everyone()
+    usual_due = course().due(name, "")
     return render(
         "staff_assignment.html",
         name=name,
         overview=_overviews(name)[name],
         late=book.assignment.settings.late,
-        usual_due=course().due(name, ""),
+        usual_due=usual_due,
+        not_yet_due=bool(usual_due and usual_due > datetime.now(UTC)),
         students=[member for member in everyone if member.active and not member.is_staff],
         names={member.id: member.name for member in everyone},
         standings={standing.student: standing for standing in book.standings()},

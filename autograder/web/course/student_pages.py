@@ -78,7 +78,8 @@ def notebook_cell(name: str) -> str:
     values = {"server": course().url, "assignment": name, "notebook": f"{name}.ipynb"}
     cell = template.substitute({key: repr(value) for key, value in values.items()})
     token = course().tokens.issue(person(), "notebook") if request.method == "POST" else ""
-    return render("notebook_cell.html", name=name, cell=cell, token=token)
+    published = course().is_published_for(name, person().id)
+    return render("notebook_cell.html", name=name, cell=cell, token=token, published=published)
 
 
 def attempt_page(id: str) -> str:
@@ -90,6 +91,7 @@ def attempt_page(id: str) -> str:
         "attempt.html",
         name=name,
         attempt=attempt,
+        published=course().is_published_for(name, attempt.student),
         hints=hints.hints_given(course(), attempt),
         hints_left=left,
         hinted={q.name for q in questions if any(case.hidden for case in q.cases)},

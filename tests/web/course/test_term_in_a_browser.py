@@ -121,6 +121,11 @@ def test_a_whole_term(tmp_path, screen, monkeypatch, capsys):
         tariq.page.get_by_role("link", name="why").click()
         for marked in (1, 2):
             tariq.sees("Model answer", "marking")
+            if screen == "phone":
+                answer, panel = (
+                    tariq.page.locator(s).bounding_box() for s in ("#answer", ".panel")
+                )
+                assert answer["y"] + 100 < panel["y"]
             with tariq.page.expect_response(lambda reply: "/marking/mark" in reply.url):
                 tariq.page.keyboard.press("f")
             assert len(course.book("hw1").history.marks()) == marked

@@ -92,10 +92,10 @@ def affected_by(source: str, changed: Collection[str]) -> frozenset[str]:
     return frozenset(affected)
 
 
-def changed_names(source: str) -> set[str]:
+def changed_names(source: str | ast.Module) -> set[str]:
     """The names that a cell sets or deletes, or whose objects it plainly changes."""
     names = set(defined_names(source, imports=False))
-    for node in own_nodes(parse_or_empty(source)):
+    for node in own_nodes(parse_or_empty(source) if isinstance(source, str) else source):
         match node:
             case ast.Name(ctx=ast.Del()):
                 names.add(node.id)

@@ -1,7 +1,5 @@
 """Decides which plain tests run in the judge: all that the solution shows can work there."""
 
-import ast
-import builtins
 import textwrap
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
@@ -11,12 +9,12 @@ from autograder.build.inputs.draft import Draft
 from autograder.build.inputs.imports import helper_code
 from autograder.build.inputs.source_notebook import Diagnostic
 from autograder.build.inputs.support import imported_helpers, place_private_files
+from autograder.build.lint.cell_globals import shared_global
 from autograder.model.assignment import Assignment, Case, Question, SolutionUse
 from autograder.model.result import Result
 from autograder.model.submission import Submission
 from autograder.source.cases import parse_case
 from autograder.source.imports import imported_names
-from autograder.source.names import defined_names, free_names
 from autograder.source.parsing import parse_or_empty
 from autograder.source.process_use import why_live
 
@@ -43,7 +41,7 @@ def seal_plain_tests(
     assignment: Assignment, solution: Submission, engine: "Engine"
 ) -> tuple[Assignment, Result]:
     """The assignment with each test in its place, and the solution's result on it."""
-    trying = with_cases(assignment, lambda _, case: _first_try(case, assignment))
+    trying = with_cases(assignment, lambda q, case: _first_try(q, case, assignment))
     while True:
         trying = with_cases(trying, _beside_its_cells)
         placed = place_private_files(trying, assignment.test_files | assignment.sealed_files)
@@ -65,7 +63,7 @@ def _live(case: Case, reason: str) -> Case:
     return replace(case, sealed=False, plain=False, live_reason=reason)
 
 
-def _first_try(case: Case, assignment: Assignment) -> Case:
+def _first_try(question: Question, case: Case, assignment: Assignment) -> Case:
     if case.sealed:
         return replace(case, use=_TRUSTING)
     cells = [cell.source for cell in assignment.solution if cell.kind == "code"]
@@ -76,21 +74,9 @@ def _first_try(case: Case, assignment: Assignment) -> Case:
         parse_or_empty(helpers[path]) for path in sorted(imported_helpers(case.source, helpers))
     )
     reasons = (why_live(tree, modules) for tree in (parse_case(case), *used))
-    if reason := next(filter(None, reasons), "") or _replaces_a_global(case, cells):
+    if reason := next(filter(None, reasons), "") or shared_global(question, case, assignment):
         return _live(case, reason)
     return replace(case, sealed=True, plain=True, use=_TRUSTING)
-
-
-def _replaces_a_global(case: Case, cells: list[str]) -> str:
-    """Why a test cell must be live if it sets a name that the student's functions may call."""
-    if not case.cell:
-        return ""
-    statements = (node for cell in cells for node in parse_or_empty(cell).body)
-    functions = [node for node in statements if isinstance(node, ast.FunctionDef | ast.ClassDef)]
-    called = {*dir(builtins), *imported_names(cells), *(node.name for node in functions)} - {"_"}
-    read = {name for node in functions for name in free_names(ast.Module([node], []))}
-    replaced = (called | read).intersection(defined_names(case.source, imports=False))
-    return f"it sets `{min(replaced)}`, which the student's code may use" if replaced else ""
 
 
 def _beside_its_cells(question: Question, case: Case) -> Case:

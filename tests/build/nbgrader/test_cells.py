@@ -195,3 +195,36 @@ def test_an_audit_keeps_what_earlier_cells_leave(tmp_path, engine):
     imported(tmp_path, questions, engine)
     audit = audit_assignment(tmp_path / "new" / "hw.ipynb")
     assert "caught" in {mutant.outcome for mutant in audit.mutants if mutant.question == "dec"}
+
+
+def test_a_cell_sees_a_global_that_a_call_has_left(tmp_path, engine):
+    absent = "try:\n    last\nexcept NameError:\n    pass\nelse:\n    raise AssertionError"
+    questions = {
+        "up": ("def up(v): return v + 1", ["up(1)\nassert 'seen' not in dir()"]),
+        "down": ("def down(v): return v - 1", ["assert down(1) == 0", absent]),
+        "side": ("def side(v): return -v", ["assert 'side' in dir() and side(1) == -1"]),
+    }
+    built = imported(tmp_path, questions, engine)
+    answers = {
+        "up": "def up(v):\n    global seen\n    seen = v\n    return v + 1",
+        "down": "def down(v):\n    global last\n    last = v\n    return v - 1",
+        "side": "def side(v): return -v",
+    }
+    assert scores_of(graded(built, engine, answers)) == {"up": 0, "down": 2, "side": 2}
+    assert [q.name for q in built.assignment.questions if q.cases[0].sealed] == ["side"]
+
+
+def test_a_cell_sees_a_global_that_a_call_has_replaced(tmp_path, engine):
+    questions = {
+        "note": ("log = []\ndef note(v): log.append(v)", ["r = note(1)", "assert log == [1]"]),
+        "scale": ("rate = 2\ndef scale(v): return rate * v", ["scale(3)\nassert rate == 2"]),
+        "weigh": ("G = 9\ndef weigh(m): return G * m", ["w = weigh(2)\nassert w == 2 * G"]),
+    }
+    built = imported(tmp_path, questions, engine)
+    answers = {
+        "note": "log = []\ndef note(v):\n    global log\n    log = log + [v]",
+        "scale": "rate = 2\ndef scale(v):\n    global rate\n    rate *= v\n    return rate",
+        "weigh": "G = 9\ndef weigh(m): return m * G",
+    }
+    assert scores_of(graded(built, engine, answers)) == {"note": 4, "scale": 0, "weigh": 2}
+    assert [q.name for q in built.assignment.questions if q.cases[0].sealed] == ["weigh"]

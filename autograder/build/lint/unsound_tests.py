@@ -14,6 +14,7 @@ from autograder.source.parsing import parse_or_empty
 
 _PREDICATES = {"isclose", "allclose", "array_equal", "equals", "isinstance", "all", "any", "bool"}
 _ARITHMETIC = {"sum", "mean", "min", "max", "round", "float", "int", "len", "abs", "clip", "count"}
+_PART_CREDIT = "For part credit, raise `checks.Wrong(..., credit=0.5)`."
 
 
 def unsound_tests(draft: Draft, assignment: Assignment) -> Iterator[Diagnostic]:
@@ -58,17 +59,17 @@ def _unsound_function(case: Case, cell: SourceCell, first: SourceCell) -> Iterat
     for node in nodes:
         value = node.value if isinstance(node, ast.Return) else None
         if value is not None and (_is_verdict(value) or not (can_fail or _is_call(value, nodes))):
+            part_credit = f" {_PART_CREDIT}" if _may_be_a_score(value) else ""
             yield Diagnostic(
                 f"`{case.function}` returns `{ast.unparse(value)}`, but a test passes whatever "
-                "it returns. Use `assert` instead.",
+                f"it returns. Use `assert` instead.{part_credit}",
                 cell,
             )
             return
         if value is not None and _may_be_a_score(value):
             yield Diagnostic(
                 f"`{case.function}` returns `{ast.unparse(value)}`, which is ignored: the test "
-                "earns all of its points unless it raises. For part of them, raise "
-                "`checks.Wrong(..., credit=0.5)`.",
+                f"earns all of its points unless it raises. {_PART_CREDIT}",
                 cell,
                 stops=False,
             )

@@ -4,6 +4,7 @@ import pytest
 from source_kit import FUNCTION_TESTS, code, question, raw, with_config, write_source
 
 from autograder.build import build_assignment
+from autograder.errors import BuildError
 
 PRICED = [with_config("points: 2", "square(2) == 4")]
 SCORES = "def test_it(square):\n    assert square(2) == 4\n    return 0.5"
@@ -32,3 +33,10 @@ def config(text):
 def test_a_slip_is_named_once(engine, tmp_path, cells, said):
     built = build_assignment(write_source(tmp_path, cells), tmp_path / "out", engine=engine)
     assert [said in note for note in built.notes] == [True]
+
+
+def test_a_test_that_only_returns_a_score_is_told_of_part_credit(engine, tmp_path):
+    test = "def test_it(square):\n    return 1 if square(2) == 4 else 0.5"
+    source = write_source(tmp_path, [config(FUNCTION_TESTS), *question(tests=[test])])
+    with pytest.raises(BuildError, match=r"instead\. For part credit, raise"):
+        build_assignment(source, tmp_path / "out", engine=engine)

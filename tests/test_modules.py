@@ -221,6 +221,7 @@ def test_a_class_is_graded_and_its_pages_show_each_questions_code(built, tmp_pat
     notebook = (built.student / "hw.ipynb").read_text()
     files = {"ann_layers.py": LAYERS, "ann_net.py": NET, "bob/layers.py": wrong}
     files |= {"cy.ipynb": notebook, "cy_layers.py": LAYERS}
+    files |= {"di/layers.py.txt": LAYERS, "ed_layers.py.txt": LAYERS, "ed_net.py.txt": NET}
     handed_in = tmp_path / ("homework.zip" if form == "zip" else "homework")
     if form == "zip":
         handed_in.write_bytes(zipped(files))
@@ -230,7 +231,7 @@ def test_a_class_is_graded_and_its_pages_show_each_questions_code(built, tmp_pat
     grade(built.bundle, [handed_in], out=tmp_path / "graded", jobs=1)
     pages = {p.stem: p.read_text() for p in (tmp_path / "graded/feedback").iterdir()}
     totals = {name: re.search(r'id="total">([\d.]+)', page)[1] for name, page in pages.items()}
-    assert totals == {"ann": "4", "bob": "1", "cy": "2"}
+    assert totals == {"ann": "4", "bob": "1", "cy": "2", "di": "2", "ed": "4"}
     first, second = pages["bob"].split('id="question-')[1:3]
     assert "* SCALES" in first and "_at_least" not in first and "lowest" in second
     assert pages["bob"].count("This question is as it was handed out.") == 2

@@ -16,7 +16,8 @@ from autograder.build.inputs.imports import (
     installed_imports,
     with_imports,
 )
-from autograder.build.inputs.modules import is_marked, sort_files, with_module_answers
+from autograder.build.inputs.module_owners import with_module_answers
+from autograder.build.inputs.modules import is_marked, sort_files
 from autograder.build.inputs.source_notebook import (
     errors_located_at,
     notes_or_raise,

@@ -34,7 +34,7 @@ def read_submission(student: str, files: Mapping[str, bytes], assignment: Assign
         return Submission(student, unreadable=(refused_zips or [str(error)])[0])
     cells = match_cells(work.document.cells, assignment)
     beside, left_out = files_beside(work.path, unpacked, assignment, chosen)
-    left_out = [*module_notes(chosen, copies, unpacked), *left_out]
+    left_out = [*module_notes(chosen, copies, unpacked, assignment), *left_out]
     questions = {question.name for question in assignment.questions}
     return Submission(
         student,

@@ -1,20 +1,12 @@
 """Sorts support files into those that students are given and the modules that they write."""
 
 import re
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass
 from pathlib import PurePosixPath
 
 from autograder.build.inputs.draft import Config
 from autograder.build.inputs.source_notebook import Diagnostic
-from autograder.model.assignment import Assignment
-from autograder.source.module_parts import (
-    mentioned_by,
-    parts_of,
-    parts_of_cells,
-    parts_of_helpers,
-    reached,
-)
 from autograder.source.module_repair import module_text
 from autograder.source.text import code_lines
 
@@ -64,28 +56,3 @@ def _unmarked(path: str, *, is_given: bool) -> Diagnostic:
         "To give it to them, list its folder under `files` instead.",
         stops=False,
     )
-
-
-def with_module_answers(assignment: Assignment) -> Assignment:
-    """The assignment with each part of a module that students write given to one question."""
-    given = {(part.key, part.code) for part in parts_of(assignment.starter_files)}
-    parts = parts_of(assignment.solution_files)
-    asked = {part.key for part in parts if (part.key, part.code) not in given}
-    owners: dict[str, str] = {}
-    for question, key in _claims(assignment) if asked else ():
-        if key in asked:
-            owners.setdefault(key, question)
-    answers = {q: tuple(key for key in owners if owners[key] == q) for q in owners.values()}
-    return replace(assignment, module_answers=answers)
-
-
-def _claims(assignment: Assignment) -> Iterator[tuple[str, str]]:
-    """Each question with each part that it could be about, the strongest claims first."""
-    parts = [*parts_of(assignment.solution_files), *parts_of_cells(assignment.solution)]
-    parts += parts_of_helpers(assignment)
-    mentions = {q.name: mentioned_by(q, assignment.solution) for q in assignment.questions}
-    for whole_classes, only_named in ((False, True), (False, False), (True, False)):
-        for question, mentioned in mentions.items():
-            for part in reached(mentioned, parts, whole_classes=whole_classes):
-                if not only_named or mentioned.intersection(part.names):
-                    yield question, part.key

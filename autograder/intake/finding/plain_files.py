@@ -15,6 +15,8 @@ from autograder.model.submission import WORK_SUFFIXES
 
 # Handed in by mistake. Each is somebody's submission, to be listed as not graded.
 WRONG_FORMATS = (".html", ".htm", ".pdf", ".doc", ".docx", ".rar", ".7z", ".tar", ".gz", ".tgz")
+# Notepad and some browsers add .txt.
+_RENAMED_SCRIPT = ".py.txt"
 # Names that say nothing about whose work it is, and folders that sort students.
 GENERIC_NAME = re.compile(
     r"((untitled|notebook|submission|solutions?|answers?|homework|hw|assignment|lab|pset|ps|"
@@ -57,7 +59,7 @@ class PlainFiles:
             path
             for path in files
             if path.lower().endswith(WORK_SUFFIXES)
-            or (_is_renamed_notebook(listing, path) and path not in used)
+            or (_is_renamed_work(listing, path) and path not in used)
             or (_is_wrong_format(path) and _stem(path) not in stems and path not in used)
         ]
         self._add_files(listing, handed_in, helpers)
@@ -124,7 +126,7 @@ class PlainFiles:
         if not works:
             works = [path for path in paths if path.lower().endswith(".py")]
             return len(works) > 0 or any(
-                _is_wrong_format(path) or _is_renamed_notebook(listing, path) for path in paths
+                _is_wrong_format(path) or _is_renamed_work(listing, path) for path in paths
             )
         personal = [p for p in works if _stem(p) not in common and not self._has_generic_name(p)]
         depth = min(path.count("/") for path in works)
@@ -187,14 +189,17 @@ class PlainFiles:
 
 
 def _stem(path: str) -> str:
-    return PurePosixPath(path).stem
+    stem = PurePosixPath(path).stem
+    return PurePosixPath(stem).stem if path.lower().endswith(_RENAMED_SCRIPT) else stem
 
 
 def _is_notebook(path: str) -> bool:
     return path.lower().endswith((".ipynb", ".zip"))
 
 
-def _is_renamed_notebook(listing: Listing, path: str) -> bool:
+def _is_renamed_work(listing: Listing, path: str) -> bool:
+    if path.lower().endswith(_RENAMED_SCRIPT):
+        return True
     may_be = PurePosixPath(path).suffix.lower() in RENAMED_NOTEBOOK
     return may_be and holds_notebook(path, listing.peek(path))
 

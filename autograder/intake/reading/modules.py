@@ -8,6 +8,7 @@ from autograder.errors import InputError
 from autograder.model.assignment import Assignment
 from autograder.model.submission import EARLIER_UPLOADS
 from autograder.source.imports import imported_modules
+from autograder.source.module_parts import parts_of
 from autograder.source.module_repair import module_text, repaired
 
 _SUFFIX = re.compile(r"(?i)\.py(\.txt)?$")
@@ -85,9 +86,12 @@ def chosen_copy(
 
 
 def module_notes(
-    chosen: Mapping[str, str], copies: Mapping[str, list[str]], files: Mapping[str, bytes]
+    chosen: Mapping[str, str],
+    copies: Mapping[str, list[str]],
+    files: Mapping[str, bytes],
+    assignment: Assignment,
 ) -> Iterator[str]:
-    """Say which file was used for each module, where that isn't plain, and its syntax errors."""
+    """Say which file was used for each module, where that isn't plain, and what it gets wrong."""
     for wanted, path in chosen.items():
         others = [other for other in copies[wanted] if files[other] != files[path]]
         if others or not _ends_with(path, wanted):
@@ -95,6 +99,23 @@ def module_notes(
             yield f"{path} was used as {wanted}{passed_over}."
         for line, problem in repaired(module_text(files[path]))[1][:5]:
             yield f"{wanted}, line {line}, has a syntax error: {problem.rstrip('.')}."
+        if lacking := _lacking(wanted, files[path], assignment):
+            listed = ", ".join(f"`{name}`" for name in lacking)
+            yield f"{wanted} doesn't define {listed}, as the handout's does."
+
+
+def _lacking(wanted: str, data: bytes, assignment: Assignment) -> list[str]:
+    """The top-level names that questions ask for, and that the student deleted or renamed."""
+    asked = {key for keys in assignment.module_answers.values() for key in keys}
+    theirs = parts_of({wanted: data})
+    if repaired(module_text(data))[1] or any("*" in part.names for part in theirs):
+        return []
+    defined = {name for part in theirs if not part.owner for name in part.names}
+    starter = parts_of({wanted: assignment.starter_files.get(wanted, b"")})
+    names = (
+        name for part in starter if part.key in asked and not part.owner for name in part.names
+    )
+    return [name for name in dict.fromkeys(names) if name not in defined]
 
 
 def _stem(path: str) -> str:

@@ -42,7 +42,9 @@ class ClassList:
     ) -> Lateness:
         extension = next(iter(self._extensions_of(student, upload, person)), Extension(""))
         extra = self.extra_time.get(student, ExtraTime())
-        if extra.due:
+        usual = lateness_of(None, False, self.config.assignment.settings.late).due
+        # The usual date may have moved past the extension since it was granted.
+        if extra.due and usual and extra.due > usual:
             extension = structs.replace(extension, due=extra.due, days=0)
         if days := extra.slip_days if slip_days is None else slip_days:
             extension = structs.replace(extension, days=extension.days + days)

@@ -9,6 +9,7 @@ from autograder.dates import parse_time
 from autograder.errors import InputError
 from autograder.gradebook import ClassList, GradingConfig
 from autograder.gradebook.lateness import lateness_of
+from autograder.gradebook.records import ExtraTime
 from autograder.lms import read_extensions
 from autograder.model.assignment import Assignment, Question
 from autograder.model.people import Extension, Person, Upload
@@ -77,6 +78,14 @@ def test_the_raw_score_stands_beside_the_final_one(tmp_path):
             "untimed,graded,8,10,8,8,,",
         ]
         assert "time is not known" in book.standing("untimed").attention[0]
+
+
+@pytest.mark.parametrize(("granted", "counted"), [(-4, 0), (4, 4)])
+def test_a_servers_extension_that_the_usual_date_has_passed_is_ignored(granted, counted):
+    due = DUE.replace(tzinfo=POLICY.zone)
+    extra = {"ann": ExtraTime(due + timedelta(days=granted))}
+    lateness = ClassList(GradingConfig(ASSIGNMENT, ""), extra).lateness("ann", Upload("", "ann"), 0)
+    assert lateness.due == due + timedelta(days=counted)
 
 
 def test_an_extension_must_name_one_student():

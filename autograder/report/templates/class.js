@@ -1,5 +1,5 @@
 // Sorts the tables, and keeps the order, the open lists and the scroll position for Back.
-const tables = [...document.querySelectorAll("table.rows")].filter(table => table.tHead);
+const tables = [...document.querySelectorAll("table.rows")].filter(table => table.tHead && table.tBodies.length);
 const lists = [...document.querySelectorAll("details")];
 const firstOrder = tables.map(table => [...table.tBodies[0].rows]);
 const collator = new Intl.Collator(undefined, { numeric: true, sensitivity: "base" });

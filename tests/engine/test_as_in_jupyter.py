@@ -194,6 +194,9 @@ BEHAVIOURS = {
         "from mine import g\nassert g() == 2",
     ),
     "is defined": Item(("here = 1",), ">>> 'here' in globals(), 'absent' in dir()\n(True, False)"),
+    "assigns a global": Item(
+        ("G = 9\ndef f():\n  global G\n  G = 1",), "f()\nassert env['G'] == 9", "f, env"
+    ),
     "is in env": Item(("n1 = 1",), "assert env['n' + str(1)] == 1 and 'n9' not in env", "env"),
     "keeps the config": Item(
         (
@@ -276,7 +279,7 @@ def test_a_notebooks_habits(tmp_path):
 
 def test_what_a_test_sees_of_a_function(tmp_path):
     passed = check(BEHAVIOURS, tmp_path, ("alone", "class", "no shortcuts"))
-    assert sum(passed.values()) == len(BEHAVIOURS) - 14
+    assert sum(passed.values()) == len(BEHAVIOURS) - 15
 
 
 def test_every_type_of_answer_under_every_kind_of_claim(tmp_path):

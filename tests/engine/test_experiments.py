@@ -101,6 +101,8 @@ LEAKS = {
         "scaling saw the test rows",
     ),
     "by hand": (split() + "mu, sd = X.mean(), X.std()" + BY_HAND, "scaling saw the test rows"),
+    "no model": (split() + "model = 'hello'", "the model can't predict"),
+    "not fitted": (split() + "model = LogisticRegression()", "the model can't predict"),
     "tuned": (split() + TRIES + "model = max(tries, key=lambda m: m.score(X_test, y_test))", "tuned on the test rows"),
     "looks up the labels": (split() + "def model(rows): return y.loc[rows.index].to_numpy()", "tuned on the test rows"),
 }  # fmt: skip

@@ -12,7 +12,7 @@ from autograder.checks.data import rows
 from autograder.checks.experiments import lab
 from autograder.checks.models import fits, introspection
 from autograder.checks.models.introspection import Lineage
-from autograder.checks.models.leaks import no_leak
+from autograder.checks.models.leaks import find_leak
 
 _SCALERS = {"StandardScaler", "MinMaxScaler", "MaxAbsScaler", "RobustScaler"}
 Rows = tuple[Any, Any]
@@ -37,7 +37,7 @@ def model(
     `actual` must just be fitted.
     """
     if lab.is_rerun():
-        return no_leak(actual, test=test, train=train, name=name) if train and test else None
+        return lab.run(find_leak, actual, test, train, name) if train and test else None
     require_fitted(actual, name)
     layers = [actual]
     if wrapped_in is not None:
@@ -147,4 +147,4 @@ def check_rows(actual: Any, train: Rows, test: Rows | None, name: str) -> None:
         raise Wrong(message, "wrong features")
     fits.check_fits(actual, X, y, test and test[0], name)
     if test is not None:
-        no_leak(actual, test=test, train=train, name=name)
+        lab.run(find_leak, actual, test, train, name)

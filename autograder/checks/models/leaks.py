@@ -31,10 +31,12 @@ def no_leak(model: Any, *, test: Rows, train: Rows | None = None, name: str = "Y
 
     `model` is fitted, or is a function of rows, in any library or none. The grader runs the
     notebook again with other test rows, and the model must stay the same. With `train=(X, y)`, so
-    must the training rows. In a student's own notebook, this check passes.
+    must the training rows. In a student's own notebook, the model need only give an output.
     """
     if not lab.is_rerun():
         require(model, name)
+        rows.count(test[0], "The test set's X")
+        _output_on(model, _first_rows(test[0]))  # What gives no output can't be seen to leak.
     lab.run(find_leak, model, test, train, name)
 
 
@@ -62,8 +64,7 @@ class _Experiment:
         self.first = self._learnt(model, train)
 
     def _learnt(self, model: Any, train: Rows | None) -> _Learnt:
-        method = next((name for name in _OUTPUTS if hasattr(model, name)), "predict")
-        found = as_array(output(model, self.fixed, method))
+        found = as_array(_output_on(model, self.fixed))
         assert found is not None
         return _Learnt(found, keys(train))
 
@@ -109,6 +110,10 @@ def find_leak(model: Any, test: Rows, train: Rows | None, name: str) -> lab.Step
             if change is not easy:  # That one is too mild to stand in for the next.
                 break
     return None
+
+
+def _output_on(model: Any, X: Any) -> Any:
+    return output(model, X, next((name for name in _OUTPUTS if hasattr(model, name)), "predict"))
 
 
 def _first_rows(X: Any) -> Any:

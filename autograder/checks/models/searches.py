@@ -14,7 +14,7 @@ from autograder.checks.experiments import lab
 from autograder.checks.experiments.recomputing import Answer
 from autograder.checks.models import search_spaces as spaces
 from autograder.checks.models.fitted import Rows, check_kind, check_rows, labelled, require_fitted
-from autograder.checks.models.leaks import no_leak
+from autograder.checks.models.leaks import find_leak
 from autograder.checks.models.predictors import as_input
 from autograder.checks.models.scorers import check_scoring
 
@@ -40,7 +40,7 @@ def search(
     of candidates, or a predicate. `varies` names settings to search, whatever else is searched.
     """
     if lab.is_rerun() and train and test:
-        no_leak(actual, test=test, train=train, name=name)
+        lab.run(find_leak, actual, test, train, name)
     if lab.is_rerun():
         return
     _require_search(actual, name)

@@ -228,6 +228,8 @@ class Applied(Message):
     changes: bytes = b""
     outcome: bytes = b""
     said: bytes = b""
+    # The fetched names that the call gave new values, as `global` lets it.
+    rebound: dict[str, bytes] = {}
 
 
 class Verdict(Message):

@@ -130,7 +130,15 @@ class Judge:
         exec(_compiled(request.preamble), given)
         del given["__name__"]
         names = without_shadowed_builtins(values, case, request.answers) | given
-        env = Namespace(link, values | given, {*found.values, *found.undefined})
+        known = values | given
+        env = Namespace(link, known, {*found.values, *found.undefined})
+
+        def on_rebound(name: str, value: Any) -> None:
+            if name in values:
+                values[name] = known[name] = value
+                session.cell_globals.follow(name, value)
+
+        link.on_rebound = on_rebound
         rewrite = for_a_rerun if request.laboratory else with_true_types
         shared = session.cell_globals.begin(case, names) if case.cell else {}
         return Scope(names, env, rewrite, helpers, _REPEATS_PRINTS, shared)

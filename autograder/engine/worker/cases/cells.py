@@ -30,6 +30,7 @@ class SealedGlobals(dict[str, Any]):
         super().__init__(__name__="__main__")
         self._link, self._has_functions = link, has_functions
         self._taken: set[str] = set()
+        self._set_here: set[str] = set()
         self._hidden: frozenset[int] = frozenset()
 
     def begin(self, case: Case, names: Mapping[str, Any]) -> "SealedGlobals":
@@ -39,8 +40,14 @@ class SealedGlobals(dict[str, Any]):
         self._hidden = hidden_lines(case.source)
         return self
 
+    def follow(self, name: str, value: Any) -> None:
+        """Take the value that student code has given a name, unless a test cell has set it."""
+        if name in self and name not in self._set_here:
+            super().__setitem__(name, value)
+
     def __setitem__(self, name: str, value: Any) -> None:
         super().__setitem__(name, value)
+        self._set_here.add(name)
         self._taken.add(name)
         is_visible = sys._getframe(1).f_lineno not in self._hidden
         if is_visible and self._has_functions and name in self._read_there:

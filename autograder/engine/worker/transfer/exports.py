@@ -28,6 +28,7 @@ class Exports:
     def forget(self) -> None:
         self.objects: dict[int, object] = {NAMESPACE_HANDLE: self.namespace}
         self.shared = SharedValues()
+        self._fetched: dict[str, object] = {}
 
     def encode_names(self, request: m.Fetch) -> tuple[dict[str, bytes], bool]:
         """The named values, and whether any of them is an object that has to stay here."""
@@ -40,6 +41,7 @@ class Exports:
             encoded = {name: encoder.encode(value) for name, value in found.items()}
             if not {"object", "model"} <= encoder.kinds:
                 break
+        self._fetched = found
         return encoded, "object" in encoder.kinds
 
     def apply(self, call: bytes) -> m.Applied:
@@ -60,8 +62,14 @@ class Exports:
         encoder = Encoder(self._refer, self.shared if sharing else None, self.libraries)
         changed = self.shared.changes() if sharing else ()
         parts = [encoder.encode(part) for part in (changed, outcome[1], tuple(said))]
+        now = {name: self.namespace.get(name, old) for name, old in self._fetched.items()}
+        rebound = {
+            n: value for n, value in now.items() if sharing and value is not self._fetched[n]
+        }
+        self._fetched |= rebound
+        encoded = {name: encoder.encode(value) for name, value in rebound.items()}
         self.shared.save_new()
-        return m.Applied(outcome[0], *parts)
+        return m.Applied(outcome[0], parts[0], parts[1], parts[2], encoded)
 
     def _catch_up(self, unused: Iterable[int], changes: Any) -> None:
         self.shared.apply(changes)

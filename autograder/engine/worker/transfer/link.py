@@ -56,6 +56,8 @@ class Link:
         self.before_call = before_call
         self.libraries = libraries
         self.shared = SharedValues()
+        # Told of each fetched name to which student code gives a new value.
+        self.on_rebound: Callable[[str, Any], object] = lambda name, value: None
         self._own_handles = count(-1, -1)
         self._stand_ins: dict[int, StandIn] = {}
         self._classes: dict[int, type] = {}
@@ -113,6 +115,8 @@ class Link:
         else:
             result = self.decode(reply.outcome)
         said = self.decode(reply.said)
+        for name, data in reply.rebound.items():
+            self.on_rebound(name, self.decode(data, name))
         try:
             self.shared.apply(changes)
             error = None if reply.returned else _exception(*result)

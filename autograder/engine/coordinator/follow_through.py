@@ -77,6 +77,21 @@ def second_run(wrong: Sequence[Checkpoint], cells: Sequence[Cell], plan: Plan) -
     return SecondRun(tuple(new), tuple(steps), unaffected) if steps else None
 
 
+def is_judged_by(later: Checkpoint, earlier: Checkpoint, plan: Plan) -> bool:
+    """Whether both ask only for functions, and the later one's tests name one of the earlier's."""
+    asked = [_functions_asked_for(each.question, plan) for each in (earlier, later)]
+    used = asked[0] & words_in_tests(later.question)
+    return earlier.order < later.order and all(asked) and bool(used)
+
+
+def _functions_asked_for(question: Question, plan: Plan) -> set[str]:
+    """The names that it asks for, if they are all functions."""
+    trees = (parse_or_empty(cell.source) for cell in plan.solution_cells(question))
+    functions = {node.name for t in trees for node in t.body if isinstance(node, ast.FunctionDef)}
+    asked = set(_answers(question, plan))
+    return asked if asked <= functions else set()
+
+
 def _first_answer(checkpoint: Checkpoint, cells: Sequence[Cell]) -> int:
     key = checkpoint.question.name, "answer"
     own = (at for at, c in enumerate(cells[: checkpoint.position]) if (c.question, c.role) == key)

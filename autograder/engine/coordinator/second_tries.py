@@ -7,7 +7,7 @@ import msgspec
 
 from autograder.engine.coordinator.checkpoints import Checkpoint
 from autograder.engine.coordinator.experiments import run_experiments
-from autograder.engine.coordinator.follow_through import second_run
+from autograder.engine.coordinator.follow_through import is_judged_by, second_run
 from autograder.engine.coordinator.module_answers import ModuleAnswers
 from autograder.engine.coordinator.notebook_run import NotebookRun
 from autograder.engine.coordinator.overwritten import earlier_checkpoints
@@ -30,7 +30,8 @@ def try_again(
     for first in wrong:
         _before_it_was_overwritten(first, notebook, plan)
     if follows_through and plan.assignment.solution:
-        _with_the_solutions_answers(wrong, notebook, plan)
+        excused = _excused(tested.values(), wrong, plan)
+        _with_the_solutions_answers([*wrong, *excused], notebook, plan)
         if modules:
             _with_the_solutions_functions(wrong, notebook, plan, modules)
 
@@ -57,6 +58,18 @@ def _before_it_was_overwritten(first: QuestionVerdicts, notebook: NotebookRun, p
             return
 
 
+def _excused(
+    tested: Iterable[QuestionVerdicts], wrong: list[QuestionVerdicts], plan: Plan
+) -> list[QuestionVerdicts]:
+    """The functions that passed a test which took a wrong one, so may carry its mistake onward."""
+    return [
+        each
+        for each in tested
+        if each.has_passed()
+        and any(is_judged_by(each.checkpoint, other.checkpoint, plan) for other in wrong)
+    ]
+
+
 def _with_the_solutions_answers(
     wrong: list[QuestionVerdicts], notebook: NotebookRun, plan: Plan
 ) -> None:
@@ -71,7 +84,7 @@ def _with_the_solutions_answers(
         for step in run.steps:
             first = by_name[step.checkpoint.question.name]
             causes = tuple(name for name in substituted if name in step.depends_on)
-            if causes and not first.second:
+            if causes and first.has_failed() and not first.second:
                 second = _tested(again, plan, step.checkpoint, keep_runner=True)
                 if second.has_passed() or second.earned() > first.earned():
                     first.second, first.second_try, first.causes = second, "follow_through", causes

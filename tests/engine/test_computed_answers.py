@@ -98,6 +98,19 @@ STUDENTS = {
         "clusters": (LABELS + "sil = {sil}", TYPED),
         "plain": ("top = {top}", TYPED),
     },
+    "makes three folds": {
+        "folds": (
+            f"cv = cross_val_score(model, X_train, y_train, {SHUFFLED.replace('5', '3')}).mean()",
+            "wrong number of folds",
+        ),
+    },
+    "tries three folds too": {
+        "folds": (
+            "cv = cross_val_score(model, X_train, y_train, cv=3, scoring='roc_auc').mean()\n"
+            f"cv = cross_val_score(model, X_train, y_train, {SHUFFLED}).mean().round(2)",
+            "",
+        ),
+    },
     "uses all rows": {
         "folds": (
             f"cv = cross_val_score(model, X, y, {SHUFFLED}).mean()",

@@ -9,8 +9,9 @@ import numpy as np
 from autograder.checks.core.bans import Names
 from autograder.checks.core.blanks import returns_nothing
 from autograder.checks.core.calls import Call, Inputs, apply, copy_result, generate, run
+from autograder.checks.core.common_mistakes import with_notebook_data
 from autograder.checks.core.comparison import ATOL, Comparison
-from autograder.checks.core.differences import options, show
+from autograder.checks.core.differences import options, show_together
 from autograder.checks.core.failure import Wrong
 from autograder.checks.core.functions import raise_if_wrong
 
@@ -65,15 +66,13 @@ def estimator(
                 if others:
                     return _shared_state(str(wrong))
                 if len(own) > 1:
-                    return Wrong(
-                        f"{wrong} A new fit must forget the last.", "fit keeps earlier state"
-                    )
+                    return _earlier_state(str(wrong))
                 return returns_nothing(member) if found is None else wrong
         return None
 
     def describe(index: int) -> str:
         own, others = plans[index]
-        *data, new = map(show, own[-1])
+        *data, new = show_together(own[-1])
         fitted = "fitted" if len(own) == 1 else "fitted a second time"
         later = " after another one was fitted" if others else ""
         return f"{done.name} {fitted} on ({', '.join(data)}) and used on {new}{later}"
@@ -83,10 +82,16 @@ def estimator(
     except Wrong as wrong:
         if wrong.mistake == "raises an error" and plans[len(done.results)][1]:
             raise _shared_state(f"{str(wrong).rstrip('.')}.") from None
-        raise
+        if wrong.mistake == "raises an error" and len(plans[len(done.results)][0]) > 1:
+            raise _earlier_state(f"{str(wrong).rstrip('.')}.") from None
+        raise with_notebook_data(wrong, actual) from None
     if returns_self and not all(is_self for _, is_self in done.results):
         message = f"{done.name}.fit should end with `return self`, so that calls can be chained."
         raise Wrong(message, "fit does not return self")
+
+
+def _earlier_state(message: str) -> Wrong:
+    return Wrong(f"{message} A new fit must forget the last.", "fit keeps earlier state")
 
 
 def _shared_state(message: str) -> Wrong:

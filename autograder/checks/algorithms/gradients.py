@@ -10,6 +10,7 @@ import numpy as np
 from autograder.checks.core.bans import Names
 from autograder.checks.core.blanks import returns_nothing
 from autograder.checks.core.calls import Call, CallResults, Inputs, apply, generate, run
+from autograder.checks.core.common_mistakes import with_cause
 from autograder.checks.core.comparison import Comparison
 from autograder.checks.core.differences import as_array, native, options
 from autograder.checks.core.failure import Wrong
@@ -44,10 +45,17 @@ def gradient(
     """
     done = run(actual, generate(inputs, trials), name, banned, allowed)
     first, *others = options(loss)
-    wrong = _check_against(first, done, wrt, rtol, mistakes or {})
-    if wrong and not any(_also_fits(other, done, wrt, rtol) for other in others):
-        raise wrong
-    raise_error(done, done.describe)
+
+    def check(ran: CallResults) -> None:
+        wrong = _check_against(first, ran, wrt, rtol, mistakes or {})
+        if wrong and not any(_also_fits(other, ran, wrt, rtol) for other in others):
+            raise wrong
+        raise_error(ran, ran.describe)
+
+    try:
+        check(done)
+    except Wrong as wrong:
+        raise with_cause(wrong, actual, done, check) from None
 
 
 def _check_against(
@@ -181,9 +189,10 @@ def _difference(actual: Any, expected: Any, slack: Any, rtol: float, name: str) 
 
 def _listed_mistake(done: CallResults, mistakes: Mapping[str, Any]) -> str:
     for label, mistaken in mistakes.items():
-        pairs = zip(done.results, done.calls, strict=False)
-        if all(close(result, apply(mistaken, call)) for result, call in pairs):
-            return label
+        for option in options(mistaken):
+            pairs = zip(done.results, done.calls, strict=False)
+            if all(close(result, apply(option, call)) for result, call in pairs):
+                return label
     return ""
 
 
@@ -206,6 +215,8 @@ def _common_mistake(done: CallResults, slopes: list[Any], wrt: tuple[int, ...]) 
         "a factor of 2 is missing": [0.5] * len(rows),
         "there is an extra factor of 2": [2.0] * len(rows),
         "the terms are summed, not averaged": [float(n) for n in rows],
+        "the terms are summed, not averaged, and a factor of 2 is missing": [n / 2 for n in rows],
+        "the sign is reversed, and a factor of 2 is missing": [-0.5] * len(rows),
         "it is divided by the number of rows once too often": [1 / n for n in rows],
     }.items():
         if scaled_by(factors):

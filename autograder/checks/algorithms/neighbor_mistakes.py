@@ -56,6 +56,18 @@ def _weighted(y: Any, distances: Any) -> Any:
     return [label for label, total in totals.items() if total >= 0.99 * max(totals.values())]
 
 
+def _keyed_by_distance(p: Problem) -> Any:
+    """A dict from distance to label keeps only the last row at each distance."""
+    kept = dict(zip(p.distances, p.y, strict=True))
+    return winners(np.array(list(kept)), np.array(list(kept.values())), min(p.k, len(kept)))
+
+
+def _found_by_distance(p: Problem) -> Any:
+    """`list.index` finds the first row at each distance, again and again."""
+    first = (p.distances[:, None] == p.distances).argmax(axis=1)
+    return winners(p.distances, p.y[first], p.k)
+
+
 def _tally(y: Any) -> Any:
     return np.unique(y, return_counts=True)[1]
 
@@ -102,5 +114,7 @@ _MISTAKES: dict[str, Mistake] = {
         lambda y, _: np.unique(y)[_tally(y) == _tally(y).min()]
     ),
     "votes are weighted by distance": _from_nearest(_weighted),
+    "rows at the same distance replace each other, as keys of a dict do": _keyed_by_distance,
+    "of rows at the same distance, the first is counted for them all": _found_by_distance,
     "only the classes 0 and 1 are handled": lambda p: p.answers if p.y.max() < 2 else (0, 1),
 }

@@ -14,7 +14,7 @@ import numpy as np
 
 from autograder.checks.core import bans
 from autograder.checks.core.blanks import is_blank, not_written
-from autograder.checks.core.differences import native, show
+from autograder.checks.core.differences import native, show_together
 from autograder.checks.core.failure import Wrong
 from autograder.checks.core.student_process import run_in_student_process
 from autograder.checks.core.torch_values import is_tensor
@@ -39,7 +39,8 @@ class CallResults:
 
     def describe(self, index: int) -> str:
         args, keywords = self.calls[index]
-        shown = [*map(show, args), *(f"{key}={show(item)}" for key, item in keywords.items())]
+        starts = [""] * len(args) + [f"{key}=" for key in keywords]
+        shown = map(str.__add__, starts, show_together([*args, *keywords.values()]))
         return f"{self.name}({', '.join(shown)})"
 
 

@@ -3,6 +3,7 @@
 import math
 import numbers
 import reprlib
+from collections.abc import Iterable
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any
@@ -16,6 +17,8 @@ from autograder.checks.core.torch_values import is_tensor, to_numpy
 NUMBERS = (numbers.Number, np.bool_)
 # Ranges and sparse matrices take no room until they are spelt out.
 _MOST_CELLS = 10**8
+# In characters: about two lines of a phone's screen.
+_LONGEST_INPUT = 80
 _SEQUENCES = (list, tuple, np.ndarray, pd.Series, pd.DataFrame, pd.Index)
 _NUMERIC = {"integer", "floating", "mixed-integer-float", "boolean", "decimal"}
 
@@ -60,7 +63,7 @@ def show(thing: Any) -> str:
         return f"{thing:.7g}"
     if isinstance(thing, np.ndarray | pd.Series | pd.DataFrame):
         if thing.size > 24:
-            return f"<array of shape {thing.shape}>"
+            return _by_shape(thing)
         thing = np.asarray(thing).tolist()
         return show(thing) if not isinstance(thing, list) else f"[{', '.join(map(show, thing))}]"
     if type(thing) in (list, tuple) and len(thing) <= 8:
@@ -68,6 +71,20 @@ def show(thing: Any) -> str:
         items = (reprlib.repr(x) if _is_nested(x) else show(x) for x in thing)
         return ("[{}]" if type(thing) is list else "({})").format(", ".join(items))
     return reprlib.repr(thing)
+
+
+def show_together(things: Iterable[Any]) -> list[str]:
+    """Each as `show` gives it, but the longest arrays by their shape if all would fill a screen."""
+    items = list(map(native, things))
+    shown = list(map(show, items))
+    for at in sorted(range(len(items)), key=lambda at: -len(shown[at])):
+        if sum(map(len, shown)) > _LONGEST_INPUT and hasattr(items[at], "shape"):
+            shown[at] = min(shown[at], _by_shape(items[at]), key=len)
+    return shown
+
+
+def _by_shape(array: Any) -> str:
+    return f"<array of shape {array.shape}>"
 
 
 def _is_nested(thing: Any) -> bool:

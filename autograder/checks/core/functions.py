@@ -8,6 +8,7 @@ import numpy as np
 from autograder.checks.core.bans import Names
 from autograder.checks.core.blanks import returns_nothing
 from autograder.checks.core.calls import Call, CallResults, Inputs, apply, generate, run
+from autograder.checks.core.common_mistakes import pattern, with_cause
 from autograder.checks.core.comparison import ATOL, Comparison
 from autograder.checks.core.differences import Unusable, as_array, options
 from autograder.checks.core.failure import Wrong
@@ -43,12 +44,22 @@ def function(
     done = run(actual, generate(inputs, trials), name, banned, allowed)
     comparison = Comparison(rtol, atol, ordered)
 
-    def judge(index: int, expected: Any) -> Wrong | None:
-        result = done.results[index]
-        wrong = comparison.difference(result, expected, "the result")
-        return returns_nothing("the result") if wrong and result is None else wrong
+    def check(ran: CallResults, known: Mapping[str, Any] | None = None) -> None:
+        def judge(index: int, expected: Any) -> Wrong | None:
+            result = ran.results[index]
+            wrong = comparison.difference(result, expected, "the result")
+            return returns_nothing("the result") if wrong and result is None else wrong
 
-    raise_if_wrong(done, reference, mistakes, judge, done.describe)
+        raise_if_wrong(ran, reference, known, judge, ran.describe)
+
+    try:
+        check(done, mistakes)
+    except Unusable:
+        raise
+    except Wrong as wrong:
+        if not wrong.mistake and (label := pattern(done, reference)):
+            raise named(label, wrong) from None
+        raise with_cause(wrong, actual, done, check) from None
 
 
 def call(actual: Any, /, *args: Any, name: str = "", banned: Names = (), **keywords: Any) -> Any:

@@ -75,6 +75,9 @@ def plot(
         for kind, scale in _asked({"xscale": xscale, "yscale": yscale}):
             if not any(panel[kind] in options(scale) for panel in showing):
                 message = f"{name} should have a {options(scale)[0]} scale on its {kind[0]}-axis."
+                other = "yscale" if kind == "xscale" else "xscale"
+                if any(panel[other] in set(options(scale)) - {"linear"} for panel in showing):
+                    message += f" It has one on its {other[0]}-axis."
                 raise Wrong(message, "wrong axis scale")
 
 
@@ -139,7 +142,12 @@ def _line_difference(drawn: Any, wanted: Any, comparison: Comparison) -> Wrong |
             return Wrong("it has fewer than two points.")
         return comparison.difference(y, np.broadcast_to(wanted(x), y.shape), "y")
     if len(y) != np.size(wanted[1]):
-        return Wrong(f"it has {len(y):,} points, but should have {np.size(wanted[1]):,}.")
+        heights = np.ravel(wanted[1])
+        count = f"it has {len(y):,} points, but should have {len(heights):,}"
+        for end, rest in (("first", heights[1:]), ("last", heights[:-1])):
+            if not comparison.difference(y, rest, "y"):
+                return Wrong(f"{count}: the {end} one is left out.")
+        return Wrong(f"{count}.")
     if wanted[0] is None:
         rising = None if (np.diff(x) > 0).all() else Wrong("x should rise from point to point.")
         return comparison.difference(y, np.ravel(wanted[1]), "y") or rising

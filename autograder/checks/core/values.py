@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from autograder.checks.core.comparison import ATOL, Comparison
-from autograder.checks.core.differences import AnyOf, as_array, missing, wrong_type
+from autograder.checks.core.differences import AnyOf, as_array, missing, options, wrong_type
 from autograder.checks.core.failure import Wrong
 
 
@@ -37,6 +37,8 @@ def value(
         for label, sign in (mistakes or {}).items():
             if _shows(actual, sign, comparison):
                 raise named(label, wrong)
+    if not wrong.mistake and is_rounded(actual, expected):
+        raise Wrong(f"{wrong} It has been rounded: keep all its digits.", "the value is rounded")
     raise wrong
 
 
@@ -74,6 +76,19 @@ def any_of(*options: Any) -> AnyOf:
 def close(actual: Any, expected: Any, *, rtol: float | None = None, atol: float = ATOL) -> bool:
     """Whether `value` would pass."""
     return not Comparison(rtol, atol).difference(actual, expected, "")
+
+
+def is_rounded(actual: Any, expected: Any) -> bool:
+    """Whether `actual` is the `expected` floats, rounded, with too many digits left for chance."""
+    for option in options(expected):
+        right = as_array(option)
+        if right is None or right.dtype.kind != "f" or not np.isfinite(right).all():
+            continue
+        for rounded in (right.round(places) for places in range(7)):
+            kept = np.abs(rounded - right).sum() < 0.02 * np.abs(right).sum()
+            if kept and close(actual, rounded, rtol=1e-12, atol=0):
+                return True
+    return False
 
 
 def require(actual: Any, name: str) -> None:

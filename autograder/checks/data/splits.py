@@ -6,8 +6,10 @@ import numpy as np
 
 from autograder.checks.core.failure import Wrong
 from autograder.checks.data import rows, sampling
+from autograder.checks.data.preparations import preparation_of
 from autograder.checks.data.rows import Array, Codes
 
+_CHANGED = "the features are not the data's"
 _ROLES = {4: ("training", "test"), 6: ("training", "validation", "test")}
 
 
@@ -101,9 +103,12 @@ def _match(Xs: list[Array], ys: list[Array], X: Array, y: Array) -> tuple[list[C
             keys = keys if order is None else rows.row_keys(np.hstack([mine[:, order], my_labels]))
         if rows.same(keys, data_keys):
             return np.split(keys, cuts), data_keys
-    raise _wrong_columns(mine, my_labels, theirs, labels) or _wrong_rows(
+    wrong = _wrong_columns(mine, my_labels, theirs, labels) or _wrong_rows(
         mine, my_labels, theirs, labels, cuts[-1]
     )
+    if wrong.mistake == _CHANGED and (step := preparation_of(np.vstack(Xs), X)):
+        raise Wrong(f"{wrong} {step}", wrong.mistake)
+    raise wrong
 
 
 def _wrong_columns(mine: Codes, my_labels: Codes, theirs: Codes, labels: Codes) -> Wrong | None:
@@ -133,7 +138,7 @@ def _wrong_rows(mine: Codes, my_labels: Codes, theirs: Codes, labels: Codes, cut
         return Wrong(
             f"{foreign} of your {len(keys)} rows are not rows of the data. Split the features that "
             "the question names, with their values as they were given.",
-            "the features are not the data's",
+            _CHANGED,
         )
     if repeats := rows.surplus(keys, data_keys):
         if shared := min(repeats, int(np.isin(keys[cut:], keys[:cut]).sum())):

@@ -19,12 +19,14 @@ from autograder.checks.experiments import lab
 from autograder.checks.experiments.recomputing import Answer
 from autograder.checks.metrics.folds import Validator, make_folds
 from autograder.checks.metrics.formulas import Formula, lookup
-from autograder.checks.metrics.reported import metric, outcomes, score
+from autograder.checks.metrics.reported import agrees, metric, outcomes, score
+from autograder.checks.metrics.seen_folds import is_of_rows_prepared_once, seen_folds
 from autograder.checks.models.fitted import Rows, labelled
 from autograder.checks.models.leaks import find_leak
 
 _FIRST_RUNS, _ALL_RUNS = 2, 10
 _LEAK = "the folds include the test rows"
+_ONE_FOLD = "this is the score of one fold"
 _DEFAULT_SCORING = "this is the {}, which is the default scoring"
 
 
@@ -91,6 +93,8 @@ def _compare(
 ) -> None:
     measure, y = lookup(validator.kind, validator.positive), labelled(train, "training")[1]
     classes = _has_classes(y, validator.kind, folds)
+    if _fits_the_seen_folds(validator, train, folds, name, number):
+        return
     for stratified in dict.fromkeys((classes, False)):
         if _same(number, validator.scores(train, make_folds(y, folds, stratified)).mean()):
             return
@@ -111,6 +115,27 @@ def _compare(
                 break
     if not plausible:
         raise wrong
+
+
+def _fits_the_seen_folds(
+    validator: Validator, train: Rows, folds: int, name: str, number: float
+) -> bool:
+    """Whether the folds that the notebook used give this score. Fails if they show a mistake."""
+    wrong = Wrong(f"{name} is {show(number)}, which is not your model's mean over {folds} folds.")
+    seen = seen_folds(train[0])
+    asked = [validator.scores(train, each) for each in seen if len(each) == folds]
+    if any(agrees(number, scores.mean(), 2) for scores in asked):
+        return True
+    for scores in asked:
+        if any(_same(number, one) for one in scores) and not _could_come_from(number, scores[None]):
+            raise named(_ONE_FOLD, wrong)
+    for each in () if asked else seen:
+        if agrees(number, validator.scores(train, each).mean(), 3):
+            raise named("wrong number of folds", Wrong(f"{wrong} It is over {len(each)}."))
+    if not seen and is_of_rows_prepared_once(number, validator, train):
+        said = "Cross-validate the whole pipeline, so that every step is fitted anew in each fold."
+        raise named("the rows were prepared once, before the folds were made", Wrong(said))
+    return False
 
 
 def _mean(actual: Any, folds: int, per_fold: bool, name: str) -> float:
@@ -195,7 +220,7 @@ def _mistaken_scores(
     for label, formula in measure.mix_ups.items():
         yield label, lambda f=formula: np.mean([f(*fold) for fold in each])  # type: ignore[misc]
     for fold in each:
-        yield "this is the score of one fold", lambda f=fold: measure.formula(*f)  # type: ignore[misc]
+        yield _ONE_FOLD, lambda f=fold: measure.formula(*f)  # type: ignore[misc]
     for count in sorted({3, 5, 10, folds - 1, folds + 1} - {1, folds}):
         yield "wrong number of folds", lambda n=count: over(train, n).mean()  # type: ignore[misc]
 

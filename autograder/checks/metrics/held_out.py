@@ -6,6 +6,7 @@ from typing import Any
 
 from autograder.checks.core.failure import NOT_ANSWERED, Wrong
 from autograder.checks.core.scores import record_score
+from autograder.checks.core.values import named
 from autograder.checks.metrics.formulas import Formula, Metric, lookup
 from autograder.checks.metrics.reported import outcomes, score
 from autograder.checks.models.fitted import Rows
@@ -55,12 +56,15 @@ def holdout(
             if not sign * (result - level) >= -1e-12:
                 goal = f"{'at least' if sign > 0 else 'at most'} {level:g}"
                 step = f" to earn {credit:.0%} of the points" if len(levels) > 1 else ""
-                raise Wrong(
+                wrong = Wrong(
                     f"{name}'s {measure.title} on the held-out rows is {result:.4g}, "
                     f"but should be {goal}{step}.",
                     "misses the held-out target",
                     earned,
                 )
+                if kind == "roc_auc" and sign > 0 and 1 - result >= level > 0.5:
+                    raise named("the scores are for the other class, so they run backwards", wrong)
+                raise wrong
             earned = credit
 
 

@@ -9,12 +9,12 @@ import pandas as pd
 from autograder.checks.core.comparison import ATOL
 from autograder.checks.core.differences import as_array
 from autograder.checks.core.failure import Wrong
-from autograder.checks.core.values import any_of, require, value
+from autograder.checks.core.values import any_of, close, require, value
 from autograder.checks.data import rows
 from autograder.checks.experiments import tables
 from autograder.checks.experiments.recomputing import Answer
 from autograder.checks.metrics.formulas import lookup
-from autograder.checks.metrics.reported import outcomes, require_alike
+from autograder.checks.metrics.reported import SEARCH_SCORE, outcomes, require_alike
 from autograder.checks.models.fitted import Rows, labelled
 from autograder.checks.models.predictors import predict, probabilities
 from autograder.checks.models.refits import check_not_refitted
@@ -74,7 +74,15 @@ def _compare_predictions(
     else:
         guess, tolerance = probabilities(model, X, probability_of), _TWO_DECIMALS
         other = 1 - (guess if len(guess) > 1 else guess[0])
-        mistakes = {**(mistakes or {}), "this is the probability of the other class": other}
+        mistakes = {
+            **(mistakes or {}),
+            "this is the probability of the other class": other,
+            SEARCH_SCORE: lambda got: close(got, model.best_score_),
+            "this is a percentage, not a share": lambda got: close(np.ravel(got) / 100, guess),
+            "the features are in reverse order": lambda got: close(
+                np.ravel(got), probabilities(model, rows.grid(X, "X")[:, ::-1], probability_of)
+            ),
+        }
     if labels is None:
         if len(guess) == 1 and getattr(as_array(actual), "ndim", 0) == 0:
             actual = [actual]
@@ -95,6 +103,7 @@ def _compare_predictions(
         "pandas lined the columns up by index, which left gaps": lambda got: pd.isna(got).any(),
     }
     expected = np.column_stack([guess, truth])
+    known["the rows are in another order"] = lambda got: rows.same_rows([got], [expected])
     known = {**(mistakes or {}), **known}
     value(rows.grid(actual, name), expected, name=name, mistakes=known, atol=tolerance)
 

@@ -24,6 +24,11 @@ from autograder.checks.models.thresholds import check_at
 _RTOL = 1e-5
 _LIKELIEST = 6
 _ON_TRAINING_ROWS = "on the training set"
+_TOO_GOOD = (
+    "So high a score usually comes of comparing predictions with predictions, not with the true "
+    "labels, or of scoring a model on the rows that it was fitted on."
+)
+SEARCH_SCORE = "this is the search's best score over the folds of the training rows"
 
 
 def metric(
@@ -82,7 +87,10 @@ def metric(
         except Wrong as own:
             if own.mistake in mistakes:
                 raise named(own.mistake, wrong) from None
-    raise name_mix_up(wrong, number, _mistaken_scores(measure, model, train, truth, guess))
+    explained = name_mix_up(wrong, number, _mistaken_scores(measure, model, train, truth, guess))
+    if explained is wrong and measure.high == 1 and expected < 0.9 and 0.98 <= number <= 1:
+        raise Wrong(f"{wrong} {_TOO_GOOD}")
+    raise explained
 
 
 def _scores(measure: Metric, model: Any, test: Rows, train: Rows | None) -> dict[str, float]:
@@ -199,3 +207,5 @@ def _mistaken_scores(
     for label, formula, *arguments in cases:
         with contextlib.suppress(TypeError, ValueError, IndexError, ZeroDivisionError):
             yield label, float(formula(*arguments))
+    if isinstance(best := getattr(model, "best_score_", None), float):
+        yield SEARCH_SCORE, best

@@ -7,9 +7,9 @@ import pandas as pd
 
 from autograder.checks.core.differences import wrong_type
 from autograder.checks.core.failure import Wrong
-from autograder.checks.core.values import require
-from autograder.checks.metrics.formulas import Formula
-from autograder.checks.metrics.reported import metric
+from autograder.checks.core.values import named, require
+from autograder.checks.metrics.formulas import Formula, lookup
+from autograder.checks.metrics.reported import agrees, metric, outcomes, score
 
 
 def scores(
@@ -31,7 +31,24 @@ def scores(
         if _plain(label) not in table:
             raise Wrong(f"{name} has no score called {label!r}.", "a model is missing")
         model = models[label] if isinstance(models, Mapping) else None
-        metric(table[_plain(label)], kind, model, name=f"{name}[{label!r}]", **options)
+        try:
+            metric(table[_plain(label)], kind, model, name=f"{name}[{label!r}]", **options)
+        except Wrong as wrong:
+            if not wrong.mistake and _are_under_other_names(table, kind, models, options):
+                raise named("the scores are under the wrong names", wrong) from None
+            raise
+
+
+def _are_under_other_names(
+    table: dict[str, Any], kind: str | Formula, models: Any, options: Mapping[str, Any]
+) -> bool:
+    measure = lookup(kind, options.get("positive", 1))
+    try:
+        right = [score(measure, *outcomes(measure, models[key], options["test"])) for key in models]
+        pairs = zip(sorted(map(float, table.values())), sorted(right), strict=True)
+        return all(agrees(found, wanted, 2) for found, wanted in pairs)
+    except (Wrong, KeyError, TypeError, ValueError):
+        return False
 
 
 def _plain(label: Any) -> str:

@@ -56,7 +56,20 @@ def columns(
         unused -= match
     if unused:
         message = f"{name} makes {found.shape[1]} features: {len(unused)} more than was asked for."
+        for column in _with_a_gap_category(actual, [choice[0] for choice in choices], X, name):
+            message += f" A gap in {show(column)} is not filled with the commonest value."
         raise Wrong(message, "extra features")
+
+
+def _with_a_gap_category(actual: Any, recipes: list[Recipe], X: Any, name: str) -> Iterator[Any]:
+    """The columns in which a gap should look like the commonest value, but is told from it."""
+    for recipe in recipes:
+        if any(getattr(step, "strategy", "") == "most_frequent" for step in recipe.steps):
+            for column in recipe.columns:
+                pair = X[X[column].isin(X[column].mode()[:1])].iloc[[0, 0]].reset_index(drop=True)
+                pair[column] = pair[column].mask(pair.index == 1)
+                if not np.allclose(*_features(actual, pair, name), equal_nan=True):
+                    yield column
 
 
 def _frame(pair: Rows, role: str) -> Rows:

@@ -59,6 +59,10 @@ def components(
         yield "the features were not centred", of(table, centre=False)
         if not directions:
             yield "the components are whitened", expected / expected.std(axis=0, ddof=1)
+            for raw in (of(other) for other in others.values() if standardise):
+                for ddof in (0, 1):
+                    label = "the components were standardised, in place of the features"
+                    yield label, raw / raw.std(axis=0, ddof=ddof)
             yield "these are the first features, not components", table[:, :n]
 
     for label, mistaken in known():

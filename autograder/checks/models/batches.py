@@ -1,0 +1,64 @@
+"""A function of rows that learns from the very rows that it is asked about."""
+
+import contextlib
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from autograder.checks.core.differences import as_array
+from autograder.checks.core.failure import Wrong
+from autograder.checks.core.torch_values import is_module
+from autograder.checks.data import rows
+from autograder.checks.data.rows import Array
+from autograder.checks.models.predictors import output
+
+
+def learns_from_its_input(model: Any, X: Any, name: str) -> Wrong | None:
+    """The failure for a function that ranks the rows `X` otherwise once more rows follow them.
+
+    Rows are only added, and at the end, so every category and every earlier moment stays.
+    """
+    if not callable(model) or hasattr(model, "fit") or is_module(model):
+        return None
+    for more in _more_rows(X):
+        with contextlib.suppress(Exception):  # The function may refuse these rows.
+            alone, among = _scores(model, X), _scores(model, rows.stack(X, more))[: len(X)]
+            if not _is_reordered(alone, among):
+                continue
+            # A function that draws random numbers differs from call to call anyway.
+            if all(np.array_equal(alone, _scores(model, X)) for _ in range(3)):
+                return Wrong(
+                    f"What {name} gives a row depends on the other rows in the call, so it learns "
+                    "from the test rows as it scores them. Fill and scale with statistics that "
+                    "were kept from the training rows.",
+                    "it learns from the rows that it scores",
+                )
+    return None
+
+
+def _more_rows(X: Any) -> Iterator[Any]:
+    """Copies of a few rows, which move a mean, and then larger numbers, which move a range."""
+    frame = pd.DataFrame(X)
+    copies = frame.iloc[np.arange(len(X)) % 3]
+    larger = copies.copy()
+    for column in frame.select_dtypes("floating").columns[:1]:
+        larger[column] += 2 * (frame[column].max() - frame[column].min())
+    for more in (copies, larger):
+        if isinstance(X, np.ndarray):
+            yield more.to_numpy()
+        elif X.index.dtype.kind == "i":  # A repeated index would upset a join.
+            yield more.set_axis(X.index.max() + 1 + np.arange(len(more)))
+
+
+def _scores(model: Any, X: Any) -> Array:
+    """One number for each row. Anything else raises."""
+    return np.asarray(as_array(output(model, X)), float).reshape(len(X))
+
+
+def _is_reordered(before: Array, after: Array) -> bool:
+    """Whether many rows have changed places, and not just a few that were tied."""
+    gaps = [each[:, None] - each for each in (before, after)]
+    swapped = (gaps[0] > 1e-4 * np.ptp(before)) & (gaps[1] < -1e-4 * np.ptp(after))
+    return bool((swapped | swapped.T).any(axis=1).mean() > 0.1)

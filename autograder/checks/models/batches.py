@@ -20,7 +20,8 @@ def learns_from_its_input(model: Any, X: Any, name: str) -> Wrong | None:
 
     Rows are only added, and at the end, so every category and every earlier moment stays.
     """
-    if not callable(model) or hasattr(model, "fit") or is_module(model):
+    is_function = callable(model) and not (hasattr(model, "fit") or is_module(model))
+    if not (is_function and isinstance(X, pd.DataFrame | np.ndarray) and X.ndim == 2):
         return None
     for more in _more_rows(X):
         with contextlib.suppress(Exception):  # The function may refuse these rows.

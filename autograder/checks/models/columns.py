@@ -68,7 +68,8 @@ def _with_a_gap_category(actual: Any, recipes: list[Recipe], X: Any, name: str) 
             for column in recipe.columns:
                 pair = X[X[column].isin(X[column].mode()[:1])].iloc[[0, 0]].reset_index(drop=True)
                 pair[column] = pair[column].mask(pair.index == 1)
-                if not np.allclose(*_features(actual, pair, name), equal_nan=True):
+                commonest, gap = _features(actual, pair, name)
+                if not np.allclose(commonest, gap, equal_nan=True):
                     yield column
 
 

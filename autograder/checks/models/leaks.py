@@ -9,7 +9,6 @@ from typing import Any
 import numpy as np
 
 from autograder.checks.core.differences import as_array
-from autograder.checks.core.failure import Wrong
 from autograder.checks.core.torch_values import is_tensor
 from autograder.checks.core.values import require
 from autograder.checks.data import rows
@@ -19,6 +18,7 @@ from autograder.checks.experiments.changes import Change
 from autograder.checks.experiments.splits import Rows, Split, keys
 from autograder.checks.experiments.watcher import Watcher
 from autograder.checks.models import leak_names
+from autograder.checks.models.batches import learns_from_its_input
 from autograder.checks.models.predictors import output
 
 # The most telling first: probabilities saturate, and labels are coarse.
@@ -97,6 +97,8 @@ def find_leak(model: Any, test: Rows, train: Rows | None, name: str) -> lab.Step
     if (split := Split.of(test, train)) is None:
         return None
     experiment = _Experiment(split, model, test, train)
+    if wrong := learns_from_its_input(model, experiment.fixed, name):
+        return wrong
     # Far values show in any statistic. Mixed ones, with other labels, change what scores best.
     easy = split.easy(test)
     for choices in ((split.far, easy, split.numbers_only), (split.mixed, split.after_the_split)):
@@ -104,7 +106,7 @@ def find_leak(model: Any, test: Rows, train: Rows | None, name: str) -> lab.Step
             if (found := (yield from experiment.run(change))) is None:
                 continue
             if not found[0].is_like(experiment.first):
-                wrong: Wrong | None = yield from experiment.confirm(change, name)
+                wrong = yield from experiment.confirm(change, name)
                 if wrong:
                     return wrong
             if change is not easy:  # That one is too mild to stand in for the next.

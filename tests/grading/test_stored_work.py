@@ -107,7 +107,9 @@ def test_the_documented_history(out, capsys):
     run(GRADE)
     assert totals(out)["a"] == "1"
     exec(example.replace("student-01", "a").replace("graded", "out"), {})
-    assert capsys.readouterr().out.startswith("kim 20") and totals(out)["a"] == "0.5"
+    assert capsys.readouterr().out.startswith("kim 20")
+    # The mark was given to the later answer, so it waits for a person.
+    assert totals(out)["a"] == "0"
 
 
 def other_database(path):

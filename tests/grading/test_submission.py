@@ -42,9 +42,12 @@ def test_threads_may_hand_in_at_once_to_fewer_jobs(hand_in):
     assert totals == dict.fromkeys(work, "3") | {"blank": "0", "unreadable": ""}
 
 
-def test_a_new_attempt_keeps_its_mark(hand_in):
+def test_a_new_attempt_keeps_the_mark_of_an_unchanged_answer(hand_in):
     book, hand_in = hand_in
     hand_in("one", notebook(blank()))
+    book.set_mark("one", "why", Mark(points=1))
+    hand_in("one", notebook(solved()))
+    assert book.standing("one").total == 3  # The mark was for the blank answer.
     book.set_mark("one", "why", Mark(points=1))
     hand_in("one", notebook(solved()))
     assert book.standing("one").total == 4

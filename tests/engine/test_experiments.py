@@ -1,9 +1,12 @@
 """A leak is found and named in any library or none, and an honest student is never accused."""
 
+from dataclasses import replace
+
 import pytest
 from course_kit import built, graded, hidden, scores, work
 
 from autograder.engine import Engine
+from autograder.model.cell import Cell
 
 IMPORTS = (
     "numpy", "pandas", "autograder.checks", "sklearn.datasets", "sklearn.model_selection",
@@ -69,6 +72,8 @@ HONEST = {
     "model = SGDClassifier(random_state=time.time_ns() % 2**31).fit(X_train, y_train)",
     "checks its own score": split() + "model = SGDClassifier().fit(X_train, y_train)\n"
     "assert X_test.a.mean() < 6\n" + FIT,
+    "a loader that scales": "from sklearn.datasets import load_diabetes\nA, b = load_diabetes(return_X_y=True)\n"
+    + split("A", "b > 140") + FIT,
     "in a function": f"def main():\n  t = pd.read_csv('table.csv')\n  {split('t[list(X)]', 't.label')}"
     f"  return {PARTS}\n{PARTS} = main()\n" + FIT,
 }  # fmt: skip
@@ -143,6 +148,14 @@ def test_an_honest_notebook_is_not_accused(verdicts, name):
 @pytest.mark.parametrize("name", LEAKS)
 def test_a_leak_is_found_and_named(verdicts, name):
     assert (verdicts[name].score, verdicts[name].cases[0].mistake) == (0, LEAKS[name][1])
+
+
+def test_the_instructors_own_scaling_is_not_charged_to_a_cell_above_it(engine, tmp_path):
+    given, test = f"{GIVEN}X = (X - X.mean()) / X.std()", hidden(f"model, {PARTS}", NO_LEAK)
+    assignment = built(engine, tmp_path, given, q=(HONEST["plain"], test)).assignment
+    submission = work(assignment)
+    submission = replace(submission, cells=(Cell("code", "import os"), *submission.cells))
+    assert next(engine.grade(assignment, [submission])).questions[0].score == 1
 
 
 def test_the_feedback_gives_the_line(verdicts):

@@ -154,6 +154,15 @@ class Watcher:
                 self._changer.change_labels(value, target)
 
     @contextlib.contextmanager
+    def inside_a_library(self) -> Iterator[None]:
+        """What is read, split or fitted in this block is not the notebook's own doing."""
+        self._depth += 1
+        try:
+            yield
+        finally:
+            self._depth -= 1
+
+    @contextlib.contextmanager
     def fitting(self, estimator: Any, X: Any, y: Any, others: Any) -> Iterator[None]:
         """Record a call of `fit` that succeeds. Those inside it are recorded without copies."""
         if not self._depth:
@@ -164,11 +173,8 @@ class Watcher:
                     self._kept(y),
                     [*map(self._kept, tables.tables_in(others, 3))],
                 )
-        self._depth += 1
-        try:
+        with self.inside_a_library():
             yield
-        finally:
-            self._depth -= 1
         with contextlib.suppress(TypeError):  # It can't be referred to weakly.
             key = id(estimator)
             reference = weakref.ref(estimator, lambda _: self.last_fits.pop(key, None))

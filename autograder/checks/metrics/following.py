@@ -50,7 +50,10 @@ def _rounding(score: float) -> float:
 def _named(number: float, now: float, scores: dict[str, float], name: str) -> Wrong:
     moved = not math.isclose(now, number, rel_tol=1e-9)
     labels = [
-        label for label, other in scores.items() if label and math.isclose(now, other, rel_tol=1e-3)
+        label
+        for label, other in scores.items()
+        # Of the many other kinds of score, one may well be equal by chance.
+        if label.endswith(("rows", "training set")) and math.isclose(now, other, rel_tol=1e-3)
     ]
     said = f"{name} is the right number, but only by chance: on other test rows it is wrong."
     if moved and labels:

@@ -10,7 +10,7 @@ import msgspec
 
 from autograder.engine.coordinator.job import ForkServer, Job
 from autograder.engine.coordinator.limits import Budget, Exceeded, LimitMonitor
-from autograder.engine.coordinator.plan import cell_requests
+from autograder.engine.coordinator.plan import cell_requests, leading_given_cells
 from autograder.engine.coordinator.processes import Process
 from autograder.engine.protocol import messages as m
 from autograder.engine.protocol.channel import Disconnected
@@ -153,11 +153,17 @@ class NotebookRun:
         runner, fork_server = self._runner
         if self.job.is_watched:
             with contextlib.suppress(Disconnected):  # The first cell finds that out too.
-                runner.channel.send(m.Watch(self.change))
+                runner.channel.send(m.Watch(self.change, self._after_the_set_up()))
         if not self.ran:
             self.budget.spent += fork_server.seconds
         self.ran |= {request.ordinal: ran for request, ran in fork_server.shared}
         self._position = len(fork_server.shared)
+
+    def _after_the_set_up(self) -> int:
+        """The ordinal after the leading given cells, above which a student may add cells."""
+        set_up = {cell.source for cell in leading_given_cells(self.job.assignment)}
+        given = (each.ordinal + 1 for each in self.requests if each.given and each.source in set_up)
+        return max(given, default=0)
 
     def _run_next(self, runner: Process) -> None:
         request = self.requests[self._position]

@@ -94,6 +94,8 @@ class Watch(Message):
     """Watch the student's cells for an experiment, and make this change, if any. No reply."""
 
     change: str
+    # The ordinal of the first cell to watch. The instructor's set-up comes before it.
+    start: int = 0
 
 
 class RunCell(Message):

@@ -102,7 +102,8 @@ class Runner:
 
     def handle(self, request: m.Message) -> m.Message | None:
         match request:
-            case m.Watch(change):
+            case m.Watch(change, start):
+                self.shell.watch_from = start
                 self._watch(change)
                 return None
             case m.Begin():

@@ -136,6 +136,7 @@ class Shell(InteractiveShell):
     adapt_command: Callable[[str], str] = str
     # Told of each top-level statement, from the first cell that is not a given one.
     watcher: "Watcher | None" = None
+    watch_from = 0
     _is_watched = False
     _statements: int | None = None
     _finished = 0
@@ -151,7 +152,9 @@ class Shell(InteractiveShell):
         # `%%capture` runs its body as a cell of its own.
         self._counted_depth = 1 + self.source.lstrip().startswith("%%capture")
         self.progress(0)
-        self._is_watched |= self.watcher is not None and not cell.given
+        self._is_watched |= (
+            self.watcher is not None and not cell.given and cell.ordinal >= self.watch_from
+        )
         self.continued = cell.continued
         if cell.count:
             self.execution_count = cell.count

@@ -64,9 +64,12 @@ def _watch_readers(starts: tuple[str, ...], module: Any) -> None:
     def watched(real: Callable[..., Any]) -> Callable[..., Any]:
         @functools.wraps(real)
         def read(*arguments: Any, **keywords: Any) -> Any:
-            result = real(*arguments, **keywords)
-            if watcher.current:
-                watcher.current.see_passing(result)
+            if watcher.current is None:
+                return real(*arguments, **keywords)
+            # Data enters as the reader gives it: `load_diabetes` scales what `loadtxt` has read.
+            with watcher.current.inside_a_library():
+                result = real(*arguments, **keywords)
+            watcher.current.see_passing(result)
             return result
 
         return read

@@ -1,6 +1,7 @@
 """What a build writes, and what it leaves alone."""
 
 import json
+import re
 import subprocess
 import sys
 import zipfile
@@ -279,6 +280,8 @@ def test_the_committed_assignments_are_current():
         for source in sources:
             wanted = compile_source(source, engine).handout
             committed = files_in(ROOT / "assignments" / source.stem)
+            for files in (wanted, committed):  # The versions are those of whoever built it.
+                files["requirements.txt"] = re.sub(rb"==.*", b"", files["requirements.txt"])
             stale = [name for name in wanted if committed.get(name) != wanted[name]]
             assert not stale, f"Run `autograder build`: {source.stem} has changed."
             # Jupyter and Python leave files of their own where a notebook was opened.

@@ -34,6 +34,6 @@ def test_the_table_of_scores_is_right(tmp_path, row):
 
 
 def test_the_commands_parse():
-    examples = re.findall(r"autograder review (out[^`\n]*)", PAGE)
+    examples = re.findall(r"autograder review (graded[^`#\n]*)", PAGE)
     parsed = [command.make_context("review", example.split()).params for example in examples]
     assert [options["port"] for options in parsed] == [0, 8765]

@@ -10,7 +10,9 @@ from source_kit import answered, code, markdown, question, raw, write_source
 import autograder
 
 MODULE = "activations.py"
-RECIPES = {re.sub(r"\W", "_", title.lower()): text for title, text in sections("recipes.md").items()}
+RECIPES = {
+    re.sub(r"\W", "_", title.lower()): text for title, text in sections("recipes.md").items()
+}
 OPENING = RECIPES.pop("")
 SOLUTIONS = {name: blocks(text, "python")[-2] for name, text in RECIPES.items()}
 

@@ -10,13 +10,12 @@ import sys
 import zipfile
 from pathlib import Path
 
-from docs_kit import blocks, sections
-from source_kit import answered, cell
+from docs_kit import as_cells, blocks, sections
+from source_kit import answered
 
 import autograder
 
 STEPS = list(sections("tutorial.md").values())
-KINDS = {"yaml": "raw", "python": "code", "markdown": "markdown"}
 
 
 def printed_by(command):
@@ -48,8 +47,7 @@ def run_commands(step):
 def add_question(step):
     source = Path("solutions/trees/trees.ipynb")
     notebook = json.loads(source.read_bytes())
-    for number, (language, text) in enumerate(re.findall(r"(?s)```(\w+)\n(.*?)```", step)):
-        notebook["cells"].append(cell(KINDS[language], text, id=f"added-{number}"))
+    notebook["cells"] += [cell | {"id": f"added-{n}"} for n, cell in enumerate(as_cells(step))]
     source.write_text(json.dumps(notebook))
 
 

@@ -1,23 +1,15 @@
-import re
-from pathlib import Path
+from docs_kit import as_cells, blocks, sections
+from source_kit import answered, write_notebook
 
-from source_kit import answered, cell, write_notebook
-
-PAGE = (Path(__file__).parents[2] / "docs" / "writing-an-assignment.md").read_text()
-KINDS = {"yaml": "raw", "python": "code", "markdown": "markdown"}
-
-
-def blocks(heading):
-    section = PAGE.partition(f"\n## {heading}\n")[2].partition("\n## ")[0]
-    return re.findall(r"```(\w+)\n(.*?)```", section, re.DOTALL)
+PAGE = sections("writing-an-assignment.md")
 
 
 def test_the_example_notebook_builds_and_grades(tmp_path, monkeypatch, scores):
     monkeypatch.chdir(tmp_path)
-    cells = [cell(KINDS[language], text) for language, text in blocks("A whole source notebook")]
+    cells = as_cells(PAGE["A whole source notebook"])
     write_notebook(tmp_path, cells)
     names = {}
-    exec(blocks("Building")[0][1], names)
+    exec(blocks(PAGE["Building"], "python")[0], names)
     built = names["built"]
     assert built.notes == ()
     handout = built.student / "hw.ipynb"

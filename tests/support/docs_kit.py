@@ -3,7 +3,10 @@
 import re
 from pathlib import Path
 
+from source_kit import cell
+
 DOCS = Path(__file__).parents[2] / "docs"
+_CELL_KINDS = {"yaml": "raw", "python": "code", "markdown": "markdown"}
 
 
 def sections(page):
@@ -14,3 +17,9 @@ def sections(page):
 
 def blocks(text, language):
     return re.findall(rf"(?ms)^```{language}\n(.*?)^```", text)
+
+
+def as_cells(text):
+    """A notebook's cell for each of the text's blocks."""
+    found = re.findall(r"(?ms)^```(\w+)\n(.*?)^```", text)
+    return [cell(_CELL_KINDS[language], source) for language, source in found]

@@ -18,6 +18,8 @@ class SolutionUse:
     operators: bool = False
     # Whether it called into the student's process at all.
     calls: bool = False
+    # Whether it passed only because the notebook had changed data from the given cells.
+    changed_data: bool = False
 
 
 @dataclass(frozen=True)

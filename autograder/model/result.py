@@ -97,7 +97,9 @@ class QuestionResult:
 class Flag:
     """Something that a person should look at."""
 
-    kind: Literal["timeout", "crash", "limit", "stale_output", "broken_test", "live_pass"]
+    kind: Literal[
+        "timeout", "crash", "limit", "stale_output", "broken_test", "live_pass", "changed_data"
+    ]
     message: str
     question: str = ""
 

@@ -20,6 +20,7 @@ FLAG_TITLES = {
     "limit": "Hit a limit",
     "stale_output": "Passed only when saved",
     "live_pass": "Passed only in the student's process",
+    "changed_data": "Passed only with changed data",
 }
 
 

@@ -92,10 +92,8 @@ def retest_after_hidden_lines(
         for first in sorted(tested.values(), key=lambda each: each.checkpoint.order):
             cases = first.checkpoint.question.cases
             if dependent := [index for index, case in enumerate(cases) if case.after_hidden]:
-                tester = QuestionTester(again, plan, first.checkpoint)
-                tester.start()
-                tester.finish()
-                first.by_index |= {index: tester.tested.by_index[index] for index in dependent}
-                first.undefined = tuple(n for n in first.undefined if n in tester.tested.undefined)
+                second = QuestionTester(again, plan, first.checkpoint).run()
+                first.by_index |= {index: second.by_index[index] for index in dependent}
+                first.undefined = tuple(n for n in first.undefined if n in second.undefined)
     finally:
         again.close()

@@ -14,7 +14,7 @@ from autograder.engine.coordinator import versions
 from autograder.engine.coordinator.cell_effects import with_effect_cells
 from autograder.engine.coordinator.grader import grade_notebook, not_graded, result_of, run_and_test
 from autograder.engine.coordinator.job import Job
-from autograder.engine.coordinator.limits import Cancelled
+from autograder.engine.coordinator.limits import stop_if_set
 from autograder.engine.coordinator.notebook_run import NotebookRun
 from autograder.engine.coordinator.plan import Plan
 from autograder.engine.coordinator.pool import Pool
@@ -140,7 +140,7 @@ class JobPool(Pool):
         self._jobs = jobs
         self._free = threading.Semaphore(jobs)
         self._idle: queue.SimpleQueue[Job] = queue.SimpleQueue()
-        self._new_job = partial(Job, server, assignment, self.cancelled, share)
+        self._new_job = partial(Job, server, self.plan, self.cancelled, share)
         self._deadline = deadline
         self._gpus = usable_gpus() if assignment.settings.limits.gpu else []
         self.may_wait = True
@@ -161,7 +161,7 @@ class JobPool(Pool):
         with (
             self._free,
             _machine_faults(),
-            reserved_gpu(self._gpus, self._stop_if_cancelled) as gpu,
+            reserved_gpu(self._gpus, partial(stop_if_set, self.cancelled)) as gpu,
         ):
             try:
                 job = self._idle.get_nowait()
@@ -178,10 +178,6 @@ class JobPool(Pool):
                 job.close()
                 raise
             self._idle.put(job)
-
-    def _stop_if_cancelled(self) -> None:
-        if self.cancelled.is_set():
-            raise Cancelled
 
     def _end_jobs(self) -> None:
         while not self._idle.empty():

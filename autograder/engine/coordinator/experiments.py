@@ -67,16 +67,14 @@ def _waiting(tested: Iterable[QuestionVerdicts]) -> list[_Waiting]:
 def _start_again(tested: QuestionVerdicts, notebook: NotebookRun, plan: Plan) -> None:
     """Test a question anew, since the judge that held its experiments was lost."""
     with contextlib.closing(notebook.again()) as again:
-        tester = QuestionTester(again, plan, tested.checkpoint)
-        tester.start()
-        tester.finish()
+        retested = QuestionTester(again, plan, tested.checkpoint).run()
     for case in _waiting([tested]):
-        anew = tester.tested.by_index[case.index]
+        anew = retested.by_index[case.index]
         laboratory, change = getattr(anew, "laboratory", 0), getattr(anew, "change", "")
         tested.by_index[case.index] = msgspec.structs.replace(
             case.verdict, laboratory=laboratory, change=change
         )
-    tested.judge = tester.tested.judge
+    tested.judge = retested.judge
 
 
 def _go_on(waiting: _Waiting, rerun: NotebookRun, first: NotebookRun, plan: Plan) -> None:

@@ -9,6 +9,7 @@ import msgspec
 from autograder.engine.coordinator import causes, cell_effects
 from autograder.engine.coordinator.checkpoints import answered_further_down, first_checkpoints
 from autograder.engine.coordinator.experiments import run_experiments
+from autograder.engine.coordinator.given_data import mark_passes_on_changed_data
 from autograder.engine.coordinator.module_answers import ModuleAnswers
 from autograder.engine.coordinator.notebook_run import NotebookRun
 from autograder.engine.coordinator.plan import Plan, runs
@@ -39,7 +40,27 @@ def not_graded(assignment: Assignment, student: str, reason: str) -> Result:
 
 
 def grade_notebook(notebook: NotebookRun, plan: Plan) -> Result:
-    """Run and test one submission, and put its result together."""
+    """Run and test one submission, and put its result together.
+
+    Without namespaces, only Python's file functions get the scratch folder for /tmp. If compiled
+    code may have been refused there, the notebook runs again with those paths changed in its text.
+    """
+    result = _graded(notebook, plan)
+    if any("/tmp" in request.source for request in notebook.requests) and _errors(result):
+        again = notebook.again()
+        again.move_tmp()
+        return min(result, _graded(again, plan), key=_errors)
+    return result
+
+
+def _errors(result: Result) -> int:
+    """How many cells raised, and how many tests were refused a file. It ignores wrong answers."""
+    said = (case.message + case.detail for question in result.questions for case in question.cases)
+    refused = sum("/tmp" in text or "Permission denied" in text for text in said)
+    return refused + sum(run.error is not None for run in result.cells)
+
+
+def _graded(notebook: NotebookRun, plan: Plan) -> Result:
     tested = run_and_test(notebook, plan)
     _try_live(notebook, plan, tested)
     modules = ModuleAnswers(notebook.submission, plan) if plan.assignment.module_answers else None
@@ -73,7 +94,7 @@ def run_and_test(
 
     With `observe`, a doctest reports its output instead of comparing it.
     """
-    cells = notebook.submission.cells
+    cells, notebook.given_names = notebook.submission.cells, plan.given_data
     pending = sorted(first_checkpoints(cells, plan), key=attrgetter("order"))
     testers: list[QuestionTester] = []
     try:
@@ -98,6 +119,7 @@ def run_and_test(
         name = tester.checkpoint.question.name
         counted[name] = _counted(first.setdefault(name, tester.tested), tester.tested)
     run_experiments(notebook, plan, counted.values())
+    mark_passes_on_changed_data(notebook, plan, counted.values())
     cell_effects.retest_after_hidden_lines(notebook, plan, counted)
     return counted
 

@@ -7,18 +7,19 @@ import tempfile
 import threading
 import time
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import msgspec
 
 from autograder.engine.coordinator.limits import (
     Budget,
-    Cancelled,
     Exceeded,
     LimitMonitor,
     resident_bytes,
+    stop_if_set,
 )
-from autograder.engine.coordinator.plan import cell_requests, is_watched, leading_given_cells
+from autograder.engine.coordinator.plan import Plan, cell_requests, leading_given_cells
 from autograder.engine.coordinator.processes import Process, WarmServer
 from autograder.engine.protocol import messages as m
 from autograder.engine.protocol.channel import Disconnected, machine_fault
@@ -38,7 +39,6 @@ from autograder.engine.system.scratch import (
     write_files,
 )
 from autograder.errors import EngineError
-from autograder.model.assignment import Assignment
 from autograder.model.submission import Submission
 from autograder.source.module_parts import expected_names
 
@@ -56,14 +56,15 @@ class Job:
     """The fork servers, judge and scratch folder that grade one submission at a time."""
 
     def __init__(
-        self, server: WarmServer, assignment: Assignment, cancelled: threading.Event, share: bool
+        self, server: WarmServer, plan: Plan, cancelled: threading.Event, share: bool
     ) -> None:
         """With `share`, it takes the shortcuts that pay off for a class."""
         self.share = share
         self.server = server
-        self.assignment = assignment
+        self.plan = plan
+        self.assignment = assignment = plan.assignment
         self.cancelled = cancelled
-        self.is_watched = is_watched(assignment)
+        self._stop_if_cancelled = partial(stop_if_set, cancelled)
         # The GPU that is reserved for the current submission, if any.
         self.gpu = ""
         self.limits = assignment.settings.limits
@@ -98,14 +99,16 @@ class Job:
         self, submission: Submission, cells: list[m.RunCell], budget: Budget, *, offline: bool
     ) -> tuple[Process, ForkServer]:
         """Start a confined runner in a fresh folder, past the fork server's `shared` cells."""
-        own_files = submission.files.keys() - self.assignment.files.keys()
+        own_files = {
+            n: data for n, data in submission.files.items() if n not in self.assignment.files
+        }
         script = any(cell.continues for cell in cells)
         try:
             alike = not (own_files or submission.seed or script)
             fork_server = self._fork_server(sharing=alike and cells[:1] == self._to_share[:1] != [])
             if cells[: len(fork_server.shared)] != [request for request, _ in fork_server.shared]:
                 fork_server = self._fork_server(sharing=False)
-            self._fill_scratch(submission.files)
+            self._fill_scratch(own_files)
             runner = fork_server.process.start("runner", self._stop_if_cancelled)
             self._confine(runner, "runner", self.scratch, offline=offline)
             if not fork_server.shared:
@@ -203,7 +206,6 @@ class Job:
             del self._to_share[len(shared) :]
 
     def _fill_scratch(self, own_files: dict[str, bytes]) -> None:
-        own_files = {n: data for n, data in own_files.items() if n not in self.assignment.files}
         if self._as_filled and not own_files and listing(self.scratch) == self._as_filled:
             return
         # The folder itself stays, since the fork servers are confined to it.
@@ -251,10 +253,6 @@ class Job:
             assignment.seed_variable,
             files,
             script,
-            self.is_watched,
+            self.plan.is_watched,
             expected_names(assignment),
         )
-
-    def _stop_if_cancelled(self) -> None:
-        if self.cancelled.is_set():
-            raise Cancelled

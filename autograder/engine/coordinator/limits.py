@@ -27,6 +27,11 @@ class Cancelled(Exception):
     """The whole run is being stopped."""
 
 
+def stop_if_set(cancelled: threading.Event) -> None:
+    if cancelled.is_set():
+        raise Cancelled
+
+
 class Exceeded(Exception):
     """A limit was passed. `setting` is its name."""
 
@@ -65,8 +70,7 @@ class Budget:
     started: float = field(default_factory=time.monotonic)
 
     def check_time(self) -> None:
-        if self.cancelled.is_set():
-            raise Cancelled
+        stop_if_set(self.cancelled)
         if self.spent > self.limits.submission_seconds:
             raise Exceeded("submission_seconds", self.limits.submission_seconds)
         if self.deadline is not None and time.monotonic() - self.started > self.deadline:

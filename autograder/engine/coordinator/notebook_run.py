@@ -5,6 +5,7 @@ import shutil
 import signal
 from collections.abc import Callable, Mapping
 from dataclasses import replace
+from itertools import chain
 
 import msgspec
 
@@ -37,6 +38,11 @@ class NotebookRun:
         # What an experiment does to the data, as its check wrote it.
         self.change = ""
         self.requests = cell_requests(submission.cells)
+        self._moves_tmp = False
+        # The names to fetch after each given cell, their values then, and whether tests get those.
+        self.given_names: Mapping[str, list[str]] = {}
+        self.given: dict[str, bytes] = {}
+        self.restores_given = False
         # By ordinal: what each cell gave, and why a cell had to be cut short.
         self.ran: dict[int, m.Ran] = {}
         self.accidents: dict[int, CellError] = {}
@@ -68,6 +74,8 @@ class NotebookRun:
         budget = replace(self.budget, spent=0, waiting=0)
         other = NotebookRun(self.job, submission, budget, offline=offline or self.offline)
         other.may_wait = False
+        if self._moves_tmp:
+            other.move_tmp()
         pairs = ((n, n) for n in range(len(self.requests))) if same_as is None else same_as.items()
         for theirs, ours in pairs:
             kept = self.requests[ours].statements
@@ -75,6 +83,11 @@ class NotebookRun:
                 other.requests[theirs], statements=kept
             )
         return other
+
+    def move_tmp(self) -> None:
+        """Have the cells name the scratch folder for /tmp, if that isn't their own already."""
+        self._moves_tmp = True
+        self.requests = [msgspec.structs.replace(each, moves_tmp=True) for each in self.requests]
 
     def close(self) -> int:
         """End the runner and its snapshots, and return its exit status."""
@@ -90,10 +103,12 @@ class NotebookRun:
             self.discard_runner()
         while self._runner is None or self._position < count:
             self.budget.check_time()
+            before = self._position
             if self._runner is None:
                 self._start()
             else:
                 self._run_next(self._runner[0])
+            self._fetch_given(self.requests[before : self._position])
         return self._runner[0]
 
     def holds(self, runner: Process) -> bool:
@@ -151,13 +166,26 @@ class NotebookRun:
             self.submission, self.requests, self.budget, offline=self.offline
         )
         runner, fork_server = self._runner
-        if self.job.is_watched:
+        if self.job.plan.is_watched:
             with contextlib.suppress(Disconnected):  # The first cell finds that out too.
                 runner.channel.send(m.Watch(self.change, self._after_the_set_up()))
         if not self.ran:
             self.budget.spent += fork_server.seconds
         self.ran |= {request.ordinal: ran for request, ran in fork_server.shared}
         self._position = len(fork_server.shared)
+
+    def _fetch_given(self, just_run: list[m.RunCell]) -> None:
+        given = (self.given_names.get(each.source, ()) for each in just_run if each.given)
+        try:
+            for name in dict.fromkeys(chain.from_iterable(given)):
+                assert self._runner
+                runner, request = self._runner[0], m.Fetch((), (name,), self.job.plan.libraries)
+                monitor = LimitMonitor(self.budget, "test_seconds", runner.pid)
+                found = runner.channel.ask(request, m.Values, monitor)
+                self.given |= {} if found.has_objects else found.values
+        except (Exceeded, Disconnected):  # The test that takes it will say what is wrong.
+            self.given_names, self.given = {}, {}
+            self.discard_runner()
 
     def _after_the_set_up(self) -> int:
         """The ordinal after the leading given cells, above which a student may add cells."""

@@ -10,6 +10,7 @@ from autograder.engine.protocol import messages as m
 from autograder.model.assignment import Assignment, Case, Question
 from autograder.model.cell import Cell
 from autograder.source.cases import env_keys, names_used, parse_case, words_in_tests
+from autograder.source.dependence import changed_names
 from autograder.source.process_use import why_live
 
 # Each check that does so is given rows by one of these keywords, or has one of these names.
@@ -41,7 +42,7 @@ def _is_restored(cell: Cell) -> bool:
     return cell.role == "given" and cell.number == 0
 
 
-def is_watched(assignment: Assignment) -> bool:
+def _is_watched(assignment: Assignment) -> bool:
     """Whether its tests may ask how a model was fitted, or run an experiment."""
     code = [case.source for question in assignment.questions for case in question.cases]
     files = assignment.files | assignment.test_files | assignment.sealed_files
@@ -66,6 +67,10 @@ def _may_be_sealed(case: Case) -> bool:
     return case.sealed or not (case.live_reason or why_live(parse_case(case), _USUAL_MODULES))
 
 
+def _env_keys_in_judge(question: Question) -> set[str]:
+    return {key for case in filter(_may_be_sealed, question.cases) for key in env_keys(case)}
+
+
 class Plan:
     """The names that an assignment's tests need, worked out once for the whole class."""
 
@@ -83,8 +88,24 @@ class Plan:
             for question in assignment.questions
         }
         self.instructors_names = InstructorsNames(assignment)
-        self.is_watched = is_watched(assignment)
+        self.is_watched = _is_watched(assignment)
+        self.given_data = self._given_data()
         self.libraries = tuple(sorted({name.partition(".")[0] for name in assignment.imports}))
+
+    def _given_data(self) -> dict[str, list[str]]:
+        """By given cell: the names that it sets, that tests take, and that the solution leaves."""
+        cells = list(filter(runs, self.assignment.solution))
+        taken = {name for each in self.assignment.questions for name in self._exported(each)}
+        taken.difference_update(*(changed_names(c.source) for c in cells if c.role != "given"))
+        given = (cell.source for cell in cells if cell.role == "given")
+        return {source: sorted(changed_names(source) & taken) for source in given}
+
+    def _exported(self, question: Question) -> tuple[str, ...]:
+        """The names whose values the judge needs from the notebook."""
+        keys = sorted(_env_keys_in_judge(question))
+        own = self.instructors_names.in_preamble(question)
+        names = (*self.needs(question, in_judge=True), *keys)
+        return tuple(dict.fromkeys(name for name in names if name not in own))
 
     def needs(self, question: Question, *, in_judge: bool = False) -> tuple[str, ...]:
         """The names that the question's tests take from the notebook."""
@@ -95,16 +116,12 @@ class Plan:
 
     def fetch(self, question: Question, *, models: bool) -> m.Fetch:
         """The request for what the question's tests need."""
-        in_judge = [case for case in question.cases if _may_be_sealed(case)]
-        own = self.instructors_names.in_preamble(question)
-        export = [name for name in self.needs(question, in_judge=True) if name not in own]
-        keys = sorted({key for case in in_judge for key in env_keys(case)})
-        export += [key for key in keys if key not in own and key not in export]
+        keys = sorted(_env_keys_in_judge(question))
         names = dict.fromkeys((*self.asked_of(question), *keys))
-        doctests = any(case.is_doctest for case in in_judge)
+        doctests = any(case.is_doctest and _may_be_sealed(case) for case in question.cases)
         # Through `env` or the watcher, a test could reach the model of which it has a copy.
         models = models and not keys and not self.is_watched
-        return m.Fetch(tuple(names), tuple(export), self.libraries, models, doctests)
+        return m.Fetch(tuple(names), self._exported(question), self.libraries, models, doctests)
 
     def has_secrets(self, case: Case) -> bool:
         """Whether student code that the case calls could learn something that is never shown.

@@ -31,6 +31,8 @@ class QuestionVerdicts:
     # Of the names that the tests take: those that had no value, and those that were `...`.
     undefined: tuple[str, ...] = ()
     placeholders: tuple[str, ...] = ()
+    # The instructor's data that the tests take, and that is no longer as the given cells left it.
+    changed_data: tuple[str, ...] = ()
     # The judge that holds its experiments.
     judge: Process | None = None
     # A second try that earned more, why there was one, and the earlier questions that it was about.
@@ -83,6 +85,12 @@ class QuestionTester:
         self._done: list[int] = []
         # The failed cases whose message may quote what an earlier hidden case gave the student.
         self._unsafe: list[int] = []
+
+    def run(self) -> QuestionVerdicts:
+        """Run all the cases now, in a notebook of which nothing is shown."""
+        self.start()
+        self.finish()
+        return self.tested
 
     def start(self) -> None:
         public = [index for index, case in enumerate(self.cases) if not case.hidden]
@@ -225,6 +233,7 @@ class QuestionTester:
             found, asked = self._session.found, self.plan.asked_of(self.checkpoint.question)
             self.tested.undefined = tuple(name for name in found.undefined if name in asked)
             self.tested.placeholders = tuple(name for name in found.placeholders if name in asked)
+            self.tested.changed_data = self._session.changed_data
         return self._session
 
     def _abandon(self) -> None:

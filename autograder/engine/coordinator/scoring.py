@@ -23,6 +23,10 @@ _ONLY_LIVE = (
     "A test passed in the student's own process, but not apart from it. Either the test needs that "
     "process, or the notebook tampered with it. Build the assignment from its source to tell."
 )
+_CHANGED_DATA = (
+    "{} given in the handout, and changed by the notebook. The answer passes with the changed "
+    "data, but not with yours. It has its marks. Lower them if the change is unfair."
+)
 _OVERWRITTEN = (
     "Your answer was right, but a later cell overwrote it. It keeps its marks. "
     "Give an experiment names of its own, so that later questions don't use it by mistake."
@@ -202,6 +206,9 @@ def question_flags(result: QuestionResult, tested: QuestionVerdicts) -> list[Fla
     flags = [accident_flag(error, "Under test, the code", result.name) for error in accidents]
     if any(isinstance(verdict, Verdict) and verdict.only_live for verdict in tested.verdicts):
         flags.append(Flag("live_pass", _ONLY_LIVE, result.name))
+    if any(isinstance(v, Verdict) and v.use.changed_data for v in tested.verdicts):
+        message = _CHANGED_DATA.format(_listed(tested.changed_data))
+        flags.append(Flag("changed_data", message, result.name))
     return flags + [
         Flag("broken_test", f"The test {case.name} is broken: {case.detail}", result.name)
         for case in result.cases

@@ -43,6 +43,10 @@ class Session:
         request = plan.fetch(checkpoint.question, models=notebook.job.share)
         self._models_as_data = request.models
         self.found = self.runner.channel.ask(request, m.Values, self.monitor())
+        given = {n: v for n, v in notebook.given.items() if self.found.values.get(n, v) != v}
+        self.changed_data = tuple(given)
+        if notebook.restores_given:
+            self.found.values |= given
         # The scratch folder as it was before student code was first called.
         self.files: Listing = {}
         self._judge: Process | None = None

@@ -111,6 +111,8 @@ class RunCell(Message):
     statements: int | None = None
     # Its number under Run All, as in `Out[3]`.
     count: int = 0
+    # Whether the paths under /tmp in its text become the scratch folder's, for compiled code.
+    moves_tmp: bool = False
 
 
 class Inspect(Message):

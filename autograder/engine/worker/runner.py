@@ -4,6 +4,7 @@ import builtins
 import errno
 import gc
 import os
+import re
 import signal
 import sys
 import tempfile
@@ -11,6 +12,8 @@ import threading
 from importlib import import_module
 from pathlib import Path
 from typing import Any, Literal
+
+from msgspec import structs
 
 from autograder.engine.protocol import messages as m
 from autograder.engine.sandbox.landlock import MOVES_ABI
@@ -59,6 +62,8 @@ class Runner:
         self.modules = StudentModules(self._note)
         self.progress_file = -1
         self.temporary: TemporaryFolder | None = None
+        # Whether the code may read its own /proc, which a fork can't under Landlock alone.
+        self.needs_proc = False
         # The ids of the snapshots that this runner has forked.
         self.snapshots: set[int] = set()
         stubs.install(self.namespace, self._note)
@@ -132,13 +137,14 @@ class Runner:
     def stand_in_for_namespaces(self, landlock_abi: int) -> None:
         """Make up, in Python, for a /tmp and a /dev/shm that are not the notebook's own."""
         self.temporary = TemporaryFolder(self.folder.parent)
-        self.shell.adapt_command = self.temporary.in_command
+        self.shell.adapt_command = self.temporary.in_code
         if 0 < landlock_abi < MOVES_ABI:
             move_by_copying()
         if sys.platform == "linux":
             from autograder.engine.worker.patches import parallel
 
             parallel.share_memory_in(self.folder.parent / SHARED_MEMORY)
+            parallel.connect_without_addresses()
 
     def _begin(self, request: m.Begin) -> m.Done:
         self.begun = request
@@ -170,7 +176,8 @@ class Runner:
             gc.freeze()
         try:
             return not (
-                has_threads()
+                self.needs_proc
+                or has_threads()
                 or has_children(self.snapshots)
                 or held_resources() != self.resources_at_start
                 or (to_share and (Path.cwd() != self.folder or maps_shared_memory()))
@@ -191,6 +198,9 @@ class Runner:
         )
 
     def _run_cell(self, request: m.RunCell) -> m.Ran:
+        self.needs_proc |= bool(self.temporary and re.search("psutil|/proc/", request.source))
+        if request.moves_tmp and self.temporary:
+            request = structs.replace(request, source=self.temporary.in_code(request.source))
         if not request.continues:
             self._seed_like_otter()
         sys.stdout, sys.stderr = self.streams

@@ -179,6 +179,45 @@ def test_scratch_files_and_shared_memory_are_each_submissions_own(engine):
     assert not os.path.exists("/dev/shm/autograder-test")
 
 
+C_WRITES = """
+import ctypes
+def saved(value, path='/tmp/autograder-test-model'):
+    file = ctypes.CDLL(None).creat(path.encode(), 0o600)
+    if file < 0:
+        raise OSError(f'Opening {path} failed')
+    os.write(file, b'%r' % value)
+    os.close(file)
+    return float(open(path).read())
+"""
+MANAGED = """
+import multiprocessing as mp
+with mp.Manager() as manager:
+    found = manager.list()
+    workers = [mp.Process(target=found.append, args=(x,)) for x in table['x']]
+    [worker.start() for worker in workers], [worker.join() for worker in workers]
+    total = float(sum(found))
+"""
+MEASURES = "import psutil\ndef double(x): return 2 * x * (psutil.Process().memory_info().rss > 0)"
+
+
+@pytest.mark.parametrize(
+    ("answers", "expected"),
+    [
+        ({"mean": f"import os\n{C_WRITES}mean = saved(2.5)"}, set()),
+        ({"double": f"import os\n{C_WRITES}def double(x): return saved(2 * x)"}, set()),
+        ({"mean": f"import os\n{C_WRITES}mean = saved(3.5)"}, {"mean"}),
+        ({"mean": "mean = len('/tmp/') / 2", "total": "total = 1 / 0"}, {"total"}),
+        ({"total": MANAGED}, set()),
+        ({"double": MEASURES}, set()),
+    ],
+    ids=["cell", "function", "wrong", "only text", "manager", "psutil"],
+)
+def test_compiled_code_and_other_processes_fare_alike_on_every_kernel(engine, answers, expected):
+    task = assignment(Limits(cell_seconds=10, test_seconds=10))
+    assert lost(grade(engine, [submission(**answers)], task)["student"]) == expected
+    assert not os.path.exists("/tmp/autograder-test-model")
+
+
 @pytest.mark.skipif(os.geteuid() != 0, reason="the other tests already run as an ordinary user")
 def test_an_ordinary_user_is_confined_too():
     seen = run_as_ordinary_user("""

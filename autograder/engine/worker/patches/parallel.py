@@ -9,7 +9,9 @@ import multiprocessing.heap
 import multiprocessing.resource_tracker
 import multiprocessing.synchronize
 import os
+import socket
 import threading
+from multiprocessing.connection import Connection, answer_challenge, deliver_challenge
 from multiprocessing.reduction import ForkingPickler
 from pathlib import Path
 from typing import Any
@@ -66,6 +68,42 @@ def share_memory_in(folder: Path) -> None:
         shm_unlink=lambda name: path(name).unlink(),
     )
     on_import("torch", _send_tensors_as_copies)
+
+
+def connect_without_addresses() -> None:
+    """Let a `multiprocessing.Manager` work through socket pairs, as named sockets are refused."""
+    # By address: the pair over which a client, a later fork, sends the listener a connection.
+    pairs: dict[str, tuple[socket.socket, socket.socket]] = {}
+
+    class Listener:
+        def __init__(self, address: str, **_: object) -> None:
+            self.address = address
+
+        def accept(self) -> Connection:
+            return Connection(socket.recv_fds(pairs[self.address][0], 1, 1)[1][0])
+
+    def connect(address: str, authkey: bytes | None = None) -> Connection:
+        ours, theirs = socket.socketpair()
+        with theirs:
+            socket.send_fds(pairs[address][1], [b"."], [theirs.fileno()])
+        connection = Connection(ours.detach())
+        answer_challenge(connection, authkey or b"")
+        deliver_challenge(connection, authkey or b"")
+        return connection
+
+    def patch(managers: Any) -> None:
+        start = managers.BaseManager.start
+
+        def start_with_a_pair(manager: Any, *arguments: Any, **keywords: Any) -> None:
+            manager._address = f"{os.getpid()}-{len(pairs)}"
+            pairs[manager._address] = socket.socketpair()
+            with pairs[manager._address][0]:  # Only the manager's process keeps this end.
+                start(manager, *arguments, **keywords)
+
+        managers.BaseManager.start = start_with_a_pair
+        managers.listener_client["pickle"] = Listener, connect
+
+    on_import("multiprocessing.managers", patch)
 
 
 def _send_tensors_as_copies(torch: Any) -> None:

@@ -16,7 +16,7 @@ from typing import Any
 from autograder.engine.worker.patches.on_import import on_import
 
 _TMP = re.compile(r"/+tmp(?=/|$)")
-_IN_A_COMMAND = re.compile(r"""(?<![\w./-])/tmp(?:/[^\s'";|&<>]*|(?![\w.-]))""")
+_IN_CODE = re.compile(r"""(?<![\w./-])/tmp(?:/[^\s'";|&<>]*|(?![\w.-]))""")
 # By module: the functions that take paths, and how many of their first arguments may be one.
 _TAKE_PATHS = {
     "os": {
@@ -56,8 +56,9 @@ class TemporaryFolder:
             return path
         return f"{self.folder}{text[found.end() :]}"
 
-    def in_command(self, command: str) -> str:
-        return _IN_A_COMMAND.sub(lambda found: str(self.moved(found[0])), command)
+    def in_code(self, code: str) -> str:
+        """A shell command or a cell, with each path that it spells out moved."""
+        return _IN_CODE.sub(lambda found: str(self.moved(found[0])), code)
 
     def _wrap_all(self, functions: dict[str, int], module: Any) -> None:
         for name, count in functions.items():

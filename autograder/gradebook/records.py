@@ -69,6 +69,9 @@ class Inputs(Struct, frozen=True):
     assignment: str
     limits: Limits
     environment: str
+    # As in `GradingConfig`.
+    without_tests: str = ""
+    tested_names: str = ""
 
 
 class GradebookEntry(Struct, frozen=True):
@@ -139,6 +142,9 @@ class GradingConfig(Struct, frozen=True):
     strays: tuple[str, ...] = ()
     # Students who came under one name, and who a person has said are not the same.
     different_people: tuple[str, ...] = ()
+    # Digests of the assignment apart from its tests, and of the answers that those mention.
+    without_tests: str = ""
+    tested_names: str = ""
 
 
 class QuestionStanding(Struct, frozen=True, gc=False):

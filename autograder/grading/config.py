@@ -13,6 +13,7 @@ from autograder.intake import SubmissionFiles
 from autograder.lms import Roster, read_extensions, read_roster
 from autograder.model.assignment import Assignment
 from autograder.model.settings import Settings
+from autograder.source.cases import words_in_tests
 from autograder.version import __version__
 
 
@@ -33,9 +34,13 @@ def config_for(
     applied = in_force(own, given)
     # Limits are compared separately, and a late policy changes no result.
     graded_by = replace(assignment, settings=Settings(marking=applied.marking), solution_plots={})
+    untested = tuple(replace(q, cases=(), points=0) for q in assignment.questions)
+    answers = {name for question in assignment.questions for name in question.defines}
     config = GradingConfig(
         assignment=replace(assignment, settings=applied, files={}, test_files={}, sealed_files={}),
         digest=digest((graded_by, __version__)),
+        without_tests=digest((replace(graded_by, questions=untested, imports=()), __version__)),
+        tested_names=digest([words_in_tests(q) & answers for q in assignment.questions]),
         own_settings=own,
         given=given,
         roster=read_roster(Path(roster)) if roster else earlier.roster if earlier else (),

@@ -4,12 +4,14 @@ import os
 import sys
 from collections.abc import Mapping
 from contextlib import suppress
+from functools import lru_cache
 
 from msgspec import structs
 
-from autograder.gradebook import GradebookEntry, GradingConfig, digest
+from autograder.gradebook import Gradebook, GradebookEntry, GradingConfig, Inputs, digest
 from autograder.intake import SubmissionFiles
 from autograder.model.settings import Limits
+from autograder.model.submission import EarlierResult
 
 TIME_LIMITS = ("cell_seconds", "test_seconds", "submission_seconds")
 
@@ -37,10 +39,32 @@ def what_changed(
     return to_grade, relocated
 
 
+def earlier_result(book: Gradebook, student: str, inputs: Inputs) -> EarlierResult | None:
+    """The student's stored result, if only some questions' tests have changed since."""
+    entry = book.counted_entry(student)
+    if entry is None or entry.status != "graded" or not inputs.without_tests:
+        return None
+    was = entry.inputs
+    if structs.replace(inputs, assignment=was.assignment, tested_names=was.tested_names) != was:
+        return None
+    questions = book.assignment.questions
+    changed = tuple(q.name for q in questions if digest(q) != entry.outcomes[q.name].tests)
+    return EarlierResult(book.result(student), changed, was.tested_names == inputs.tested_names)
+
+
 def installed_libraries() -> str:
     """A digest of the installed libraries' names and versions, found without importing any."""
-    names = set()
+    changed_at = []
     for folder in filter(None, sys.path):
+        with suppress(OSError):
+            changed_at.append((folder, os.stat(folder).st_mtime_ns))
+    return _libraries_in(tuple(changed_at))
+
+
+@lru_cache(maxsize=1)
+def _libraries_in(changed_at: tuple[tuple[str, int], ...]) -> str:
+    names = set()
+    for folder, _ in changed_at:
         with suppress(OSError):
             names |= {name for name in os.listdir(folder) if name.endswith(".dist-info")}
     return digest(sorted(names))

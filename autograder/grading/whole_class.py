@@ -4,6 +4,7 @@ import logging
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import ExitStack, closing, suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -159,7 +160,7 @@ def grade(
                 in_force = replace(assignment, settings=config.assignment.settings)
                 progress(0, len(to_grade))
                 with engine.pool(in_force, len(to_grade)) as pool:
-                    _grade_each(book, pool, to_grade, progress)
+                    _grade_each(book, pool, to_grade, progress, regrade)
         except BaseException:
             # After Ctrl-C, write what was graded. A failure here must not hide the first error.
             with suppress(AutograderError):
@@ -180,6 +181,7 @@ def _grade_each(
     pool: "Pool",
     sources: Mapping[str, Source],
     progress: Callable[[int, int], object],
+    regrade: bool,
 ) -> None:
     """Grade and store each submission, keeping in memory only those under way."""
 
@@ -192,7 +194,8 @@ def _grade_each(
         files, problem = source.read()
         return student, structs.replace(source.upload, problem=problem), files, None
 
-    graded = pool.map(lambda work: grade_submission(book, pool, *work), map(read, sources))
+    grade_one = partial(grade_submission, book, pool, regrade=regrade)
+    graded = pool.map(lambda work: grade_one(*work), map(read, sources))
     with closing(graded):
         for done, _ in enumerate(graded, 1):
             progress(done, len(sources))

@@ -3,11 +3,23 @@
 from dataclasses import dataclass, field
 
 from autograder.model.cell import Cell
+from autograder.model.result import Result
 
 # The kinds of file that can hold a student's notebook or script.
 WORK_SUFFIXES = (".ipynb", ".py", ".zip")
 # Among a student's files, the folder of those that they have since uploaded again.
 EARLIER_UPLOADS = "earlier uploads"
+
+
+@dataclass(frozen=True)
+class EarlierResult:
+    """The stored result of the same work, graded when nothing but some tests was different."""
+
+    result: Result
+    # The questions whose tests or points have changed since.
+    changed: tuple[str, ...]
+    # Whether the tests mention the same answers as they did.
+    same_names: bool
 
 
 @dataclass(frozen=True)
@@ -25,3 +37,5 @@ class Submission:
     passed_when_saved: frozenset[str] = frozenset()
     # Where unseeded randomness starts. Only an audit varies it.
     seed: int = 0
+    # With this, the cells below the last changed question may not need to run.
+    earlier: EarlierResult | None = None

@@ -6,6 +6,7 @@ import queue
 import sys
 import threading
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Self
@@ -114,7 +115,7 @@ class Engine:
             with _machine_faults(), self._server.process.lock:
                 self._server.process.channel.ask(m.WarmUp(), m.Done)
         pool = JobPool(self._server, assignment, self.jobs, self.deadline, share=prepare)
-        pool.may_wait = self._shortcuts
+        pool.shortcuts = self._shortcuts
         if assignment.solution and versions.differences(assignment.versions):
             solution = Submission("the solution", assignment.solution, assignment.solution_files)
             with contextlib.ExitStack() as on_failure:
@@ -143,7 +144,7 @@ class JobPool(Pool):
         self._new_job = partial(Job, server, self.plan, self.cancelled, share)
         self._deadline = deadline
         self._gpus = usable_gpus() if assignment.settings.limits.gpu else []
-        self.may_wait = True
+        self.shortcuts = True
 
     @property
     def jobs(self) -> int:
@@ -152,6 +153,8 @@ class JobPool(Pool):
     def grade(self, submission: Submission) -> Result:
         if submission.unreadable:
             return not_graded(self.plan.assignment, submission.student, submission.unreadable)
+        if not self.shortcuts:
+            submission = replace(submission, earlier=None)
         with self.open_notebook(submission) as notebook:
             return grade_notebook(notebook, self.plan)
 
@@ -172,7 +175,7 @@ class JobPool(Pool):
                 job.tidy_judge()
                 submission = with_effect_cells(submission, self.plan)
                 notebook = NotebookRun(job, submission, job.budget(self._deadline))
-                notebook.may_wait = self.may_wait
+                notebook.may_wait, notebook.fits = self.shortcuts, {} if self.shortcuts else None
                 yield notebook
             except BaseException:
                 job.close()

@@ -53,8 +53,9 @@ def run_experiments(notebook: NotebookRun, plan: Plan, tested: Iterable[Question
             rerun.budget.limits, submission_seconds=seconds
         )
         try:
-            for case in [each for each in waiting if each.verdict.change == rerun.change]:
-                _go_on(case, rerun, notebook, plan)
+            served = [each for each in waiting if each.verdict.change == rerun.change]
+            for case in served:
+                _go_on(case, rerun, notebook, plan, is_last=case is served[-1])
         finally:
             rerun.close()
 
@@ -77,14 +78,16 @@ def _start_again(tested: QuestionVerdicts, notebook: NotebookRun, plan: Plan) ->
     tested.judge = retested.judge
 
 
-def _go_on(waiting: _Waiting, rerun: NotebookRun, first: NotebookRun, plan: Plan) -> None:
+def _go_on(
+    waiting: _Waiting, rerun: NotebookRun, first: NotebookRun, plan: Plan, *, is_last: bool
+) -> None:
     checkpoint, before, judge = waiting.tested.checkpoint, waiting.verdict, waiting.tested.judge
     case, after = checkpoint.question.cases[waiting.index], m.Verdict("passed")
     if judge is None or judge is not rerun.job.judge:
         return
     session = None
     with contextlib.suppress(Exceeded, Disconnected):
-        session = Session(rerun, plan, checkpoint)
+        session = Session(rerun, plan, checkpoint, is_last=is_last)
     try:
         if session is None or rerun.has_new_errors(first, checkpoint.position):
             request = m.RunSealed(0, case, "", None, laboratory=before.laboratory)

@@ -14,6 +14,7 @@ from autograder.engine.coordinator.module_answers import ModuleAnswers
 from autograder.engine.coordinator.notebook_run import NotebookRun
 from autograder.engine.coordinator.plan import Plan, runs
 from autograder.engine.coordinator.question_tester import QuestionTester, QuestionVerdicts
+from autograder.engine.coordinator.retesting import questions_to_retest, with_stored_results
 from autograder.engine.coordinator.scoring import (
     Scorer,
     accident_flag,
@@ -45,11 +46,18 @@ def grade_notebook(notebook: NotebookRun, plan: Plan) -> Result:
     Without namespaces, only Python's file functions get the scratch folder for /tmp. If compiled
     code may have been refused there, the notebook runs again with those paths changed in its text.
     """
-    result = _graded(notebook, plan)
-    if any("/tmp" in request.source for request in notebook.requests) and _errors(result):
-        again = notebook.again()
-        again.move_tmp()
-        return min(result, _graded(again, plan), key=_errors)
+    submission = notebook.submission
+    names_tmp = any("/tmp" in request.source for request in notebook.requests)
+    if not names_tmp and (only := questions_to_retest(submission, plan)):
+        notebook.only = only
+        tested = _with_second_tries(notebook, plan)
+        if kept := with_stored_results(result_of(notebook, plan, tested), tested, submission, plan):
+            return kept
+        notebook = notebook.afresh()
+    result = result_of(notebook, plan, _with_second_tries(notebook, plan))
+    if names_tmp and _errors(result):
+        (again := notebook.afresh()).move_tmp()
+        return min(result, result_of(again, plan, _with_second_tries(again, plan)), key=_errors)
     return result
 
 
@@ -60,7 +68,7 @@ def _errors(result: Result) -> int:
     return refused + sum(run.error is not None for run in result.cells)
 
 
-def _graded(notebook: NotebookRun, plan: Plan) -> Result:
+def _with_second_tries(notebook: NotebookRun, plan: Plan) -> dict[str, QuestionVerdicts]:
     tested = run_and_test(notebook, plan)
     _try_live(notebook, plan, tested)
     modules = ModuleAnswers(notebook.submission, plan) if plan.assignment.module_answers else None
@@ -68,7 +76,7 @@ def _graded(notebook: NotebookRun, plan: Plan) -> Result:
         for each in tested.values():
             modules.mark_if_blank(each)
     try_again(cell_effects.with_hidden_lines(notebook, plan, tested), plan, tested, modules)
-    return result_of(notebook, plan, tested)
+    return tested
 
 
 def result_of(notebook: NotebookRun, plan: Plan, tested: dict[str, QuestionVerdicts]) -> Result:
@@ -96,10 +104,13 @@ def run_and_test(
     """
     cells, notebook.given_names = notebook.submission.cells, plan.given_data
     pending = sorted(first_checkpoints(cells, plan), key=attrgetter("order"))
+    pending = [each for each in pending if not notebook.only or each.question.name in notebook.only]
     testers: list[QuestionTester] = []
     try:
         while pending:
             testers.append(tester := QuestionTester(notebook, plan, pending.pop(0), observe))
+            at_the_end = tester.checkpoint.position == len(notebook.requests)
+            tester.is_last = at_the_end and not pending and notebook.may_wait
             tester.start()
             cell_effects.avoid_accidents(notebook, tester.tested)
             without_value = (*tester.tested.undefined, *tester.tested.placeholders)

@@ -39,6 +39,11 @@ class NotebookRun:
         self.change = ""
         self.requests = cell_requests(submission.cells)
         self._moves_tmp = False
+        # The slow fits that this submission's runs have saved; None if that shortcut is off.
+        self.fits: dict[str, bytes] | None = None
+        self.is_shown = True
+        # The only questions to test, if not all. No cell below the last of them runs.
+        self.only: frozenset[str] | None = None
         # The names to fetch after each given cell, their values then, and whether tests get those.
         self.given_names: Mapping[str, list[str]] = {}
         self.given: dict[str, bytes] = {}
@@ -73,7 +78,8 @@ class NotebookRun:
         submission = replace(self.submission, cells=cells or self.submission.cells)
         budget = replace(self.budget, spent=0, waiting=0)
         other = NotebookRun(self.job, submission, budget, offline=offline or self.offline)
-        other.may_wait = False
+        other.may_wait = other.is_shown = False
+        other.fits, other.only = self.fits, self.only
         if self._moves_tmp:
             other.move_tmp()
         pairs = ((n, n) for n in range(len(self.requests))) if same_as is None else same_as.items()
@@ -82,6 +88,12 @@ class NotebookRun:
             other.requests[theirs] = msgspec.structs.replace(
                 other.requests[theirs], statements=kept
             )
+        return other
+
+    def afresh(self) -> "NotebookRun":
+        """Another run of the whole notebook, to be shown in place of this one."""
+        other = self.again()
+        other.is_shown, other.may_wait, other.only = True, self.may_wait, None
         return other
 
     def move_tmp(self) -> None:
@@ -134,7 +146,7 @@ class NotebookRun:
 
     def run_to_the_end(self) -> None:
         """Run the cells below the last test, for their output."""
-        if self.requests and len(self.requests) - 1 not in self.ran:
+        if self.requests and self.only is None and len(self.requests) - 1 not in self.ran:
             with contextlib.suppress(Exceeded):
                 self.runner_after(len(self.requests))
 
@@ -167,8 +179,10 @@ class NotebookRun:
         )
         runner, fork_server = self._runner
         if self.job.plan.is_watched:
+            # A saved fit prints nothing, and may come from a run with the solution's answers.
+            fits = {} if self.is_shown and self.fits else self.fits
             with contextlib.suppress(Disconnected):  # The first cell finds that out too.
-                runner.channel.send(m.Watch(self.change, self._after_the_set_up()))
+                runner.channel.send(m.Watch(self.change, self._after_the_set_up(), fits))
         if not self.ran:
             self.budget.spent += fork_server.seconds
         self.ran |= {request.ordinal: ran for request, ran in fork_server.shared}
@@ -202,6 +216,8 @@ class NotebookRun:
         else:
             self.ran[request.ordinal] = ran
             self._position += 1
+            if self.fits is not None and sum(map(len, self.fits.values())) < m.MOST_SAVED_BYTES:
+                self.fits |= ran.fits
 
     def _run(self, runner: Process, request: m.RunCell) -> m.Ran:
         is_replay = request.ordinal in self.ran

@@ -80,6 +80,8 @@ class QuestionTester:
         self.cases = checkpoint.question.cases
         self.observe = observe
         self.tested = QuestionVerdicts(checkpoint)
+        # Whether no other cell or question will need the runner.
+        self.is_last = False
         self._session: Session | None = None
         # The indexes of the cases that this session has run.
         self._done: list[int] = []
@@ -229,7 +231,7 @@ class QuestionTester:
         if self._session and not self._session.is_intact():
             self._release()
         if self._session is None:
-            self._session = Session(self.notebook, self.plan, self.checkpoint)
+            self._session = Session(self.notebook, self.plan, self.checkpoint, is_last=self.is_last)
             found, asked = self._session.found, self.plan.asked_of(self.checkpoint.question)
             self.tested.undefined = tuple(name for name in found.undefined if name in asked)
             self.tested.placeholders = tuple(name for name in found.placeholders if name in asked)

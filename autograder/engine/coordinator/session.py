@@ -18,6 +18,7 @@ from autograder.engine.protocol.channel import Disconnected
 from autograder.engine.system.scratch import Listing, listing
 from autograder.model.assignment import Case
 
+_CHEAP_REPLAY_SECONDS = 2
 _numbers = itertools.count(1)
 
 
@@ -32,7 +33,9 @@ class Session:
     runner can, it is the runner itself, which must then be discarded.
     """
 
-    def __init__(self, notebook: NotebookRun, plan: Plan, checkpoint: Checkpoint) -> None:
+    def __init__(
+        self, notebook: NotebookRun, plan: Plan, checkpoint: Checkpoint, *, is_last: bool = False
+    ) -> None:
         """Fetch the values. Raises Exceeded or Disconnected, as every method that runs code may."""
         self.notebook = notebook
         self.plan = plan
@@ -40,6 +43,8 @@ class Session:
         self.number = next(_numbers)
         self.student: Process | None = None
         self.runner = notebook.runner_after(checkpoint.position)
+        # A snapshot only keeps the runner for later, or spares a replay if a case gets stuck.
+        self._needs_snapshot = not is_last or notebook.budget.spent > _CHEAP_REPLAY_SECONDS
         request = plan.fetch(checkpoint.question, models=notebook.job.share)
         self._models_as_data = request.models
         self.found = self.runner.channel.ask(request, m.Values, self.monitor())
@@ -85,7 +90,8 @@ class Session:
             monitor.awaited = self.runner.pid
             self.notebook.student_code_was_tested = True
             self.files = listing(self.notebook.job.scratch)
-            forks = self.runner.forks and self._can_fork(self.runner, monitor)
+            forks = self._needs_snapshot and self.runner.forks
+            forks = forks and self._can_fork(self.runner, monitor)
             self.student = self.runner.start("snapshot", monitor) if forks else self.runner
             self.student.channel.ask(m.BeginTests(self.checkpoint.reseed), m.Done, monitor)
         monitor.awaited = self.student.pid

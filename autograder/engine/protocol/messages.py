@@ -22,6 +22,9 @@ EQUALS_ANYTHING = (
     "an object that equals anything",
 )
 
+# Of the fits that one submission's runs save for each other.
+MOST_SAVED_BYTES = 2**25
+
 
 class Message(msgspec.Struct, tag=True, array_like=True):
     pass
@@ -96,6 +99,8 @@ class Watch(Message):
     change: str
     # The ordinal of the first cell to watch. The instructor's set-up comes before it.
     start: int = 0
+    # The earlier runs' fits, which `SavedFits` may use; None to use and save none.
+    fits: dict[str, bytes] | None = None
 
 
 class RunCell(Message):
@@ -222,6 +227,7 @@ class Ran(Message):
     children: bool
     # The ordinal of the cell in which the error arose, and the line.
     raised_at: tuple[int, int] | None = None
+    fits: dict[str, bytes] = {}
 
 
 class Applied(Message):

@@ -61,6 +61,7 @@ class Runner:
         self.cpu_fallback = CpuFallback(self._note)
         self.modules = StudentModules(self._note)
         self.progress_file = -1
+        self.new_fits: dict[str, bytes] = {}
         self.temporary: TemporaryFolder | None = None
         # Whether the code may read its own /proc, which a fork can't under Landlock alone.
         self.needs_proc = False
@@ -107,9 +108,8 @@ class Runner:
 
     def handle(self, request: m.Message) -> m.Message | None:
         match request:
-            case m.Watch(change, start):
-                self.shell.watch_from = start
-                self._watch(change)
+            case m.Watch():
+                self._watch(request)
                 return None
             case m.Begin():
                 return self._begin(request)
@@ -166,10 +166,18 @@ class Runner:
         self.resources_at_start = held_resources() if sys.platform == "linux" else None
         return m.Done()
 
-    def _watch(self, change: str) -> None:
+    def _watch(self, request: m.Watch) -> None:
         from autograder.checks.experiments import watcher
+        from autograder.engine.worker.patches import saved_fits
 
-        self.shell.watcher = watcher.current = watcher.Watcher(self.namespace, change)
+        self.shell.watch_from = request.start
+        self.shell.watcher = watcher.current = watcher.Watcher(self.namespace, request.change)
+        if request.change:  # An experiment looks only at models and numbers.
+            self.shell.display_formatter.pictures = False  # type: ignore[union-attr]
+        if request.fits is not None:
+            sys.stdout, sys.stderr = self.streams
+            saved_fits.current = saved_fits.SavedFits(request.fits, watcher.current)
+            self.new_fits = saved_fits.current.new
 
     def _can_fork(self, to_share: bool) -> bool:
         if to_share:
@@ -233,7 +241,8 @@ class Runner:
             )
             raised_at = next(reversed(places(error)), None)
         children = has_children(self.snapshots)
-        return m.Ran(outputs, failure, notes, self._exhausted(error), children, raised_at)
+        fits = {key: self.new_fits.pop(key) for key in list(self.new_fits)}
+        return m.Ran(outputs, failure, notes, self._exhausted(error), children, raised_at, fits)
 
     def _tidy(self) -> None:
         """Keep what a cell left behind from affecting the next."""

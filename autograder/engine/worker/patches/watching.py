@@ -6,6 +6,7 @@ from types import FunctionType
 from typing import Any
 
 from autograder.checks.experiments import watcher
+from autograder.engine.worker.patches import saved_fits
 from autograder.engine.worker.patches.on_import import on_import
 
 _FITS = ("fit", "fit_transform", "fit_predict", "partial_fit")
@@ -55,7 +56,11 @@ def _watched_fit(real: Callable[..., Any]) -> Callable[..., Any]:
         X, y = named.pop("X", None), named.pop("y", None)
         # One batch says nothing of all the rows that the estimator has seen.
         with watcher.current.fitting(self, None if real.__name__ == "partial_fit" else X, y, named):
-            return real(self, *arguments, **keywords)
+            if saved_fits.current is None or real.__name__ != "fit":
+                return real(self, *arguments, **keywords)
+            call = functools.partial(real, self, *arguments, **keywords)
+            inputs = real.__qualname__, *arguments, *keywords, *keywords.values()
+            return saved_fits.current.fit(call, self, inputs)
 
     return fit
 

@@ -20,10 +20,18 @@ from pathlib import Path
 import autograder
 from benchmarks import homework, nbgrader_peer
 from benchmarks.contest import Contest
-from benchmarks.timing import BIN, median_of_three
+from benchmarks.timing import BIN, median_of_three, run
 
 CLASS = 200
-COURSE = ("supervised-learning", "classification", "gradient-descent", "naive-bayes", "pipelines")
+# Each of the course's assignments, with the size of its class.
+COURSE = {
+    "supervised-learning": 60,
+    "gradient-descent": 60,
+    "naive-bayes": 40,
+    "neural-networks": 30,
+    "pipelines": 20,
+    "classification": 20,
+}
 
 
 def row(work: str, seconds: float, peer: str, theirs: float) -> None:
@@ -69,6 +77,8 @@ class Benchmarks:
         otter_run = (BIN / "otter", "run", "-a", contest.otters_bundle, "-o", self.folder)
         theirs = median_of_three(*otter_run, contest.notebooks[0])
         row("one submission, cold", cold, "`otter run`", theirs)
+        gradescope = median_of_three(contest.gradescope_script())
+        row("the same by Gradescope's script", gradescope, "`otter run`", theirs)
         builds = median_of_three(*contest.our_build), median_of_three(*contest.otters_build)
         row("`build`", builds[0], "`otter assign`", builds[1])
         solved = shutil.copy(contest.notebooks[0], contest.handout.with_name("solved.ipynb"))
@@ -90,7 +100,17 @@ class Benchmarks:
 
     def slow(self) -> None:
         self.race("set-up reads a 100 MB CSV", self.contest(homework.slow_setup(100), 40))
-        self.race("an answer is a grid search", self.contest(homework.SLOW_ANSWER, 24))
+        contest = self.contest(homework.SLOW_ANSWER, 24)
+        ours, _ = self.race("an answer is a grid search", contest)
+        source = contest.source
+        source.write_text(source.read_text().replace("sum() == 576", "sum() > 500"))
+        run(*contest.our_build)
+        row(
+            "`grade` after a fix to an earlier test",
+            contest.again().seconds,
+            "first run",
+            ours * 24,
+        )
 
     def torch(self) -> None:
         self.race("a small PyTorch network", self.contest(homework.TORCH, 100))
@@ -108,17 +128,26 @@ class Benchmarks:
         self.race("a 20 MB notebook", contest)
 
     def course(self) -> None:
+        for name, size in COURSE.items():
+            contest = self.course_contest(name, size)
+            self.race(f"`{name}`", contest)
+            row("the same, reruns aside", contest.without_reruns(), "a bare fork", contest.floor())
+
+    def audits(self) -> None:
         for name in COURSE:
-            folder = self.folder / name
-            shutil.copytree(homework.ROOT / "solutions" / name, folder / "source")
-            source = folder / "source" / f"{name}.ipynb"
-            size = CLASS if name == COURSE[0] else 24
-            _, otter = self.race(f"`{name}`", Contest(source, folder, size))
-            began = time.perf_counter()
-            audit = autograder.audit_assignment(source)
+            contest = self.course_contest(name, self.sample)
+            contest.ours()
+            otter, began = contest.otter(self.sample), time.perf_counter()
+            audit = autograder.audit_assignment(contest.source)
             seconds = time.perf_counter() - began
             graded = len({verdict.name for verdict in audit.verdicts}) + len(audit.mutants)
-            row(f"its `audit`, of {graded} notebooks", seconds, "Otter on as many", otter * graded)
+            work = f"`audit` of `{name}`, {graded} notebooks"
+            row(work, seconds, "Otter on as many", otter * graded)
+
+    def course_contest(self, name: str, size: int) -> Contest:
+        folder = Path(tempfile.mkdtemp(dir=self.folder))
+        shutil.copytree(homework.ROOT / "solutions" / name, folder / "source")
+        return Contest(folder / "source" / f"{name}.ipynb", folder, size)
 
     def scale(self) -> None:
         contest = self.contest(homework.LIGHT, 10 * CLASS)
@@ -135,6 +164,7 @@ PARTS: dict[str, Callable[[Benchmarks], None]] = {
     "torch": Benchmarks.torch,
     "large": Benchmarks.large,
     "course": Benchmarks.course,
+    "audits": Benchmarks.audits,
     "scale": Benchmarks.scale,
 }
 

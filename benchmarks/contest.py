@@ -11,6 +11,11 @@ from benchmarks.homework import write_class
 from benchmarks.timing import BIN, Timed, run
 
 HERE = Path(__file__).parent
+WITHOUT_RERUNS = """
+import sys, autograder, autograder.engine.coordinator.grader as grader
+grader.run_experiments = lambda *arguments: None
+autograder.grade(*sys.argv[1:])
+"""
 
 
 class Contest:
@@ -39,6 +44,22 @@ class Contest:
 
     def again(self) -> Timed:
         return run(BIN / "autograder", "grade", self.bundle, self.handed_in, "--out", self.out)
+
+    def without_reruns(self) -> float:
+        """Seconds a submission, for the class of our last run, if no experiment were made."""
+        out = tempfile.mkdtemp(dir=self.folder)
+        timed = run(sys.executable, "-c", WITHOUT_RERUNS, self.bundle, self.handed_in, out)
+        return timed.seconds / len(self.notebooks)
+
+    def gradescope_script(self) -> Path:
+        """The script that grades the first notebook, in a folder laid out as the container is."""
+        root = Path(tempfile.mkdtemp(dir=self.folder))
+        shutil.unpack_archive(self.bundle, root / "source")
+        shutil.copytree(self.notebooks[0].parent, root / "submission")
+        (root / "runtime").mkdir()
+        (root / "runtime" / "env").symlink_to(sys.prefix)
+        (script := root / "source" / "run_autograder").chmod(0o755)
+        return script
 
     def otter(self, count: int | None) -> float:
         """Seconds a submission, after checking that it gave the totals of our last run."""

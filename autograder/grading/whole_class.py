@@ -159,6 +159,7 @@ def grade(
             if engine:
                 in_force = replace(assignment, settings=config.assignment.settings)
                 progress(0, len(to_grade))
+                report.prepare_pages()  # The engine is loading its libraries meanwhile.
                 with engine.pool(in_force, len(to_grade)) as pool:
                     _grade_each(book, pool, to_grade, progress, regrade)
         except BaseException:

@@ -4,6 +4,7 @@ from autograder.report.feedback import sections_of
 from autograder.report.needs_attention import open_flags
 from autograder.report.pages import (
     find_similar,
+    prepare_pages,
     write_class_report,
     write_feedback_page,
     write_missing_pages,
@@ -17,6 +18,7 @@ __all__ = [
     "one_line",
     "open_flags",
     "page_assets",
+    "prepare_pages",
     "sections_of",
     "templates",
     "write_class_report",

@@ -1,6 +1,7 @@
 """Writes the pages. Each is one file that fetches nothing, and runs no script but ours."""
 
 from functools import cache
+from importlib import import_module
 from pathlib import Path
 from urllib.parse import quote
 
@@ -55,6 +56,13 @@ def write_class_report(gradebook: Gradebook) -> Path:
             similar=similar,
             page_of=cache(lambda student: f"{pages}/{quote(student, safe='')}.html"),
         )
+
+
+def prepare_pages() -> None:
+    """Load all that the pages need, for a caller that has to wait for something else anyway."""
+    import_module("autograder.similarity.comparison")
+    for page in ("page", "feedback", "class"):
+        templates().get_template(f"{page}.html")
 
 
 def write_missing_pages(gradebook: Gradebook) -> None:

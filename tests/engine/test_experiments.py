@@ -109,7 +109,7 @@ LEAKS = {
     "no model": (split() + "model = 'hello'", "the model can't predict"),
     "not fitted": (split() + "model = LogisticRegression()", "the model can't predict"),
     "tuned": (split() + TRIES + "model = max(tries, key=lambda m: m.score(X_test, y_test))", "tuned on the test rows"),
-    "looks up the labels": (split() + "def model(rows): return y.loc[rows.index].to_numpy()", "tuned on the test rows"),
+    "looks up the labels": (split() + "def model(rows): return y.loc[rows.index].to_numpy()", "a statistic saw the test rows"),
 }  # fmt: skip
 NO_LEAK = """
     from autograder import checks

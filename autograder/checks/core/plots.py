@@ -55,7 +55,8 @@ def plot(
         )
     if all(panel["empty"] and not any(any(panel[kind]) for kind in _LABELS) for panel in found):
         # Its cell may have stopped before the labels were set, so they are not the trouble.
-        raise Wrong(f"{name} is empty: nothing has been drawn on it.", NOT_ANSWERED)
+        advice = "If your plot appears in another figure, draw it on this one."
+        raise Wrong(f"{name} is empty: nothing has been drawn on it. {advice}", NOT_ANSWERED)
     comparison = Comparison(rtol, atol)
     data = {"line": line, "points": points, "bars": bars, "image": image, "contours": contours}
     matches = []

@@ -1,24 +1,45 @@
 """What was done to features that should have been split as they were given."""
 
+from collections.abc import Callable
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
 from autograder.checks.data.rows import Array
 
 _LEAK = "before the split would also let the test rows shape the training rows."
+_SENTENCES = {
+    "filled": f"Missing values have been filled in. Imputing {_LEAK}",
+    "scaled": f"The features have been scaled. Scaling {_LEAK}",
+    "filled and scaled": f"The features have been filled in and scaled. Doing so {_LEAK}",
+    "rounded": "Their numbers have been rounded, or cut to whole numbers.",
+    "blanked": "Some values have been turned into gaps.",
+    "coded": "Categories have been replaced by numbers.",
+}
 
 
 def preparation_of(mine: Array, theirs: Array) -> str:
     """A sentence on how my columns were made from theirs, whose rows are in any order; or ""."""
+    return _SENTENCES.get(change_made(mine, theirs), "")
+
+
+def change_made(mine: Array, theirs: Array) -> str:
+    """As `preparation_of`, in a word such as "scaled"."""
     if mine.shape != theirs.shape:
         return ""
     columns = [(_sorted(a), _sorted(b)) for a, b in zip(mine.T, theirs.T, strict=True)]
     changed = [(a, b) for a, b in columns if not a.equals(b)]
-    if changed and all(_is_filled(a, b) for a, b in changed):
-        return f"Missing values have been filled in. Imputing {_LEAK}"
-    if changed and all(_is_scaled(a, b) for a, b in changed):
-        return f"The features have been scaled. Scaling {_LEAK}"
-    return ""
+    signs: dict[str, Callable[[pd.Series, pd.Series], Any]] = {
+        "rounded": _is_rounded,
+        "scaled": _is_scaled,
+        "filled": _is_filled,
+        "filled and scaled": lambda a, b: _is_scaled(a, b) or _is_filled(a, b) or _is_both(a, b),
+        "blanked": lambda a, b: a.count() < b.count() and a.dropna().isin(b).all(),
+        "coded": lambda a, b: a.dtype == float != b.dtype and 0 <= a.nunique() - b.nunique() <= 1,
+    }
+    found = (word for word, sign in signs.items() if all(sign(*pair) for pair in changed))
+    return next(found, "") if changed else ""
 
 
 def _sorted(cells: Array) -> pd.Series:
@@ -32,6 +53,17 @@ def _is_filled(mine: pd.Series, theirs: pd.Series) -> bool:
     """Whether only the gaps have gone, or the zeros that stand for them."""
     gone = theirs[~theirs.isin(mine)]
     return len(gone) > 0 and not mine.hasnans and bool((gone.isna() | (gone == 0)).all())
+
+
+def _is_rounded(mine: pd.Series, theirs: pd.Series) -> bool:
+    if not mine.dtype == theirs.dtype == float:
+        return False
+    return any(map(mine.equals, (np.trunc(theirs), *map(theirs.round, range(3)))))
+
+
+def _is_both(mine: pd.Series, theirs: pd.Series) -> bool:
+    fillers = (theirs.mean(), theirs.median()) if theirs.dtype == float else ()
+    return any(_is_scaled(mine, _sorted(theirs.fillna(each).to_numpy())) for each in fillers)
 
 
 def _is_scaled(mine: pd.Series, theirs: pd.Series) -> bool:

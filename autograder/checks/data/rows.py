@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from autograder.checks.core.differences import as_array, native, wrong_type
 from autograder.checks.core.failure import Wrong
+from autograder.checks.core.student_process import run_in_student_process
 from autograder.checks.core.values import require
 
 Array = NDArray[Any]
@@ -16,10 +17,21 @@ Codes = NDArray[np.uint64]
 _BLOCK = 16384
 
 
+def local(thing: Any) -> Any:
+    """As `native`, even for a table of a library that only the student's process has loaded."""
+    is_stand_in = hasattr(type(thing), "_apply_remotely")
+    copy = run_in_student_process(_native_copy, thing) if is_stand_in else None
+    return native(thing) if copy is None else copy
+
+
+def _native_copy(thing: Any) -> Any:
+    return None if (copy := native(thing)) is thing else copy
+
+
 def grid(thing: Any, name: str) -> Array:
     """The thing as a two-dimensional array with one row for each sample."""
     require(thing, name)
-    array = as_array(thing)
+    array = as_array(local(thing))
     if array is None or not array.ndim:
         raise wrong_type(thing, "an array, a data frame or a list of rows", name)
     if not array.size:
@@ -47,7 +59,7 @@ def count(table: Any, name: str) -> int:
 
 def aligned(tables: Sequence[Any]) -> list[Any]:
     """The tables, with frames that have just the first one's columns put in its order."""
-    tables = list(map(native, tables))
+    tables = list(map(local, tables))
     first = tables[0]
 
     def alike(table: Any) -> bool:
@@ -69,7 +81,7 @@ def stack(first: Any, second: Any) -> Any:
     """The rows of both, in the first one's kind of container."""
     if first is None:
         return None
-    first, second = native(first), native(second)
+    first, second = local(first), local(second)
     try:
         if hasattr(first, "tocsr"):
             from scipy.sparse import vstack

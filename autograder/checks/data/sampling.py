@@ -100,7 +100,10 @@ def check_strata(drawn: SplitRows, groups: Any) -> None:
         # Rounding each class apart also moves the part's size, and with it what is due.
         slack = drawn.cuts * block * (1 + totals / totals.sum() * (len(totals) - 1))
         worst = (abs(counts - due) - slack).argmax()
-        if abs(counts - due)[worst] > slack[worst]:
+        # Some one share must give every class its count, rounded up or down.
+        step = drawn.cuts * block
+        has_no_share = ((counts - step) / totals).max() >= ((counts + step) / totals).min()
+        if abs(counts - due)[worst] > slack[worst] or (has_no_share and len(totals) == 2):
             label = drawn.y[drawn.ranks(drawn.y[:, 0]) == worst, 0].tolist()[0]
             raise Wrong(
                 f"The split is not stratified: the {role} set has {counts[worst]} rows of class "

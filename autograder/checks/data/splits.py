@@ -5,11 +5,9 @@ from typing import Any
 import numpy as np
 
 from autograder.checks.core.failure import Wrong
-from autograder.checks.data import rows, sampling
-from autograder.checks.data.preparations import preparation_of
+from autograder.checks.data import rows, sampling, split_mistakes
 from autograder.checks.data.rows import Array, Codes
 
-_CHANGED = "the features are not the data's"
 _ROLES = {4: ("training", "test"), 6: ("training", "validation", "test")}
 
 
@@ -39,7 +37,10 @@ def split(
     if of is None:
         return
     X, y = _reference(of)
-    keys, data_keys = _match(Xs, ys, X, y)
+    if (matched := _match(Xs, ys, X, y)) is None:
+        names = getattr(parts[0], "columns", None), getattr(of[0], "columns", None)
+        raise split_mistakes.explain(Xs, ys, X, y, names)
+    keys, data_keys = matched
     drawn = sampling.SplitRows(dict(zip(roles, keys, strict=True)), data_keys, X, y)
     sampling.check_sizes(drawn, {"test": test, "validation": validation}, groups, time)
     if groups is not None:
@@ -72,6 +73,9 @@ def _tables(parts: tuple[Any, ...], roles: tuple[str, ...]) -> tuple[list[Array]
             "features first, and then both sets of labels.",
             "parts named in the wrong order",
         )
+    if len(roles) == 2 and len(Xs[0]) == len(ys[1]) != len(Xs[1]) == len(ys[0]):
+        message = "The training labels and the test labels are named the wrong way round."
+        raise Wrong(message, "parts named in the wrong order")
     for X, y, role in zip(Xs, ys, roles, strict=True):
         if len(X) != len(y):
             message = f"The {role} set has {len(X)} rows of features but {len(y)} labels."
@@ -86,8 +90,10 @@ def _tables(parts: tuple[Any, ...], roles: tuple[str, ...]) -> tuple[list[Array]
     return Xs, ys
 
 
-def _match(Xs: list[Array], ys: list[Array], X: Array, y: Array) -> tuple[list[Codes], Codes]:
-    """A key for each labelled row of each part, and of the data. Fails unless they are the same."""
+def _match(
+    Xs: list[Array], ys: list[Array], X: Array, y: Array
+) -> tuple[list[Codes], Codes] | None:
+    """A key for each labelled row of each part, and of the data, if they are the same."""
     cuts = np.cumsum([len(part) for part in Xs])[:-1]
     for width in rows.widths(*Xs, *ys):
         mine, my_labels = (np.vstack([rows.cell_codes(t, width) for t in ts]) for ts in (Xs, ys))
@@ -103,59 +109,4 @@ def _match(Xs: list[Array], ys: list[Array], X: Array, y: Array) -> tuple[list[C
             keys = keys if order is None else rows.row_keys(np.hstack([mine[:, order], my_labels]))
         if rows.same(keys, data_keys):
             return np.split(keys, cuts), data_keys
-    wrong = _wrong_columns(mine, my_labels, theirs, labels) or _wrong_rows(
-        mine, my_labels, theirs, labels, cuts[-1]
-    )
-    if wrong.mistake == _CHANGED and (step := preparation_of(np.vstack(Xs), X)):
-        raise Wrong(f"{wrong} {step}", wrong.mistake)
-    raise wrong
-
-
-def _wrong_columns(mine: Codes, my_labels: Codes, theirs: Codes, labels: Codes) -> Wrong | None:
-    def copies_of_label(features: Codes, target: Codes) -> int:
-        return int((features == target[:, :1]).all(axis=0).sum())
-
-    if my_labels.shape[1] != labels.shape[1]:
-        message = (
-            f"The labels have {my_labels.shape[1]} columns, but should have {labels.shape[1]}."
-        )
-        return Wrong(message, "wrong shape")
-    right_labels = rows.surplus(my_labels[:, 0], labels[:, 0]) < len(labels) / 2
-    if right_labels and copies_of_label(mine, my_labels) > copies_of_label(theirs, labels):
-        return Wrong(
-            "The label is among the features, so a model could read the answer off its input.",
-            "the label is among the features",
-        )
-    if mine.shape[1] != theirs.shape[1]:
-        message = f"The features have {mine.shape[1]} columns, but should have {theirs.shape[1]}."
-        return Wrong(message, "wrong features")
     return None
-
-
-def _wrong_rows(mine: Codes, my_labels: Codes, theirs: Codes, labels: Codes, cut: int) -> Wrong:
-    keys, data_keys = rows.loose_keys(mine), rows.loose_keys(theirs)
-    if foreign := np.count_nonzero(~np.isin(keys, data_keys)):
-        return Wrong(
-            f"{foreign} of your {len(keys)} rows are not rows of the data. Split the features that "
-            "the question names, with their values as they were given.",
-            _CHANGED,
-        )
-    if repeats := rows.surplus(keys, data_keys):
-        if shared := min(repeats, int(np.isin(keys[cut:], keys[:cut]).sum())):
-            return Wrong(
-                f"{shared} of the {len(keys) - cut} test rows are not held out: they are among "
-                "your other rows too.",
-                "test rows are also training rows",
-            )
-        return Wrong(f"{repeats} rows are used more than once.", "rows are repeated")
-    if lost := len(data_keys) - len(keys):
-        message = f"{lost} of the {len(data_keys)} rows are in no part of your split."
-        return Wrong(message, "rows are left out")
-    if rows.column_order(mine, theirs) is None:
-        return Wrong("The parts have their columns in different orders.", "columns are mixed up")
-    if not rows.same(rows.row_keys(my_labels), rows.row_keys(labels)):
-        return Wrong("Your labels are not the data's target column.", "wrong labels")
-    return Wrong(
-        "The labels no longer belong to their rows. Features and labels must be shuffled together.",
-        "labels are shuffled apart from their rows",
-    )

@@ -66,15 +66,24 @@ class Changer:
         self.change = change
         self._donors: dict[int, Array] = {}
 
-    def change_features(self, value: Any, table: Table, target: Target) -> None:
+    def change_features(self, value: Any, table: Table, target: Target) -> Any:
+        """Change the table, and return it as `tables.write` does."""
         positions = np.array(target.positions)
-        new = {column: self._cells(table, column, positions) for column in target.features}
-        tables.write(value, positions, new)
+        if not table.kept:
+            new = {column: self._cells(table, column, positions) for column in target.features}
+            return tables.write(value, positions, new)
+        step = max(1, tables.LARGEST_COPY // len(table))
+        for start in range(0, len(target.features), step):
+            part = tables.read_columns(value, target.features[start : start + step])
+            new = {c: self._cells(part, at, positions) for at, c in enumerate(part.columns)}
+            value = tables.write(value, positions, new)
+        return value
 
-    def change_labels(self, value: Any, target: Target) -> None:
-        positions, cells = np.array(target.positions), tables.read(value).cells
+    def change_labels(self, value: Any, target: Target) -> Any:
+        positions = np.array(target.positions)
         order = positions[shuffled(len(positions))]
-        tables.write(value, positions, {column: cells[order, column] for column in target.labels})
+        new = {c: tables.read_columns(value, [c]).cells[order, 0] for c in target.labels}
+        return tables.write(value, positions, new)
 
     def _cells(self, table: Table, column: int, positions: Array) -> Array:
         cells: Array = table.cells[positions, column]
@@ -96,7 +105,10 @@ class Changer:
         if self.change.features == "near" or (is_number and np.isnan(numbers).all()):
             return new
         if not is_number:  # Free text gains a word, which a vocabulary must not learn.
-            return np.array([f"{c} unheardof" if _is_text(c) else c for c in new], object)
+            is_free = kinds.max() >= max(MOST_CATEGORIES, len(kinds) / 2)
+            return np.array(
+                [f"{c} unheardof" if is_free and _is_text(c) else c for c in new], object
+            )
         if is_category or (cells.dtype.itemsize < 4 and cells.dtype.kind != "f"):
             return new
         distance = 2 * (np.nanmax(numbers) - np.nanmin(numbers))

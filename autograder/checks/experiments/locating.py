@@ -14,7 +14,7 @@ from autograder.checks.experiments.tables import Table
 from autograder.checks.experiments.watcher import Watcher
 
 _MOST_COLUMNS, _MOST_ROWS = 24, 400
-_ALIKE = 0.99
+_ALIKE, _MOST_OF = 0.99, 0.9
 
 
 @dataclass(frozen=True)
@@ -29,9 +29,11 @@ def locate(watcher: Watcher, X_test: Any, y_test: Any) -> tuple[str, list[int], 
     """Where the test rows are, as a change; the rows that it covers; and if it has every copy."""
     if not tables.size_of(X_test):
         return None
-    test = tables.read(X_test)
+    test = tables.sketch(X_test)
     y = tables.read(y_test) if tables.size_of(y_test) else None
     candidates = _made_before(watcher, test)
+    if any(table.kept for table in candidates):
+        test, *candidates = map(tables.narrowed, (test, *candidates))
     found = _ancestors(test, candidates)
     kept = np.flatnonzero(np.all([each.positions >= 0 for each in found], axis=0))
     if len(kept) < len(test) / 2:
@@ -111,7 +113,7 @@ def _by_their_values(table: Table, known: Located) -> Array | None:
         distinct, first, counts = np.unique(keys, return_index=True, return_counts=True)
         at = np.minimum(np.searchsorted(distinct, sought), len(distinct) - 1)
         is_there = present & (distinct[at] == sought)
-        if is_there.sum() < 0.9 * present.sum():
+        if is_there.sum() < _MOST_OF * present.sum():
             continue
         labelled = _by_their_index(table, known)
         if labelled is not None and (keys[labelled] == sought)[is_there].all():
@@ -140,10 +142,14 @@ def _column_pairs(table: Table, known: Table, wanted: Array) -> list[list[tuple[
     pairs = []
     for column in _telling_columns(known):
         values = np.unique(wanted[:, column])
-        likely = np.flatnonzero((table.codes == values[len(values) // 2]).any(axis=0))[
-            :_MOST_COLUMNS
-        ]
-        holders = [c for c in likely.tolist() if np.isin(values, table.codes[:, c]).all()]
+        # The table may lack a few of the rows, such as those with gaps.
+        samples = values[[0, len(values) // 2, -1]]
+        likely = np.flatnonzero(np.isin(table.codes, samples).any(axis=0))
+        shares = {
+            c: np.isin(wanted[:, column], table.codes[:, c]).mean()
+            for c in likely[:_MOST_COLUMNS].tolist()
+        }
+        holders = [c for c, share in shares.items() if share >= max(_MOST_OF, *shares.values())]
         named = [c for c in holders if _name(table, c) == _name(known, column)]
         if len(chosen := named if len(holders) > 1 else holders) == 1:
             pairs.append((column, chosen[0]))
@@ -188,7 +194,7 @@ def _target(located: Located, kept: Array, test: Table, y: Table | None) -> Targ
     table, positions = located.table, located.positions
     columns = list(range(table.copy.shape[1]))
     if y is None or table is test or table.is_sparse or len(columns) > 4 * _MOST_COLUMNS:
-        return Target(len(table), positions[kept].tolist(), columns, [])
+        return Target(len(table), positions[kept].tolist(), list(range(table.width)), [])
     own = set((test.codes[kept].sum(axis=0)).tolist())
     others = [c for c in columns if table.codes[positions[kept], c].sum().item() not in own]
     labels = [c for c in others if _same_classes(table, c, positions, kept, y)]
@@ -196,8 +202,10 @@ def _target(located: Located, kept: Array, test: Table, y: Table | None) -> Targ
     sources = [c for c in others if _decides(table.numbers[positions[kept], c], y, kept)]
     is_feature = abs(_correlations(table.numbers[positions[kept]], test.numbers[kept])) > _ALIKE
     left_alone = {*labels, *(c for c in sources if not is_feature[c].any())}
-    features = [column for column in columns if column not in left_alone]
-    return Target(len(table), positions[kept].tolist(), features, labels)
+    features = sorted(set(range(table.width)) - {table.columns[c] for c in left_alone})
+    return Target(
+        len(table), positions[kept].tolist(), features, [table.columns[c] for c in labels]
+    )
 
 
 def _same_classes(table: Table, column: int, positions: Array, kept: Array, y: Table) -> bool:

@@ -8,6 +8,7 @@ from typing import Any
 from autograder.checks.core.failure import Wrong
 from autograder.checks.core.values import close, is_named, named
 from autograder.checks.experiments import lab
+from autograder.checks.experiments.origins import origin_of, typed
 from autograder.checks.experiments.splits import Rows, Split
 
 NOT_COMPUTED = "not computed from the data"
@@ -30,10 +31,14 @@ class Answer:
 
     def check(self) -> None:
         """Make the comparison, and have the grader see that the value follows the rows."""
-        if not lab.is_rerun():
-            self.compare(self.value)
+        if not lab.is_rerun() and (wrong := self.failure(self.value)):
+            is_about_the_value = self.rows is not None and (not wrong.mistake or is_named(wrong))
+            raise typed(wrong) if is_about_the_value and self.is_typed() else wrong
         if self.rows is not None:
             lab.run(_follows, self)
+
+    def is_typed(self) -> bool:
+        return origin_of(self.name, self.value).is_typed
 
     def failure(self, value: Any) -> Wrong | None:
         try:
@@ -53,7 +58,7 @@ def _follows(first: Answer) -> lab.Steps:
         return None
     changes = [split.mixed, split.numbers_only]
     changes.insert(0 if first.far_first else len(changes), split.far)
-    should_have_moved = False
+    should_have_moved, is_typed = False, first.is_typed()
     for change in changes:
         arguments = yield change.to_json()
         with contextlib.suppress(Exception):
@@ -72,12 +77,13 @@ def _follows(first: Answer) -> lab.Steps:
                 return named(wrong.mistake, Wrong(said))
             else:
                 return None
-    return _not_computed(first) if should_have_moved else None
+    return _not_computed(first, is_typed) if should_have_moved else None
 
 
-def _not_computed(answer: Answer) -> Wrong:
+def _not_computed(answer: Answer, is_typed: bool) -> Wrong:
+    cause = "it was typed in" if is_typed else "it comes from other rows, or from a typed number"
     return Wrong(
         f"{answer.name} is right, but stays the same when the {answer.rows_title} change. Compute "
-        "it in code: it was typed in, or comes from other rows.",
+        f"it in code: {cause}.",
         NOT_COMPUTED,
     )

@@ -65,7 +65,7 @@ class Split:
         classes = self.test[-1][self.covered]
         if len(self.test) < 2 or len(np.unique(classes)) > MOST_CATEGORIES:
             return None
-        numbers = np.nan_to_num(tables.read(test[0]).numbers[self.covered])
+        numbers = np.nan_to_num(tables.sketch(test[0]).numbers[self.covered])
         easiest = np.zeros(len(classes), int)
         for own in (np.flatnonzero(classes == each) for each in np.unique(classes)):
             easiest[own] = own[np.square(numbers[own] - numbers[own].mean(0)).sum(1).argmin()]
@@ -92,4 +92,4 @@ class Split:
 
 def keys(part: Rows | None) -> list[Array]:
     """A code for each row of each table."""
-    return [tables.read(each).row_keys for each in part or () if each is not None]
+    return [tables.sketch(each).row_keys for each in part or () if each is not None]

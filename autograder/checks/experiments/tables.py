@@ -8,11 +8,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from autograder.checks.core.torch_values import is_tensor, to_numpy
+from autograder.checks.core.differences import native
+from autograder.checks.core.torch_values import is_tensor
 from autograder.checks.data import rows
 from autograder.checks.data.rows import Array, Codes
 
 FEWEST_ROWS = 4
+# Of a table with more cells than this, only some columns are kept.
+LARGEST_COPY = 1_000_000
+_FEWEST_KEPT, _MOST_KEPT = 6, 24
 _LONGEST_LIST, _MOST_MEMBERS = 100_000, 16
 _PLAIN_CELLS = (str, int, float, np.generic)
 
@@ -25,6 +29,18 @@ class Table:
     copy: Any
     # A sparse matrix is kept as a few sums of each row.
     is_sparse: bool = False
+    # For a part of a table: which columns it has, and how many the whole has.
+    kept: list[int] | None = None
+    full_width: int = 0
+
+    @property
+    def columns(self) -> list[int]:
+        """Where its columns are in the whole table."""
+        return self.kept or list(range(self.copy.shape[1]))
+
+    @property
+    def width(self) -> int:
+        return self.full_width or int(self.copy.shape[1])
 
     @cached_property
     def cells(self) -> Array:
@@ -71,7 +87,9 @@ def size_of(value: Any) -> tuple[int, int] | None:
         first = value[0]
         width = len(first) if type(first) is list else int(isinstance(first, _PLAIN_CELLS))
         return (len(value), len(value) * width) if width else None
-    known = isinstance(value, np.ndarray | pd.DataFrame | pd.Series) or _is_tensor(value)
+    known = isinstance(value, np.ndarray | pd.DataFrame | pd.Series) or _is_polars(value)
+    # A module's weights are tensors of a subclass, and hold no data.
+    known = known or _is_jax(value) or (is_tensor(value) and type(value).__module__ == "torch")
     if not (known or _is_sparse(value)) or not value.shape or value.shape[0] < FEWEST_ROWS:
         return None
     return value.shape[0], int(value.nnz if _is_sparse(value) else np.prod(value.shape))
@@ -79,6 +97,7 @@ def size_of(value: Any) -> tuple[int, int] | None:
 
 def read(value: Any) -> Table:
     """A copy of something that has a `size_of`."""
+    value = rows.local(value)
     if isinstance(value, pd.DataFrame | pd.Series):
         return Table(pd.DataFrame(value, copy=True))
     if _is_sparse(value):
@@ -86,12 +105,54 @@ def read(value: Any) -> Table:
         return Table(np.asarray(value @ weights), is_sparse=True)
     if type(value) is list:
         return Table(pd.DataFrame(value))
-    array = np.asarray(to_numpy(value) if _is_tensor(value) else value)
+    array = np.asarray(value)
     return Table(array.reshape(len(array), -1).copy())
 
 
-def write(value: Any, positions: Array, columns: dict[int, Array]) -> None:
-    """Put new cells into these rows of a table, in place, so that its views see them too."""
+def sketch(value: Any) -> Table:
+    """As `read`, but of a large table only enough columns to know its rows by."""
+    length, cells = size_of(value) or (1, 0)
+    if cells <= LARGEST_COPY or _is_sparse(value):
+        return read(value)
+    count = min(max(LARGEST_COPY // length, _FEWEST_KEPT), _MOST_KEPT)
+    return read_columns(value, _chosen_columns(cells // length, count))
+
+
+def narrowed(table: Table) -> Table:
+    """A whole table with the columns that a sketch would have, so that the two can be compared."""
+    if table.kept or table.is_sparse or table.width <= _MOST_KEPT:
+        return table
+    part = read_columns(table.copy, _chosen_columns(table.width, _MOST_KEPT))
+    vars(part)["fingerprint"] = table.fingerprint
+    return part
+
+
+def _chosen_columns(width: int, count: int) -> list[int]:
+    """Both ends, where labels stand, and the middle, where an image has its subject."""
+    outwards = sorted(range(width), key=lambda column: abs(column - width // 2))
+    return sorted(list(dict.fromkeys([0, width - 1, *outwards]))[:count])
+
+
+def read_columns(value: Any, columns: list[int]) -> Table:
+    """A copy of these columns of a table, under their names or their positions."""
+    if _is_polars(value) and len(value.shape) == 2:
+        return Table(native(value[:, columns]), kept=columns, full_width=value.width)
+    whole = pd.DataFrame(value) if type(value) is list else native(value)
+    if isinstance(whole, pd.DataFrame):
+        return Table(whole.iloc[:, columns].copy(), kept=columns, full_width=whole.shape[1])
+    array = np.asarray(whole).reshape(len(whole), -1)
+    part = pd.DataFrame(array[:, columns], columns=columns)
+    return Table(part, kept=columns, full_width=array.shape[1])
+
+
+def write(value: Any, positions: Array, columns: dict[int, Array]) -> Any:
+    """Put new cells into these rows of a table, in place, so that its views see them too.
+
+    It returns the table, which for JAX is a new one, since its arrays can't be changed.
+    """
+    if _is_jax(value):
+        array = write(np.array(value), positions, columns)
+        return value.at[positions].set(array[positions])
     if _is_sparse(value):
         if columns and value.format == "csr":
             rng = np.random.default_rng(0)
@@ -99,7 +160,7 @@ def write(value: Any, positions: Array, columns: dict[int, Array]) -> None:
                 value.indptr[positions], value.indptr[positions + 1], strict=True
             ):
                 value.data[start:end] *= rng.integers(2, 6, end - start).astype(value.dtype)
-        return
+        return value
     for column, cells in columns.items():
         if isinstance(value, pd.DataFrame | pd.Series):
             dtype = value.dtypes.iloc[column] if value.ndim == 2 else value.dtype
@@ -111,11 +172,26 @@ def write(value: Any, positions: Array, columns: dict[int, Array]) -> None:
                     (value[position], column) if type(value[0]) is list else (value, position)
                 )
                 holder[key] = type(holder[key])(cell)
-        elif _is_tensor(value):
+        elif _is_polars(value):
+            _write_polars(value, positions, column, cells)
+        elif is_tensor(value):
             within = np.unravel_index(column, value.shape[1:]) if value.ndim > 1 else ()
             value.detach()[(positions, *within)] = value.new_tensor(cells)
         else:
             _write_array(value, positions, column, cells)
+    return value
+
+
+def _write_polars(table: Any, positions: Array, column: int, cells: Array) -> None:
+    is_frame = len(table.shape) == 2
+    series = table.to_series(column) if is_frame else table
+    # Gaps stay where they are, and NumPy can't tell Polars' nulls from its NaNs.
+    present = np.flatnonzero(~pd.isna(cells))
+    present = present[np.argsort(positions[present])]
+    new = type(series)(cells[present].tolist(), strict=False).cast(series.dtype)
+    series.scatter(positions[present], new)
+    if is_frame:
+        table.replace_column(column, series)
 
 
 def _write_array(array: Array, positions: Array, column: int, cells: Array) -> None:
@@ -141,9 +217,27 @@ def tables_in(value: Any, depth: int = 2) -> Iterator[Any]:
             yield from tables_in(member, depth - 1)
 
 
-def _is_tensor(value: Any) -> bool:
-    """Whether it is a tensor that may hold data, as a module's weights don't."""
-    return is_tensor(value) and type(value).__module__ == "torch"
+def with_replaced(holder: Any, old: Any, new: Any, depth: int = 3) -> Any:
+    """The holder with one table in place of another, wherever `tables_in` would find it."""
+    if holder is old:
+        return new
+    if not depth or not any(each is old for each in tables_in(holder)):
+        return holder
+    if type(holder) is tuple:
+        return tuple(with_replaced(each, old, new, depth - 1) for each in holder)
+    if isinstance(holder, dict | list):
+        for key in list(holder) if isinstance(holder, dict) else range(len(holder)):
+            holder[key] = with_replaced(holder[key], old, new, depth - 1)
+    return holder
+
+
+def _is_polars(value: Any) -> bool:
+    kind = type(value)
+    return kind.__module__.startswith("polars") and kind.__name__ in ("DataFrame", "Series")
+
+
+def _is_jax(value: Any) -> bool:
+    return type(value).__module__.startswith("jaxlib") and hasattr(value, "at")
 
 
 def _is_sparse(value: Any) -> bool:

@@ -21,7 +21,19 @@ from autograder.checks.experiments.tables import Table
 # The ordinal of a cell among those that run, and a line in it.
 Place = tuple[int, int]
 
-_LARGEST_TABLE, _MOST_CELLS, _MOST_FITS = 2_000_000, 8_000_000, 500
+_MOST_SEEN_CELLS, _MOST_FITTED_CELLS, _MOST_FITS = 32_000_000, 8_000_000, 2000
+
+
+@dataclass(frozen=True)
+class Statement:
+    """A statement that has run: the names in it, and those to which it gave a new value."""
+
+    place: Place
+    step: int
+    words: tuple[str, ...]
+    bound: tuple[str, ...]
+    # How many calls of `fit` the notebook had made by its end. Later ones may be a check's.
+    calls: int
 
 
 @dataclass(frozen=True)
@@ -53,6 +65,12 @@ class Fit:
     # A weak reference, which removes this record when the estimator goes.
     estimator: Any = field(repr=False)
 
+    @property
+    def last_step(self) -> str:
+        """The class of a pipeline's last step, or else its own."""
+        steps = self.settings.get("steps")
+        return type(steps[-1][1]).__name__ if steps and isinstance(steps, list) else self.kind
+
 
 class Watcher:
     """It only looks, unless it has a change to make. Nothing that goes wrong in it is raised."""
@@ -61,7 +79,8 @@ class Watcher:
         self.namespace = namespace
         self.change = Change.from_json(change) if change else None
         self.seen: list[Seen] = []
-        # Whether every table was small enough to keep.
+        self.statements: list[Statement] = []
+        # Whether there was room to keep every table.
         self.is_complete = True
         # The notebook's own calls of `fit`, with copies of their data; and each estimator's last.
         self.fits: list[Fit] = []
@@ -72,7 +91,8 @@ class Watcher:
         self.step = 0
         self._words: tuple[str, ...] = ()
         self._latest: dict[int, Table] = {}
-        self._cells = self._depth = self._calls = 0
+        self._ids_before: list[int] = []
+        self._cells = self._fitted_cells = self._depth = self._calls = 0
         self._changer = Changer(self.change or Change())
         self._awaiting_labels: list[tuple[Any, Target]] = []
         self._has_split = self._has_shuffled = False
@@ -83,11 +103,15 @@ class Watcher:
         if not self.step:  # The data that the given cells prepared enters here.
             self._look_at(self.namespace)
         self.place, self._words = place, tuple(words)
+        self._ids_before = [id(self.namespace.get(word)) for word in self._words]
         self.step += 1
         if self.change and self.change.features == "none":
             self.gradient_rows.watch()
 
     def after_statement(self) -> None:
+        before = zip(self._words, self._ids_before, strict=True)
+        bound = tuple(word for word, was in before if id(self.namespace.get(word)) != was)
+        self.statements.append(Statement(self.place, self.step, self._words, bound, self._calls))
         self._look_at(self._words)
         if self.change:
             with contextlib.suppress(Exception):
@@ -112,26 +136,26 @@ class Watcher:
 
     def _see(self, value: Any, name: str) -> None:
         with contextlib.suppress(Exception):
-            if (table := self._copy(value)) is None:
-                return
+            table = tables.sketch(value)
             if (latest := self._latest.get(id(value))) and latest.equals(table):
                 return
+            if self._cells + table.copy.size > _MOST_SEEN_CELLS:
+                self.is_complete = False
+                return
             if target := self._target(table):
-                self._changer.change_features(value, table, target)
-                table = tables.read(value)
+                value = self._rebound(value, self._changer.change_features(value, table, target))
+                table = tables.sketch(value)
                 self._awaiting_labels += [(value, target)] if target.labels else []
             self._has_split |= bool(name and self.change and len(table) == self.change.test_size)
             self._latest[id(value)] = table
             self._cells += table.copy.size
             self.seen.append(Seen(table, name, self.place, self.step, self._words))
 
-    def _copy(self, value: Any) -> Table | None:
-        if (size := tables.size_of(value)) is None:
-            return None
-        if size[1] > min(_LARGEST_TABLE, _MOST_CELLS - self._cells):
-            self.is_complete = False
-            return None
-        return tables.read(value)
+    def _rebound(self, old: Any, new: Any) -> Any:
+        """Where a table could not be changed in place, give its names to the changed copy."""
+        for name, value in list(self.namespace.items()) if new is not old else ():
+            self.namespace[name] = tables.with_replaced(value, old, new)
+        return new
 
     def _target(self, table: Table) -> Target | None:
         targets = self.change.targets if self.change else {}
@@ -148,10 +172,10 @@ class Watcher:
             return
         pending, self._awaiting_labels, self._has_shuffled = self._awaiting_labels, [], True
         # Each is read first, since one may be a view of another.
-        before = [(value, target, tables.read(value)) for value, target in pending]
+        before = [(value, target, tables.sketch(value)) for value, target in pending]
         for value, target, table in before:
-            if tables.read(value).equals(table):
-                self._changer.change_labels(value, target)
+            if tables.sketch(value).equals(table):
+                self._rebound(value, self._changer.change_labels(value, target))
 
     @contextlib.contextmanager
     def inside_a_library(self) -> Iterator[None]:
@@ -182,15 +206,15 @@ class Watcher:
             settings = {k: v for k, v in vars(estimator).items() if "_" not in (k[0], k[-1])}
             fit = Fit(kind, self.place, self.step, X, y, others, self._calls, settings, reference)
             self.last_fits[key] = fit
-            if not self._depth and len(self.fits) < _MOST_FITS and self._cells < _MOST_CELLS:
+            has_room = len(self.fits) < _MOST_FITS and self._fitted_cells < _MOST_FITTED_CELLS
+            if not self._depth and has_room:
                 self.fits.append(fit)
-                self._cells += (tables.size_of(X) or (0, 0))[1]
+                self._fitted_cells += (tables.size_of(X) or (0, 0))[1]
 
     def _kept(self, value: Any) -> Any:
         size = tables.size_of(value)
-        return (
-            value.copy() if size and size[1] <= _LARGEST_TABLE and hasattr(value, "copy") else value
-        )
+        is_small = size and size[1] <= 2 * tables.LARGEST_COPY
+        return value.copy() if is_small and hasattr(value, "copy") else value
 
     def packed_generators(self) -> str:
         return base64.b64encode(zlib.compress(pickle.dumps(self.generators))).decode()

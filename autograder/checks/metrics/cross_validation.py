@@ -1,6 +1,5 @@
 """A cross-validated score, which depends on folds that the student was free to choose."""
 
-import contextlib
 import functools
 import math
 from collections.abc import Callable, Iterator
@@ -16,18 +15,22 @@ from autograder.checks.core.values import named, require, shape
 from autograder.checks.data import rows
 from autograder.checks.data.rows import Array
 from autograder.checks.experiments import lab
+from autograder.checks.experiments.origins import Origin, origin_of
 from autograder.checks.experiments.recomputing import Answer
+from autograder.checks.metrics import fold_mistakes as mistakes
 from autograder.checks.metrics.folds import Validator, make_folds
 from autograder.checks.metrics.formulas import Formula, lookup
-from autograder.checks.metrics.reported import agrees, metric, outcomes, score
-from autograder.checks.metrics.seen_folds import is_of_rows_prepared_once, seen_folds
+from autograder.checks.metrics.reported import agrees, metric
+from autograder.checks.metrics.seen_folds import (
+    are_drawn_apart,
+    is_of_rows_prepared_once,
+    seen_folds,
+)
 from autograder.checks.models.fitted import Rows, labelled
 from autograder.checks.models.leaks import find_leak
+from autograder.checks.models.searches import OVERLAP
 
 _FIRST_RUNS, _ALL_RUNS = 2, 10
-_LEAK = "the folds include the test rows"
-_ONE_FOLD = "this is the score of one fold"
-_DEFAULT_SCORING = "this is the {}, which is the default scoring"
 
 
 def cross_validation(
@@ -70,7 +73,7 @@ def _ignores_the_test_rows(constant: Any, test: Rows, train: Rows, name: str) ->
     if wrong is None or wrong.mistake.endswith("before the split"):
         return wrong
     said = f"{name} changes when your test rows do. Cross-validate on the training rows alone."
-    return Wrong(said, _LEAK)
+    return Wrong(said, mistakes.LEAK)
 
 
 def _compare_on_changed_rows(validator: Validator, train: Rows, folds: int, number: float) -> None:
@@ -84,7 +87,7 @@ def _compare_on_changed_rows(validator: Validator, train: Rows, folds: int, numb
     if validator.kind != default:
         runs = _shuffled_runs(other, train, folds, classes, number)
         if abs(number - runs.mean()) <= _reach(runs):
-            raise named(_DEFAULT_SCORING.format(lookup(default).title), wrong)
+            raise named(mistakes.DEFAULT_SCORING.format(lookup(default).title), wrong)
     raise wrong
 
 
@@ -93,49 +96,72 @@ def _compare(
 ) -> None:
     measure, y = lookup(validator.kind, validator.positive), labelled(train, "training")[1]
     classes = _has_classes(y, validator.kind, folds)
-    if _fits_the_seen_folds(validator, train, folds, name, number):
+    default = "accuracy" if classes else "r2"
+    if _fits_the_seen_folds(validator, train, folds, default, name, number):
         return
     for stratified in dict.fromkeys((classes, False)):
         if _same(number, validator.scores(train, make_folds(y, folds, stratified)).mean()):
             return
     runs = _shuffled_runs(validator, train, folds, classes, number)
     centre, plausible = runs.mean(), abs(number - runs.mean()) <= _reach(runs)
-    said = f"{name} is {show(number)}"
     wrong = Wrong(
-        f"{said}, but {folds} folds of your {len(y)} training rows give your model a mean "
-        f"{measure.title} of about {centre:.3g}."
+        f"{name} is {show(number)}, but {folds} folds of your {len(y)} training rows give your "
+        f"model a mean {measure.title} of about {centre:.3g}."
     )
+    origin = origin_of(name, number, validator.model, (*train, *(test or ())))
+    label = mistakes.shown_by_the_fits(origin, validator.model, train, test)
+    label = label or _overlap(origin, train, folds)
+    if not label and origin.is_known and not origin.is_typed:
+        # With no fit behind it, even a rounded score is not one over folds.
+        digits = None if origin.fits or plausible else 3
+        label = mistakes.first_giving(
+            number, mistakes.without_folds(validator, train, test), digits
+        )
     # A right answer is told from a mistaken one only by digits that other folds could not give.
-    if not (plausible and _could_come_from(number, runs)):
-        for label, mistaken in _mistaken_scores(validator, train, test, folds, classes):
-            with contextlib.suppress(Wrong, TypeError, ValueError, IndexError, ZeroDivisionError):
-                if not _same(number, mistaken()):
-                    continue
-                wrong, plausible = named(label, wrong), False
-                break
+    if not label and not (plausible and _could_come_from(number, runs)):
+        label = mistakes.first_giving(
+            number, _on_default_folds(validator, train, test, folds, classes)
+        )
+    if label:
+        raise named(label, wrong)
     if not plausible:
         raise wrong
 
 
 def _fits_the_seen_folds(
-    validator: Validator, train: Rows, folds: int, name: str, number: float
+    validator: Validator, train: Rows, folds: int, default: str, name: str, number: float
 ) -> bool:
     """Whether the folds that the notebook used give this score. Fails if they show a mistake."""
     wrong = Wrong(f"{name} is {show(number)}, which is not your model's mean over {folds} folds.")
     seen = seen_folds(train[0])
-    asked = [validator.scores(train, each) for each in seen if len(each) == folds]
-    if any(agrees(number, scores.mean(), 2) for scores in asked):
+    asked = [(each, validator.scores(train, each)) for each in seen if len(each) == folds]
+    if any(agrees(number, scores.mean(), 2) for _, scores in asked):
         return True
-    for scores in asked:
-        if any(_same(number, one) for one in scores) and not _could_come_from(number, scores[None]):
-            raise named(_ONE_FOLD, wrong)
-    for each in () if asked else seen:
-        if agrees(number, validator.scores(train, each).mean(), 3):
+    for each, scores in asked:
+        # A model that draws random numbers gives another score each time, perhaps a mistake's.
+        repeats = np.array_equal(scores, validator.scores(train, each))
+        if repeats or not _could_come_from(number, scores[None]):
+            known = mistakes.on_these_folds(validator, train, each, default)
+            is_far = abs(number - scores.mean()) > _reach(scores[None])
+            digits = 3 if repeats and (is_far or len(seen) == 1) else None
+            if label := mistakes.first_giving(number, known, digits):
+                raise named(label, wrong)
+    for each in seen:
+        if len(each) != folds and agrees(
+            number, validator.scores(train, each).mean(), 4 if asked else 3
+        ):
             raise named("wrong number of folds", Wrong(f"{wrong} It is over {len(each)}."))
     if not seen and is_of_rows_prepared_once(number, validator, train):
         said = "Cross-validate the whole pipeline, so that every step is fitted anew in each fold."
-        raise named("the rows were prepared once, before the folds were made", Wrong(said))
+        raise named(mistakes.PREPARED_ONCE, Wrong(said))
     return False
+
+
+def _overlap(origin: Origin, train: Rows, folds: int) -> str:
+    """The mistake, if just as many fits as folds hold some training row out twice."""
+    if len(origin.fits) == folds and are_drawn_apart([fit.X for fit in origin.fits], train[0]):
+        return OVERLAP
+    return ""
 
 
 def _mean(actual: Any, folds: int, per_fold: bool, name: str) -> float:
@@ -193,36 +219,24 @@ def _denominator(number: float) -> int | None:
     return fraction.denominator if math.isclose(fraction, number, rel_tol=1e-14) else None
 
 
-def _mistaken_scores(
+def _on_default_folds(
     validator: Validator, train: Rows, test: Rows | None, folds: int, classes: bool
 ) -> Iterator[tuple[str, Callable[[], float]]]:
-    """How to work out what each known mistake gives with scikit-learn's default folds."""
-    measure = lookup(validator.kind, validator.positive)
+    """What each mistake gives with scikit-learn's own folds, for fits that `n_jobs` has hidden."""
 
-    def over(pair: Rows, count: int = folds, kind: str | None = None) -> Array:
+    def over(pair: Rows, count: int = folds) -> Callable[[], float]:
         y = labelled(pair, "training")[1]
-        return validator.scores(pair, make_folds(y, count, classes), kind)
+        return lambda: validator.scores(pair, make_folds(y, count, classes)).mean()
 
-    def own_score(pair: Rows) -> float:
-        return score(measure, *outcomes(measure, validator.model, pair))
-
-    yield "this is the score on the rows that the model was fitted on", lambda: own_score(train)
+    yield from mistakes.without_folds(validator, train, test)
     if test is not None:
-        yield "this is the score on the test rows, not over folds", lambda: own_score(test)
-        yield _LEAK, lambda: over(_all_rows(train, test, by_index=True)).mean()
-        yield _LEAK, lambda: over(_all_rows(train, test, by_index=False)).mean()
-        yield "these are folds of the test rows", lambda: over(test).mean()
-    default = "accuracy" if classes else "r2"
-    if validator.kind != default:
-        label = _DEFAULT_SCORING.format(lookup(default).title)
-        yield label, lambda: over(train, kind=default).mean()
-    each = validator.outcomes(train, make_folds(labelled(train, "training")[1], folds, classes))
-    for label, formula in measure.mix_ups.items():
-        yield label, lambda f=formula: np.mean([f(*fold) for fold in each])  # type: ignore[misc]
-    for fold in each:
-        yield _ONE_FOLD, lambda f=fold: measure.formula(*f)  # type: ignore[misc]
+        yield mistakes.LEAK, lambda: over(_all_rows(train, test, by_index=True))()
+        yield mistakes.LEAK, lambda: over(_all_rows(train, test, by_index=False))()
+        yield "these are folds of the test rows", lambda: over(test)()
+    usual = make_folds(labelled(train, "training")[1], folds, classes)
+    yield from mistakes.on_these_folds(validator, train, usual, "accuracy" if classes else "r2")
     for count in sorted({3, 5, 10, folds - 1, folds + 1} - {1, folds}):
-        yield "wrong number of folds", lambda n=count: over(train, n).mean()  # type: ignore[misc]
+        yield "wrong number of folds", over(train, count)
 
 
 def _all_rows(train: Rows, test: Rows, by_index: bool) -> Rows:

@@ -5,20 +5,23 @@ import math
 from collections.abc import Callable
 
 from autograder.checks.core.failure import Wrong
+from autograder.checks.core.values import named
 from autograder.checks.experiments import lab
-from autograder.checks.experiments.splits import Rows, Split
+from autograder.checks.experiments.splits import Split
+from autograder.checks.metrics.sources import Gives, Sources
 
 # The right score must move by this share for the run to tell anything.
 _LEAST_MOVE = 0.1
 # Ties may make a number miss, but not by this share of the move, summed over the runs.
 _LEAST_MISS = 0.5
+_NOT_COMPUTED = "not computed from the test rows"
 
 
 def follows_the_rows(
-    number: float, scores: Callable[[], dict[str, float]], test: Rows, train: Rows | None, name: str
+    scores: Callable[[], dict[str, float]], sources: Sources, _: Gives
 ) -> lab.Steps:
     """`scores` gives the right score, under "", and by its label what each mistake would give."""
-    split = Split.of(test, train)
+    number, split = sources.value, Split.of(sources.test, sources.train)
     if split is None or not split.is_complete:
         return None
     first = scores()
@@ -28,7 +31,8 @@ def follows_the_rows(
         arguments = yield change.to_json()
         if arguments is None:
             continue
-        now, new_scores, new_test, new_train, _ = arguments
+        new_scores, new_sources, gives = arguments
+        now, new_test, new_train = new_sources.value, new_sources.test, new_sources.train
         with contextlib.suppress(Exception):
             if split.is_unchanged(new_test):  # They are the test's own copy.
                 return None
@@ -38,7 +42,7 @@ def follows_the_rows(
                 if (miss := abs(now / scale - new[""]) - _rounding(new[""])) <= 0:
                     return None
                 if (missed := missed + miss / move) >= _LEAST_MISS:
-                    return _named(number / scale, now / scale, new, name)
+                    return _named(number / scale, now / scale, new, new_sources, gives)
     return None
 
 
@@ -47,25 +51,28 @@ def _rounding(score: float) -> float:
     return 0.0501 * 10.0 ** math.floor(math.log10(abs(score))) if score else 1e-12
 
 
-def _named(number: float, now: float, scores: dict[str, float], name: str) -> Wrong:
-    moved = not math.isclose(now, number, rel_tol=1e-9)
-    labels = [
-        label
-        for label, other in scores.items()
-        # Of the many other kinds of score, one may well be equal by chance.
-        if label.endswith(("rows", "training set")) and math.isclose(now, other, rel_tol=1e-3)
-    ]
-    said = f"{name} is the right number, but only by chance: on other test rows it is wrong."
-    if moved and labels:
-        return Wrong(f"{said} Likely mistake: {labels[0]}.", labels[0])
-    if moved:
-        return Wrong(
-            f"{said} It is the score of other rows, or of a model that saw the test rows.",
-            "other rows",
-        )
-    return Wrong(
-        f"{name} is the right number, but it stays the same when the test rows change. Compute it "
-        "from your model's predictions on the test rows: it was typed in, or is the score of the "
-        "training rows.",
-        "not computed from the test rows",
+def _named(
+    number: float, now: float, scores: dict[str, float], sources: Sources, gives: Gives
+) -> Wrong:
+    """`sources` and `gives` are those of the changed run."""
+    name, moved = sources.name, not math.isclose(now, number, rel_tol=1e-9)
+    if not moved:
+        said = f"{name} is the right number, but it stays the same when the test rows change."
+        wrong = Wrong(f"{said} Compute it from your model's predictions on the test rows.")
+        if sources.origin.is_typed:
+            return Wrong(f"{wrong} It was typed in.", _NOT_COMPUTED)
+        found = sources.reproduced(wrong, gives) or sources.misplaced(wrong)
+        unknown = f"{wrong} It does not compare them with the true labels of those rows."
+        return Wrong(str(found or unknown), _NOT_COMPUTED)
+    wrong = Wrong(
+        f"{name} is the right number, but only by chance: on other test rows it is wrong."
     )
+    if found := sources.reproduced(wrong, gives):
+        return found
+    same = [label for label, other in scores.items() if math.isclose(now, other, rel_tol=1e-9)]
+    if found := sources.misplaced(wrong):
+        return found
+    # Of the many other kinds of score, one may well be equal by chance, but hardly to a long one.
+    if same and now != round(now, 2):
+        return named(same[0], wrong)
+    return Wrong(f"{wrong} It is the score of other rows, or of another model.", "other rows")

@@ -27,6 +27,8 @@ class Metric:
     is_regression: bool = False
     # The class that it is about, where it takes the scores of one class.
     positive: Any = None
+    # Whether it is a sum over the rows, divided by their number.
+    is_mean: bool = False
 
 
 def _library(function: str, **options: Any) -> Formula:
@@ -75,6 +77,20 @@ _REGRESSION_MIX_UPS: dict[str, dict[str, Formula]] = {
         "this is the negative of the MSE": lambda t, g: -_mse(t, g),
         "the errors are averaged before they are squared": lambda t, g: np.mean(t - g) ** 2,
         "the errors are not squared": lambda t, g: np.mean(t - g),
+        "the errors are summed before they are squared": lambda t, g: np.sum(t - g) ** 2 / t.size,
+        "only the predictions are squared": lambda t, g: np.mean(t - g**2.0),
+        "only the true values are squared": lambda t, g: np.mean(g - t**2.0),
+        "the values are squared before they are subtracted": lambda t, g: np.mean(t**2.0 - g**2.0),
+        "the errors are doubled, not squared": lambda t, g: np.mean(t - g) * 2,
+        "this is the square of the mean absolute error": lambda t, g: np.mean(abs(t - g)) ** 2,
+        "this is the square of the MSE": lambda t, g: _mse(t, g) ** 2,
+        "this is the variance of the errors": lambda t, g: np.var(t - g),
+        "this is the median of the squared errors": lambda t, g: np.median((t - g) ** 2),
+        "this is the length of the errors, divided by N": lambda t, g: (_mse(t, g) / t.size) ** 0.5,
+        "the mean is divided by N again": lambda t, g: _mse(t, g) / t.size,
+        "the true values are compared with their mean": lambda t, g: np.var(t),
+        "the predictions are rounded first": lambda t, g: _mse(t, np.round(g)),
+        "the values are sorted first": lambda t, g: _mse(np.sort(t), np.sort(g)),
         "a column minus a flat array compares every row with every other": (
             lambda t, g: np.var(t) + np.var(g) + np.mean(t - g) ** 2
         ),
@@ -199,8 +215,50 @@ def lookup(kind: str | Formula, positive: Any = 1) -> Metric:
     if kind in _REGRESSION:
         low, high = (-np.inf, 1) if kind == "r2" else (0, np.inf)
         mix_ups = others | _REGRESSION_MIX_UPS[kind]
-        return Metric(title, formula, low, high, mix_ups=mix_ups, is_regression=True)
-    count = {
-        "this is the number of right predictions, not their share": lambda t, g: np.sum(t == g)
+        return Metric(
+            title,
+            formula,
+            low,
+            high,
+            mix_ups=mix_ups,
+            is_regression=True,
+            is_mean=kind in ("mse", "mae"),
+        )
+    mix_ups = others | _slips(kind, formula, positive) | {_SWAPPED: _swapped(formula)}
+    return Metric(title, formula, mix_ups=mix_ups, is_mean=kind in ("accuracy", "error_rate"))
+
+
+def _slips(kind: str, formula: Formula, positive: Any) -> dict[str, Formula]:
+    """Mistakes in working a score out from the counts."""
+
+    def hits(truth: Any, guess: Any) -> Any:
+        return np.sum((truth == positive) & (guess == positive))
+
+    slips: dict[str, Formula] = {
+        "this is the number of right predictions, not their share": lambda t, g: np.sum(t == g),
+        "this is one minus the score": lambda t, g: 1 - formula(t, g),
+        "this is the share of the rows that are predicted positive": lambda t, g: np.mean(
+            g == positive
+        ),
+        "this is the share of the rows that are truly positive": lambda t, g: np.mean(
+            t == positive
+        ),
+        "this is the share of the commonest class": lambda t, g: (
+            np.unique(t, return_counts=True)[1].max() / len(t)
+        ),
+        "the true positives are divided by all the rows": lambda t, g: hits(t, g) / len(t),
+        "a column against a flat array compares every row with every other": (
+            lambda t, g: sum(np.mean(t == each) * np.mean(g == each) for each in np.unique(t))
+        ),
     }
-    return Metric(title, formula, mix_ups=others | count | {_SWAPPED: _swapped(formula)})
+    if kind in ("accuracy", "error_rate"):
+        slips["this divides by N - 1, not by N"] = lambda t, g: (
+            formula(t, g) * len(t) / (len(t) - 1)
+        )
+        return slips
+    return slips | {
+        "the true positives are divided by all the right predictions": lambda t, g: (
+            int(hits(t, g)) / int(np.sum(t == g))
+        ),
+        "this is the false positive rate": lambda t, g: np.mean(g[t != positive] == positive),
+    }

@@ -4,6 +4,8 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
+import numpy as np
+
 from autograder.checks.core.failure import NOT_ANSWERED, Wrong
 from autograder.checks.core.scores import record_score
 from autograder.checks.core.values import named
@@ -64,6 +66,10 @@ def holdout(
                 )
                 if kind == "roc_auc" and sign > 0 and 1 - result >= level > 0.5:
                     raise named("the scores are for the other class, so they run backwards", wrong)
+                if measure.ranks and len(np.unique(outcomes(measure, model, test)[1])) <= 2:
+                    raise named(
+                        "it gives only one or two different scores, such as predicted labels", wrong
+                    )
                 raise wrong
             earned = credit
 

@@ -1,6 +1,7 @@
 """Predictions and confusion matrices, against the student's own model and rows."""
 
-from collections.abc import Mapping
+import contextlib
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -9,14 +10,15 @@ import pandas as pd
 from autograder.checks.core.comparison import ATOL
 from autograder.checks.core.differences import as_array
 from autograder.checks.core.failure import Wrong
-from autograder.checks.core.values import any_of, close, require, value
+from autograder.checks.core.values import any_of, close, is_named, require, value
 from autograder.checks.data import rows
-from autograder.checks.experiments import tables
+from autograder.checks.experiments import lab, tables
 from autograder.checks.experiments.recomputing import Answer
 from autograder.checks.metrics.formulas import lookup
 from autograder.checks.metrics.reported import SEARCH_SCORE, outcomes, require_alike
+from autograder.checks.metrics.sources import Gives, Sources
 from autograder.checks.models.fitted import Rows, labelled
-from autograder.checks.models.predictors import predict, probabilities
+from autograder.checks.models.predictors import output, predict, probabilities
 from autograder.checks.models.refits import check_not_refitted
 from autograder.checks.models.thresholds import check_at
 
@@ -50,13 +52,32 @@ def predictions(
         def against(rule: Any) -> None:
             _compare_predictions(got, rule, X, labels, probability_of, name, mistakes)
 
-        check_at(threshold, model, positive, against)
+        def gives(other: Any, pair: Rows) -> bool:
+            _compare_predictions(got, other, *pair, probability_of, name, None)
+            return True
+
+        def gives_alike(other: Any, pair: Rows) -> bool:
+            return gives(other, (pair[0], None if labels is None else pair[1]))
+
+        with _naming(Sources(name, got, "prediction", model, (X, labels), train), gives_alike):
+            check_at(threshold, model, positive, against)
 
     if tables.size_of(X):
         changed = (X,) if labels is None else (X, labels)
         Answer(actual, compare, name, changed if computed else None, "rows", train).check()
     else:
         Answer(actual, compare, name, train if computed else None, "training rows").check()
+
+
+@contextlib.contextmanager
+def _naming(sources: Sources, gives: Gives) -> Iterator[None]:
+    """Name a failure in this block by what the answer came from, unless it has a name."""
+    try:
+        yield
+    except Wrong as wrong:
+        if lab.is_rerun() or is_named(wrong) or wrong.mistake not in ("", "wrong shape"):
+            raise
+        raise sources.reproduced(wrong, gives) or sources.misplaced(wrong) or wrong from None
 
 
 def _compare_predictions(
@@ -71,16 +92,26 @@ def _compare_predictions(
     actual, tolerance = in_order_of(actual, X), ATOL
     if probability_of is None:
         guess = predict(model, X)
+        mistakes = {
+            **(mistakes or {}),
+            "this is a probability, not a label": lambda got: _holds_probabilities(got, model, X),
+        }
     else:
         guess, tolerance = probabilities(model, X, probability_of), _TWO_DECIMALS
         other = 1 - (guess if len(guess) > 1 else guess[0])
         mistakes = {
             **(mistakes or {}),
             "this is the probability of the other class": other,
+            "these are the probabilities of every class": lambda got: close(
+                np.ravel(got), np.ravel(output(model, X, "predict_proba"))
+            ),
             SEARCH_SCORE: lambda got: close(got, model.best_score_),
             "this is a percentage, not a share": lambda got: close(np.ravel(got) / 100, guess),
             "the features are in reverse order": lambda got: close(
                 np.ravel(got), probabilities(model, rows.grid(X, "X")[:, ::-1], probability_of)
+            ),
+            "this is the predicted label, not its probability": lambda got: close(
+                np.ravel(got), predict(model, X)
             ),
         }
     if labels is None:
@@ -105,7 +136,32 @@ def _compare_predictions(
     expected = np.column_stack([guess, truth])
     known["the rows are in another order"] = lambda got: rows.same_rows([got], [expected])
     known = {**(mistakes or {}), **known}
+    known |= {
+        "the predictions are right, but the labels beside them are in another order": lambda got: (
+            close(got[:, 0], guess) and rows.same_rows([got[:, 1:]], [expected[:, 1:]])
+        ),
+        "the labels are right, but the predictions beside them are in another order": lambda got: (
+            close(got[:, 1], truth) and close(got[:, 0], guess[::-1])
+        ),
+        "the second column says whether the prediction is right": np.column_stack(
+            [guess, guess == truth]
+        ),
+        "the predictions and the labels are joined end to end": np.append(guess, truth)[:, None],
+        "the predictions and the labels are joined end to end, and then folded": np.append(
+            guess, truth
+        ).reshape(-1, 2),
+        "the predictions are right, but the labels are those of other rows": lambda got: close(
+            got[:, 0], guess
+        ),
+    }
     value(rows.grid(actual, name), expected, name=name, mistakes=known, atol=tolerance)
+
+
+def _holds_probabilities(got: Any, model: Any, X: Any) -> bool:
+    first = rows.grid(np.atleast_1d(got), "The answer")[:, 0]
+    chances = rows.grid(output(model, X, "predict_proba"), "The model's probabilities")
+    is_near = any(close(first, each, atol=_TWO_DECIMALS) for each in chances.T)
+    return is_near and bool((first % 1).any())
 
 
 def in_order_of(actual: Any, X: Any) -> Any:
@@ -142,7 +198,12 @@ def confusion(
         def against(rule: Any) -> None:
             _compare_counts(got, rule, test, train, name, mistakes)
 
-        check_at(threshold, model, positive, against)
+        def gives(other: Any, pair: Rows) -> bool:
+            truth, guess = outcomes(lookup("accuracy"), other, pair)
+            return np.array_equal(got, _counts(truth, guess, np.union1d(truth, guess)))
+
+        with _naming(Sources(name, got, "confusion matrix", model, test, train), gives):
+            check_at(threshold, model, positive, against)
 
     Answer(table, compare, name, test if computed else None, "test rows", train).check()
     check_not_refitted(model, test, train)
@@ -176,6 +237,11 @@ def _compare_counts(
         "it is transposed: rows are true classes and columns are predicted ones": counts.T,
         "the classes are in reverse order": any_of(counts[::-1, ::-1], counts[::-1, ::-1].T),
         "this is the confusion matrix of the training set": on_training_rows,
+        "the counts are right, but in the wrong cells": lambda got: close(
+            np.sort(got, axis=None), np.sort(counts, axis=None)
+        ),
+        "the totals are included": lambda got: close(got[:-1, :-1], counts),
+        "these are percentages, not counts": lambda got: (got % 1).any() and got.max() > 1,
         "these are shares, not counts": lambda got: 0 < got.sum() <= len(counts) + 1e-6,
     }
     value(table, any_of(*forms), name=name, mistakes={**(mistakes or {}), **known})

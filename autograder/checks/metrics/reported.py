@@ -11,11 +11,13 @@ import numpy as np
 from autograder.checks.core.differences import as_array, show
 from autograder.checks.core.failure import Wrong
 from autograder.checks.core.torch_values import is_module
-from autograder.checks.core.values import named, shape, value
+from autograder.checks.core.values import is_named, named, shape, value
 from autograder.checks.data import rows
 from autograder.checks.experiments import lab
+from autograder.checks.experiments.origins import typed
 from autograder.checks.metrics.following import follows_the_rows
 from autograder.checks.metrics.formulas import Formula, Metric, lookup
+from autograder.checks.metrics.sources import Sources
 from autograder.checks.models.fitted import Rows, labelled
 from autograder.checks.models.predictors import output, predict
 from autograder.checks.models.refits import check_not_refitted
@@ -65,11 +67,15 @@ def metric(
         rest |= {"mistakes": mistakes, "computed": computed}
         return check_at(threshold, model, positive, lambda rule: same(rule, **rest))
     scores = functools.partial(_scores, measure, model, test, train)
+    sources = Sources(name, number, measure.title, model, test, train)
+
+    def gives(other: Any, pair: Rows) -> bool:
+        return agrees(number, score(measure, *outcomes(measure, other, pair)), 2)
 
     def experiment() -> None:
         check_not_refitted(model, test, train)
         if computed:
-            lab.run(follows_the_rows, number, scores, test, train, name)
+            lab.run(follows_the_rows, scores, sources, gives)
 
     if lab.is_rerun():
         return experiment()
@@ -81,16 +87,35 @@ def metric(
         f"{name} is {show(number)}, but your model's {measure.title} on the {len(truth)} rows that "
         f"the question asks about is {show(expected)}."
     )
+    if computed and sources.origin.is_typed:
+        raise typed(wrong)
     if mistakes:
         try:
             value(number, expected, mistakes=mistakes, atol=0)
         except Wrong as own:
             if own.mistake in mistakes:
                 raise named(own.mistake, wrong) from None
-    explained = name_mix_up(wrong, number, _mistaken_scores(measure, model, train, truth, guess))
+    if reproduced := sources.reproduced(wrong, gives):
+        raise reproduced
+    mistaken = _mistaken_scores(measure, model, train, truth, guess)
+    explained = name_mix_up(wrong, number, mistaken, computed and sources.origin.is_known)
+    if is_named(explained):
+        raise explained
+    if misplaced := sources.misplaced(wrong):
+        raise misplaced
+    if sources.origin.is_known and (label := _cut_short(number, expected)):
+        raise named(label, wrong)
     if explained is wrong and measure.high == 1 and expected < 0.9 and 0.98 <= number <= 1:
         raise Wrong(f"{wrong} {_TOO_GOOD}")
     raise explained
+
+
+def _cut_short(number: float, expected: float) -> str:
+    if any(number == round(expected, places) for places in (1, 2)):
+        return "it is rounded to too few digits"
+    if math.isfinite(expected) and number in (math.trunc(expected), round(expected)):
+        return "it is cut to a whole number" if number != 1 else ""
+    return ""
 
 
 def _scores(measure: Metric, model: Any, test: Rows, train: Rows | None) -> dict[str, float]:
@@ -100,12 +125,15 @@ def _scores(measure: Metric, model: Any, test: Rows, train: Rows | None) -> dict
     return {"": score(measure, truth, guess), **mistaken}
 
 
-def name_mix_up(wrong: Wrong, number: float, mistaken: Iterable[tuple[str, float]]) -> Wrong:
+def name_mix_up(
+    wrong: Wrong, number: float, mistaken: Iterable[tuple[str, float]], is_computed: bool = False
+) -> Wrong:
     """The failure, with the first mistake that gives this number, unless that may be chance.
 
     Many scores are 1, or 0.75, and those are also what a student would type or guess.
     """
     is_round = abs(number) <= 1 and math.isclose(number, round(number, 2), abs_tol=1e-9)
+    is_round = is_round and (not is_computed or number in (0, 1))
     for place, (label, other) in enumerate(mistaken):
         # The longer the list, the more digits it takes to rule out chance.
         if agrees(number, other, 3 if place < _LIKELIEST else 4):
@@ -204,6 +232,10 @@ def _mistaken_scores(
                 (f"this is the {measure.title} {_ON_TRAINING_ROWS}", measure.formula, seen, fitted),
                 (f"this is the {measure.title} on all the rows", measure.formula, *every),
             ]
+            counts = {"training rows": len(seen), "all the rows": len(every[0])}
+            for whose, count in counts.items() if measure.is_mean else ():
+                label = f"it is divided by the number of {whose}, not of the test rows"
+                cases.append((label, np.divide, score(measure, truth, guess) * len(truth), count))
     for label, formula, *arguments in cases:
         with contextlib.suppress(TypeError, ValueError, IndexError, ZeroDivisionError):
             yield label, float(formula(*arguments))

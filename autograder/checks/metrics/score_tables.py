@@ -34,8 +34,9 @@ def scores(
         try:
             metric(table[_plain(label)], kind, model, name=f"{name}[{label!r}]", **options)
         except Wrong as wrong:
-            if not wrong.mistake and _are_under_other_names(table, kind, models, options):
-                raise named("the scores are under the wrong names", wrong) from None
+            if _are_under_other_names(table, kind, models, options):
+                plain = Wrong(str(wrong).partition(" It uses")[0].partition(" Likely")[0])
+                raise named("the scores are under the wrong names", plain) from None
             raise
 
 
@@ -46,7 +47,10 @@ def _are_under_other_names(
     try:
         right = [score(measure, *outcomes(measure, models[key], options["test"])) for key in models]
         pairs = zip(sorted(map(float, table.values())), sorted(right), strict=True)
-        return all(agrees(found, wanted, 2) for found, wanted in pairs)
+        in_place = (
+            agrees(float(table[_plain(k)]), r, 2) for k, r in zip(models, right, strict=True)
+        )
+        return all(agrees(found, wanted, 2) for found, wanted in pairs) and not all(in_place)
     except (Wrong, KeyError, TypeError, ValueError):
         return False
 

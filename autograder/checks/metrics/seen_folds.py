@@ -45,6 +45,16 @@ def is_of_rows_prepared_once(number: float, validator: Validator, train: Rows) -
     return False
 
 
+def are_drawn_apart(fitted: list[Any], X: Any) -> bool:
+    """Whether these are equally many of the rows `X` each time, with a row left out twice."""
+    if not all(map(tables.size_of, (X, *fitted))):
+        return False
+    every, *given = (Counter(tables.read(each).row_keys.tolist()) for each in (X, *fitted))
+    if len({each.total() for each in given}) > 1 or not all(each < every for each in given):
+        return False
+    return not sum((every - each for each in given), Counter[int]()) <= every
+
+
 def _rounds(watcher: Watcher, X: Any) -> list[list[int]]:
     """For each run of fits that leaves every row out just once, the fold of each row."""
     if not tables.size_of(X):

@@ -14,6 +14,8 @@ from autograder.checks.data import rows
 from autograder.checks.data.rows import Array
 from autograder.checks.models.predictors import output
 
+_MOST_COLUMNS = 8
+
 
 def learns_from_its_input(model: Any, X: Any, name: str) -> Wrong | None:
     """The failure for a function that ranks the rows `X` otherwise once more rows follow them.
@@ -23,13 +25,13 @@ def learns_from_its_input(model: Any, X: Any, name: str) -> Wrong | None:
     is_function = callable(model) and not (hasattr(model, "fit") or is_module(model))
     if not (is_function and isinstance(X, pd.DataFrame | np.ndarray) and X.ndim == 2):
         return None
-    for more in _more_rows(X):
+    for first, more in _trials(X):
         with contextlib.suppress(Exception):  # The function may refuse these rows.
-            alone, among = _scores(model, X), _scores(model, rows.stack(X, more))[: len(X)]
+            alone, among = _scores(model, first), _scores(model, rows.stack(first, more))[: len(X)]
             if not _is_reordered(alone, among):
                 continue
             # A function that draws random numbers differs from call to call anyway.
-            if all(np.array_equal(alone, _scores(model, X)) for _ in range(3)):
+            if all(np.array_equal(alone, _scores(model, first)) for _ in range(3)):
                 return Wrong(
                     f"What {name} gives a row depends on the other rows in the call, so it learns "
                     "from the test rows as it scores them. Fill and scale with statistics that "
@@ -37,6 +39,26 @@ def learns_from_its_input(model: Any, X: Any, name: str) -> Wrong | None:
                     "it learns from the rows that it scores",
                 )
     return None
+
+
+def _trials(X: Any) -> Iterator[tuple[Any, Any]]:
+    """Rows to score, and more to put after them. Gaps are rare, so some are made."""
+    yield from ((X, more) for more in _more_rows(X))
+    frame = pd.DataFrame(X)
+    for column in frame.columns[:_MOST_COLUMNS]:
+        cells = frame[column]
+        first = frame.copy()
+        first[column] = cells.mask(np.arange(len(X)) % 3 == 1)
+        # The largest value, or the rarest category, becomes the median, the mean and the mode.
+        counts = first[column].value_counts()
+        if counts.empty:
+            continue
+        value = counts.index.max() if cells.dtype.kind == "f" else counts.index[-1]
+        more = frame.iloc[np.repeat(np.flatnonzero(cells == value)[:1], 2 * len(X))]
+        if isinstance(X, np.ndarray):
+            yield first.to_numpy(), more.to_numpy()
+        elif X.index.dtype.kind == "i":
+            yield first, more.set_axis(X.index.max() + 1 + np.arange(len(more)))
 
 
 def _more_rows(X: Any) -> Iterator[Any]:

@@ -143,7 +143,24 @@ def _explain(
     for label, other, source in _other_ways(part, train, test):
         if other.find(found, source, probe, doubtful=True) is not None:
             return named(label, wrong)
-    return wrong
+    label = _what_differs(part, found, train, probe)
+    return named(label, wrong) if label else wrong
+
+
+def _what_differs(recipe: Recipe, found: Array, train: Rows, probe: Any) -> str:
+    """Whether a column of numbers is scaled otherwise, or only has its gaps filled otherwise."""
+    wanted, is_gap = recipe.features(train, probe), probe[recipe.columns].isna().any(axis=1)
+    if wanted.shape[1] != 1 or not np.ptp(wanted[~is_gap]):
+        return ""
+
+    def follows(among: Any) -> bool:
+        with np.errstate(all="ignore"):
+            alike = np.corrcoef(wanted[among].T, found[among].T)[0, 1:]
+        return bool((alike > 1 - 1e-9).any())
+
+    if follows(slice(None)):
+        return "it is scaled in another way, or by other rows"
+    return "gaps are filled in another way" if follows(~is_gap.to_numpy()) else ""
 
 
 def _other_ways(

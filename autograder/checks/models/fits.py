@@ -6,7 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from autograder.checks.core.failure import Wrong
-from autograder.checks.data import rows
+from autograder.checks.data import row_sets, rows
+from autograder.checks.data.preparations import change_made
 from autograder.checks.experiments import lab
 from autograder.checks.experiments.watcher import Fit, Place, Watcher
 from autograder.checks.models import introspection, leak_names
@@ -62,6 +63,8 @@ def _compare(fit: _Fitted, X: Any, y: Any, X_test: Any, name: str) -> None:
         wrong = _other_rows(fit, given, train, X_test, name)
     elif labels and not _are_paired_alike(given, labels[0], train, labels[1]):
         message = f"{name} was fitted on your training rows, but not with their labels."
+        if rows.same_rows(labels[:1], labels[1:]):
+            message += " The labels are in another order than the rows."
         wrong = Wrong(message, "fitted with other labels")
     else:
         return
@@ -92,8 +95,19 @@ def _other_rows(fit: _Fitted, given: Any, train: Any, X_test: Any, name: str) ->
             only_held = held[~np.isin(held, theirs)]
             if (seen := np.isin(only_held, ours)).any():
                 return leak_names.saw_test_rows(fit.kind, len(given), len(test), all(seen), name)
+            if change := change_made(given, np.vstack([train, test])):
+                wrong = leak_names.saw_test_rows(fit.kind, len(given), len(test), True, name)
+                return Wrong(f"{wrong} They had been {change} too.", wrong.mistake)
+    found = row_sets.which_rows(given, X_test, train)
     if len(given) != len(train):
         message = f"{name} was fitted on {len(given)} rows, but your training set has {len(train)}."
+        message += f" It was given {found}." if found else ""
+        return Wrong(message, "not fitted on the training rows")
+    if found:
+        found = (
+            f"{found}, with the columns in another order" if found == row_sets.TRAINING else found
+        )
+        message = f"{name} was not fitted on your training rows, but on {found}."
         return Wrong(message, "not fitted on the training rows")
     return Wrong(
         f"{name} was not fitted on your training rows as they now stand. If you split again or "

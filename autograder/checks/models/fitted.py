@@ -13,6 +13,7 @@ from autograder.checks.experiments import lab
 from autograder.checks.models import fits, introspection
 from autograder.checks.models.introspection import Lineage
 from autograder.checks.models.leaks import find_leak
+from autograder.checks.models.rebuilds import is_of_the_training_rows_alone
 
 _SCALERS = {"StandardScaler", "MinMaxScaler", "MaxAbsScaler", "RobustScaler"}
 Rows = tuple[Any, Any]
@@ -52,8 +53,13 @@ def model(
         _check_settings(layers, settings, name)
         fits.check_settings_were_used(layers[-1], list(settings), name)
     if train is not None:
-        check_rows(actual, train, test, name)
+        is_plain = isinstance(kind, type) and not any(map(_is_open, settings.values()))
+        check_rows(actual, train, test, name, settings if is_plain else None)
     return None
+
+
+def _is_open(setting: Any) -> bool:
+    return callable(setting) or len(options(setting)) > 1
 
 
 def require_fitted(actual: Any, name: str) -> None:
@@ -137,8 +143,13 @@ def labelled(pair: Rows, role: str) -> Rows:
     return X, y
 
 
-def check_rows(actual: Any, train: Rows, test: Rows | None, name: str) -> None:
-    """Check that it was fitted on the training rows, and learnt nothing from the test rows."""
+def check_rows(
+    actual: Any, train: Rows, test: Rows | None, name: str, fixed: dict[str, Any] | None = None
+) -> None:
+    """Check that it was fitted on the training rows, and learnt nothing from the test rows.
+
+    `fixed` is the settings that the question lays down, if it lays down the class too.
+    """
     X, y = labelled(train, "training")
     first = introspection.stages(actual)[0]
     features, shape = getattr(first, "n_features_in_", None), np.shape(X)
@@ -146,5 +157,7 @@ def check_rows(actual: Any, train: Rows, test: Rows | None, name: str) -> None:
         message = f"{name} was fitted on {features} features, but your training set has {shape[1]}."
         raise Wrong(message, "wrong features")
     fits.check_fits(actual, X, y, test and test[0], name)
-    if test is not None:
+    if test is None:
+        return
+    if fixed is None or not is_of_the_training_rows_alone(actual, fixed, train, test[0]):
         lab.run(find_leak, actual, test, train, name)

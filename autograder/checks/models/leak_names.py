@@ -11,7 +11,7 @@ import numpy as np
 
 from autograder.checks.core.failure import Wrong
 from autograder.checks.data.rows import Array
-from autograder.checks.experiments import lab, tables
+from autograder.checks.experiments import lab, origins, tables
 from autograder.checks.experiments.changes import Change
 from autograder.checks.experiments.watcher import Place, Watcher
 
@@ -26,6 +26,7 @@ _STEPS = {
 }
 _SCORING = "score|predict|acc|loss|error"
 _TUNED = "tuned on the test rows"
+_BY_FOLDS = "Choose by cross-validation, or on a part of the training rows."
 _ADVICE = "Split first, and learn it from the training rows alone."
 
 
@@ -50,7 +51,7 @@ def history(model: Any) -> list[Event]:
 
 def _history(watcher: Watcher, model: Any) -> list[tuple[Any, ...]]:
     def codes(*values: Any) -> Array:
-        found = [tables.read(each).row_keys for each in values if tables.size_of(each)]
+        found = [tables.sketch(each).row_keys for each in values if tables.size_of(each)]
         return np.concatenate([np.zeros(0, np.uint64), *found])
 
     parts = {id(part) for part in _parts(model, 4)}
@@ -112,9 +113,40 @@ def _learnt_from(watcher: Watcher, X: Any) -> tuple[int, Place | None]:
     return watcher.gradient_rows.among(X)
 
 
+def use_of_test_rows(model: Any, change: Change, train: Any, name: str) -> Wrong | None:
+    """The failure for the last statement behind the model that reads a table with test rows."""
+    ends = [tables.sketch(each).fingerprint for each in train or () if tables.size_of(each)]
+    found = lab.ask_watcher(_use_of_test_rows, model, change.to_json(), ends)
+    if found is None:
+        return None
+    variable, is_whole, words, place = found
+    if not is_whole and re.search(_SCORING, words):
+        said = f"{name} was chosen by a score on the test rows, in `{variable}`, which is a leak."
+        return _wrong(f"{said} {_BY_FOLDS}", _TUNED, place)
+    holds = "holds the test rows too" if is_whole else "holds test rows"
+    said = f"{name} takes something from `{variable}`, which {holds}, and that is a leak."
+    advice = "Work out every statistic, rate and rule from the training rows alone."
+    return _wrong(f"{said} {advice}", "a statistic saw the test rows", place)
+
+
+def _use_of_test_rows(watcher: Watcher, model: Any, change: str, ends: list[str]) -> Any:
+    located, namespace = Change.from_json(change), watcher.namespace
+    held = {s.name: s.table for s in watcher.seen if s.table.fingerprint in located.targets}
+    target = next((k for k, v in namespace.items() if v is model and k[0] != "_"), "")
+    statements = origins.trace(watcher, target, [*ends, *located.targets], through_models=True)
+    for statement in statements:
+        if any(word in held for word in statement.bound):
+            continue  # It is the split, or comes before that.
+        words = origins.with_called(statement.words, namespace)
+        used = sorted((len(held[word]), word) for word in words if word in held)
+        if used:
+            return used[0][1], used[0][0] > located.test_size, " ".join(words), statement.place
+    return None
+
+
 def name_leak(
     before: list[Event], after: list[Event], change: Change, test_rows: int, name: str
-) -> Wrong:
+) -> Wrong | None:
     """`before` is the history of an unchanged run, and `after` that of one with this change."""
     later = _by_key(after)
     moved = [
@@ -147,10 +179,22 @@ def name_leak(
         if "Search" in event.name and count:
             said = f"{name}'s settings come from a {event.name} that was fitted on test rows."
             return _wrong(f"{said} Search on the training rows alone.", _TUNED, event.place)
+    return None
+
+
+def repeated_rows() -> Wrong:
+    said = "Copies of test rows are among the training rows, as when rows are repeated before the"
+    return _wrong(
+        f"{said} split. Split first, and resample the training rows alone.",
+        "resampling before the split",
+    )
+
+
+def unknown_leak(name: str) -> Wrong:
     return _wrong(
         f"{name} changes when your test rows do, so something in it came from them: a setting, a "
         "threshold or a number of epochs that scored best on them, a statistic, or their labels. "
-        "Choose by cross-validation, or on a part of the training rows.",
+        + _BY_FOLDS,
         _TUNED,
     )
 

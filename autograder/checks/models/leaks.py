@@ -13,7 +13,7 @@ from autograder.checks.core.torch_values import is_tensor
 from autograder.checks.core.values import require
 from autograder.checks.data import rows
 from autograder.checks.data.rows import Array
-from autograder.checks.experiments import lab
+from autograder.checks.experiments import lab, tables
 from autograder.checks.experiments.changes import Change
 from autograder.checks.experiments.splits import Rows, Split, keys
 from autograder.checks.experiments.watcher import Watcher
@@ -59,8 +59,10 @@ class _Learnt:
 
 class _Experiment:
     def __init__(self, split: Split, model: Any, test: Rows, train: Rows | None) -> None:
-        self.split = split
-        self.fixed = _first_rows(test[0])
+        self.split, self.train = split, train
+        # A stand-in would not outlive this run.
+        is_copy = tables.size_of(test[0])
+        self.fixed = _first_rows(test[0] if is_copy else rows.local(test[0]))
         self.first = self._learnt(model, train)
 
     def _learnt(self, model: Any, train: Rows | None) -> _Learnt:
@@ -73,9 +75,24 @@ class _Experiment:
         arguments = yield change.to_json()
         with contextlib.suppress(Exception):
             model, test, train, _ = arguments
-            if change.features == "none" or self.split.stayed(change, test, train):
-                return self._learnt(model, train), model
+            if change.features != "none" and not self.split.stayed(change, test, train):
+                return None
+            if change.features != "none" and self._has_learnt_words(train):
+                return _Learnt(np.zeros(0), keys(train)), model
+            return self._learnt(model, train), model
         return None
+
+    def _has_learnt_words(self, train: Rows | None) -> bool:
+        """Whether sparse rows have gained columns, so that the model can't take the fixed ones."""
+        is_sparse = train is not None and hasattr(train[0], "tocsr")
+        return bool(train and is_sparse and train[0].shape[1] > self.fixed.shape[1])
+
+    def _has_copies_of_test_rows(self, changed: _Learnt) -> bool:
+        """Whether just those training rows changed that were equal to test rows."""
+        if not changed.train:
+            return False
+        moved = self.first.train[0][self.first.train[0] != changed.train[0]]
+        return bool(len(moved) and np.isin(moved, self.split.test[0]).all())
 
     def confirm(self, change: Change, name: str) -> lab.Steps:
         """Convict only if an unchanged run is as the first, and one with its draws is not."""
@@ -84,12 +101,16 @@ class _Experiment:
             return None
         before = leak_names.history(control[1])
         trained = leak_names.trained_on_test_rows(self.fixed, name)
+        used = leak_names.use_of_test_rows(control[1], change, self.train, name)
         generators = lab.ask_watcher(Watcher.packed_generators) or ""
         changed = yield from self.run(replace(change, generators=generators))
         if changed is None or changed[0].is_like(self.first):
             return None
+        if self._has_copies_of_test_rows(changed[0]):
+            return leak_names.repeated_rows()
         after = leak_names.history(changed[1])
-        return trained or leak_names.name_leak(before, after, change, len(self.split.covered), name)
+        differing = leak_names.name_leak(before, after, change, len(self.split.covered), name)
+        return trained or differing or used or leak_names.unknown_leak(name)
 
 
 def find_leak(model: Any, test: Rows, train: Rows | None, name: str) -> lab.Steps:

@@ -105,6 +105,10 @@ def _relatives(step: Any) -> Iterator[tuple[str, Any]]:
         fillers = {"mean": "the mean", "median": "the median", "constant": "a constant"}
         for strategy, filler in (fillers | {"most_frequent": "the commonest value"}).items():
             yield f"gaps are filled with {filler}", SimpleImputer(strategy=strategy)
+    if _kind(step) == "StandardScaler":
+        yield "the mean is not subtracted", preprocessing.StandardScaler(with_mean=False)
+        yield "it is not divided by its deviation", preprocessing.StandardScaler(with_std=False)
+        yield "numbers are one-hot encoded", preprocessing.OneHotEncoder(handle_unknown="ignore")
     scalers = ("StandardScaler", "MinMaxScaler", "MaxAbsScaler", "RobustScaler")
     for family in (scalers, ("OneHotEncoder", "OrdinalEncoder")):
         for other in family if _kind(step) in family else ():

@@ -7,16 +7,21 @@ from typing import Any
 
 import numpy as np
 
+from autograder.checks.core.differences import show
 from autograder.checks.core.failure import Wrong
 from autograder.checks.core.student_process import run_in_student_process
-from autograder.checks.core.values import any_of, value
+from autograder.checks.core.values import any_of, named, value
 from autograder.checks.experiments import lab
+from autograder.checks.experiments.origins import origin_of
 from autograder.checks.experiments.recomputing import Answer
+from autograder.checks.models import introspection
 from autograder.checks.models import search_spaces as spaces
 from autograder.checks.models.fitted import Rows, check_kind, check_rows, labelled, require_fitted
 from autograder.checks.models.leaks import find_leak
 from autograder.checks.models.predictors import as_input
 from autograder.checks.models.scorers import check_scoring
+
+OVERLAP = "the held-out parts are drawn at random and overlap, so they are not folds"
 
 
 def search(
@@ -54,6 +59,8 @@ def search(
     if folds is not None and actual.n_splits_ != folds:
         message = f"{name} uses {actual.n_splits_} folds, but should use {folds}."
         raise Wrong(message, "wrong number of folds")
+    if folds is not None and run_in_student_process(_holds_a_row_out_twice, actual):
+        raise named(OVERLAP, Wrong(f"{name} should hold each row out just once."))
     if scoring is not None:
         check_scoring(actual, scoring, name)
     if train is None:
@@ -95,11 +102,39 @@ def _compare_with_winners(searched: Any, setting: str, name: str, actual: Any) -
         raise Wrong(f"Your search does not choose {setting}.", "wrong grid")
     scores, index = np.nan_to_num(results[key], nan=-np.inf), int(searched.best_index_)
     winners = [tried[i] for i in (index, *np.flatnonzero(abs(scores - scores[index]) < 1e-12))]
-    mistakes = {
+    mistakes: dict[str, Any] = {
         "this is the winner's position in the grid, not its value": index,
         "this is the best score, not the setting that gave it": scores[index],
+        "these are all the winning settings: take the one that is asked for": lambda got: (
+            dict(got) == searched.best_params_
+        ),
+        "this is the setting with the worst score": tried[int(scores.argmin())],
     }
-    value(actual, any_of(*winners), name=name, mistakes=mistakes)
+    if "mean_train_score" in results:
+        label = "this is the setting with the best score on the rows that it was fitted on"
+        mistakes[label] = tried[int(np.argmax(results["mean_train_score"]))]
+    unsearched = introspection.settings(searched.estimator, [setting])
+    if setting in unsearched:
+        mistakes["this is the setting of the model that was given to the search"] = unsearched[
+            setting
+        ]
+    try:
+        value(actual, any_of(*winners), name=name, mistakes=mistakes)
+    except Wrong as wrong:
+        # A small whole number is easily one of those by chance, if it has nothing from the search.
+        origin = origin_of(name, actual, searched)
+        if origin.fits and not origin.uses_the_model:
+            said = Wrong(f"{name} is {show(actual)}, which is not the winner of your search.")
+            raise named(
+                "it was chosen by fitting other models, and not by the search", said
+            ) from wrong
+        raise
+
+
+def _holds_a_row_out_twice(actual: Any) -> bool:
+    from sklearn.model_selection import BaseShuffleSplit
+
+    return isinstance(getattr(actual, "cv", None), BaseShuffleSplit)
 
 
 def _require_search(actual: Any, name: str) -> None:

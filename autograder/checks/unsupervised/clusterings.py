@@ -1,23 +1,26 @@
 """Cluster labels, however they are numbered."""
 
 import functools
+import re
 from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from autograder.checks.core.differences import options, show
+from autograder.checks.core.differences import as_array, options, show
 from autograder.checks.core.failure import Wrong
 from autograder.checks.core.values import named, shape
 from autograder.checks.data import rows
 from autograder.checks.data.rows import Array
+from autograder.checks.experiments.origins import origin_of
 from autograder.checks.experiments.recomputing import Answer
 from autograder.checks.metrics.reported import agrees, name_mix_up
-from autograder.checks.unsupervised.scalings import scalings
+from autograder.checks.unsupervised.scalings import scalings, which_table
 
 # scikit-learn stops a little short of convergence, which leaves a few rows on a border.
 _UNSETTLED = 0.01
+_CLUSTERERS = "Means|Cluster|Mixture|DBSCAN|Birch"
 
 
 def clusters(
@@ -67,21 +70,49 @@ def kmeans(
     standardised rows. `mistakes` maps a phrase to other rows that a student may have clustered.
     """
     table, others = scalings(X, standardise)
+    _refuse_other_outputs(actual, table, k, name)
     labels = _labels(actual, len(table), name)
     if wrong := _wrong_count(labels, k, name):
         raise wrong
-    allowed = _UNSETTLED * len(table)
-    if (strays := _strays(labels, table)) <= allowed:
+    allowed, strays = _UNSETTLED * len(table), _strays(labels, table)
+    seen = _seen_mistake(name, X, standardise) if strays else ""
+    if strays <= allowed and not seen:
         return
     wrong = Wrong(
         f"In {name}, {strays} of {len(table)} rows are nearer to the mean of another cluster than "
         "to that of their own, so k-means on these rows would not stop there.",
         "not k-means clusters",
     )
-    for label, other in {**(mistakes or {}), **others}.items():
+    for label, other in {**(mistakes or {}), **({} if seen else others)}.items():
         if _strays(labels, scalings(other, False)[0]) <= allowed:
             raise named(label, wrong)
+    if seen:
+        raise named(seen, wrong)
+    if (np.diff(pd.factorize(labels)[0]) >= 0).all():
+        said = "They come in one block for each cluster, as sorted labels or a table's classes do."
+        raise Wrong(f"{wrong} {said}", wrong.mistake)
     raise wrong
+
+
+def _seen_mistake(name: str, X: Any, standardise: bool) -> str:
+    """What is wrong with the one clustering that the labels came from, if the grader saw it."""
+    fits = [fit for fit in origin_of(name, None).fits if re.search(_CLUSTERERS, fit.kind)]
+    if len(fits) != 1:
+        return ""
+    if "KMeans" not in fits[0].kind:
+        return f"these are the clusters of {fits[0].kind}, not of k-means"
+    return "" if fits[0].is_pipeline else which_table(fits[0].X, X, standardise) or ""
+
+
+def _refuse_other_outputs(actual: Any, table: Array, k: int, name: str) -> None:
+    found = np.shape(as_array(actual))  # type: ignore[arg-type]
+    outputs = {
+        (k, table.shape[1]): "these are the centres, not the labels",
+        (len(table), k): "these are the distances to the centres, not the labels",
+    }
+    if k > 1 and found in outputs:
+        wrong = Wrong(f"{name} has shape {found}, but should have one label for each row.")
+        raise Wrong(str(named(outputs[found], wrong)), "wrong shape")
 
 
 def silhouette(

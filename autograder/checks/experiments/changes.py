@@ -41,8 +41,13 @@ class Change:
     categories: bool = True
     # Whether the labels are shuffled, once the split is made: a stratified one would move.
     labels: bool = False
+    # The order to put them in, if not a random one.
+    label_order: list[int] = field(default_factory=list)
     # From a control, the generators' states after each statement; see `Watcher`.
     generators: str = ""
+
+    def order_of_labels(self, count: int) -> Array:
+        return np.array(self.label_order or np.random.default_rng(count).permutation(count))
 
     def to_json(self) -> str:
         return json.dumps(asdict(self), sort_keys=True)
@@ -52,11 +57,6 @@ class Change:
         fields = json.loads(text)
         targets = {key: Target(**each) for key, each in fields.pop("targets").items()}
         return cls(targets, **fields)
-
-
-def shuffled(count: int) -> Array:
-    """The order into which the test labels are put."""
-    return np.random.default_rng(count).permutation(count)
 
 
 class Changer:
@@ -81,7 +81,7 @@ class Changer:
 
     def change_labels(self, value: Any, target: Target) -> Any:
         positions = np.array(target.positions)
-        order = positions[shuffled(len(positions))]
+        order = positions[self.change.order_of_labels(len(positions))]
         new = {c: tables.read_columns(value, [c]).cells[order, 0] for c in target.labels}
         return tables.write(value, positions, new)
 

@@ -28,6 +28,8 @@ class Answer:
     others: Rows | None = None
     # Whether to begin with values out of range, which show in any statistic.
     far_first: bool = False
+    # Whether it is a class learnt from the rows, which mixing them may well leave as it is.
+    is_one_label: bool = False
 
     def check(self) -> None:
         """Make the comparison, and have the grader see that the value follows the rows."""
@@ -58,6 +60,8 @@ def _follows(first: Answer) -> lab.Steps:
         return None
     changes = [split.mixed, split.numbers_only]
     changes.insert(0 if first.far_first else len(changes), split.far)
+    if first.is_one_label and (relabelled := split.relabelled):
+        changes.insert(0, relabelled)
     should_have_moved, is_typed = False, first.is_typed()
     for change in changes:
         arguments = yield change.to_json()
@@ -69,7 +73,8 @@ def _follows(first: Answer) -> lab.Steps:
                 continue
             wrong = now.failure(now.value)
             if close(now.value, first.value, rtol=0, atol=0):
-                should_have_moved |= wrong is not None
+                # Labels that the notebook loads again are not changed, so it may be using those.
+                should_have_moved |= wrong is not None and (is_typed or not change.label_order)
             elif wrong and is_named(wrong):
                 said = (
                     f"{first.name} is right only by chance: on other {first.rows_title} it isn't."

@@ -7,7 +7,7 @@ import numpy as np
 
 from autograder.checks.data.rows import Array
 from autograder.checks.experiments import lab, tables
-from autograder.checks.experiments.changes import MOST_CATEGORIES, Change, shuffled
+from autograder.checks.experiments.changes import MOST_CATEGORIES, Change
 from autograder.checks.experiments.locating import locate
 
 # `(X, y)`, or `(X,)` where there are no labels.
@@ -54,6 +54,17 @@ class Split:
         own = {key: each for key, each in self.located.targets.items() if each.length == size}
         return replace(self.mixed, targets=own)
 
+    @property
+    def relabelled(self) -> Change | None:
+        """Every row gets another class's label, where no class has over half of the rows."""
+        classes = self.test[-1][self.covered]
+        largest = np.unique(classes, return_counts=True)[1].max()
+        if len(self.test) < 2 or 2 * largest > len(classes):
+            return None
+        by_class, order = np.argsort(classes, kind="stable"), np.empty(len(classes), int)
+        order[by_class] = np.roll(by_class, largest)
+        return replace(self.located, labels=True, label_order=order.tolist())
+
     def is_unchanged(self, test: Rows) -> bool:
         return all(map(np.array_equal, self.test, keys(test)))
 
@@ -82,7 +93,7 @@ class Split:
         moved = False
         if len(self.test) > 1 and not np.array_equal(self.test[1], new_test[1]):
             expected = self.test[1].copy()
-            expected[self.covered] = expected[self.covered[shuffled(len(self.covered))]]
+            expected[self.covered] = expected[self.covered[change.order_of_labels(len(self.covered))]]
             if not (moved := change.labels and np.array_equal(expected, new_test[1])):
                 return False
         reached = (self.test[0] != new_test[0])[self.covered].mean()

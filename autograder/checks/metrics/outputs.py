@@ -66,7 +66,8 @@ def predictions(
         changed = (X,) if labels is None else (X, labels)
         Answer(actual, compare, name, changed if computed else None, "rows", train).check()
     else:
-        Answer(actual, compare, name, train if computed else None, "training rows").check()
+        learnt_from, is_label = train if computed else None, probability_of is None
+        Answer(actual, compare, name, learnt_from, "training rows", is_one_label=is_label).check()
 
 
 @contextlib.contextmanager

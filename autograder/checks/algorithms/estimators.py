@@ -9,7 +9,6 @@ import numpy as np
 from autograder.checks.core.bans import Names
 from autograder.checks.core.blanks import returns_nothing
 from autograder.checks.core.calls import Call, Inputs, apply, copy_result, generate, run
-from autograder.checks.core.common_mistakes import with_notebook_data
 from autograder.checks.core.comparison import ATOL, Comparison
 from autograder.checks.core.differences import options, show_together
 from autograder.checks.core.failure import Wrong
@@ -59,9 +58,9 @@ def estimator(
         fresh = functools.partial(_fit_and_use, model_class, params=settings, members=theirs)
         return apply(fresh, ((call[0][0][-1:], []), {}))
 
-    def judge(index: int, expected: Any) -> Wrong | None:
+    def judge(index: int, result: Any, expected: Any) -> Wrong | None:
         own, others = plans[index]
-        for member, found, wanted in zip(members, done.results[index][0], expected[0], strict=True):
+        for member, found, wanted in zip(members, result[0], expected[0], strict=True):
             if wrong := comparison.difference(found, wanted, member):
                 if others:
                     return _shared_state(str(wrong))
@@ -84,7 +83,7 @@ def estimator(
             raise _shared_state(f"{str(wrong).rstrip('.')}.") from None
         if wrong.mistake == "raises an error" and len(plans[len(done.results)][0]) > 1:
             raise _earlier_state(f"{str(wrong).rstrip('.')}.") from None
-        raise with_notebook_data(wrong, actual) from None
+        raise
     if returns_self and not all(is_self for _, is_self in done.results):
         message = f"{done.name}.fit should end with `return self`, so that calls can be chained."
         raise Wrong(message, "fit does not return self")

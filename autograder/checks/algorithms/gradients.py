@@ -10,11 +10,12 @@ import numpy as np
 from autograder.checks.core.bans import Names
 from autograder.checks.core.blanks import returns_nothing
 from autograder.checks.core.calls import Call, CallResults, Inputs, apply, generate, run
-from autograder.checks.core.common_mistakes import with_cause
+from autograder.checks.core.common_mistakes import Failure, with_cause
 from autograder.checks.core.comparison import Comparison
 from autograder.checks.core.differences import as_array, native, options
 from autograder.checks.core.failure import Wrong
-from autograder.checks.core.functions import raise_error
+from autograder.checks.core.functions import check_inputs_kept, raised
+from autograder.checks.core.patterns import flat
 from autograder.checks.core.student_process import run_in_student_process
 from autograder.checks.core.torch_values import is_tensor
 from autograder.checks.core.values import close, named, require
@@ -35,6 +36,7 @@ def gradient(
     allowed: Names = (),
     trials: int = 8,
     rtol: float = 1e-4,
+    keeps_inputs: bool = False,
 ) -> None:
     """Check that `actual(*args)` is the gradient of the number `loss(*args)`.
 
@@ -46,47 +48,60 @@ def gradient(
     done = run(actual, generate(inputs, trials), name, banned, allowed)
     first, *others = options(loss)
 
-    def check(ran: CallResults) -> None:
-        wrong = _check_against(first, ran, wrt, rtol, mistakes or {})
-        if wrong and not any(_also_fits(other, ran, wrt, rtol) for other in others):
-            raise wrong
-        raise_error(ran, ran.describe)
-
-    try:
-        check(done)
-    except Wrong as wrong:
-        raise with_cause(wrong, actual, done, check) from None
+    wrong = _check_against(first, done, wrt, rtol)
+    if wrong and not any(_also_fits(other, done, wrt, rtol) for other in others):
+        raise _explained(wrong, first, done, wrt, rtol, mistakes or {})
+    if done.error:
+        raise _explained(raised(done, done.describe), first, done, wrt, rtol, {})
+    if keeps_inputs:
+        check_inputs_kept(done)
 
 
 def _check_against(
-    loss: Any,
-    done: CallResults,
-    wrt: int | tuple[int, ...],
-    rtol: float,
-    mistakes: Mapping[str, Any],
+    loss: Any, done: CallResults, wrt: int | tuple[int, ...], rtol: float
 ) -> Wrong | None:
     require(loss, "The loss function")
     slopes = run_in_student_process(_slopes, loss, done.calls[: len(done.results)], wrt)
     if slopes is None:
         return Wrong("The loss function should return one finite number.", "wrong type")
-    right = [slope for slope, _ in slopes]
-    if len(right) > 1 and not any(_flat(slope, slope).any() for slope in right):
+    if len(slopes) > 1 and not any(flat(slope).any() for slope, _ in slopes):
         return Wrong("The loss function does not depend on the weights.", "constant loss")
     for index, (result, (expected, slack)) in enumerate(zip(done.results, slopes, strict=True)):
         if result is None:
             raise returns_nothing(f"What {done.name} returns")
         if difference := _difference(result, expected, slack, rtol, "the gradient"):
-            wrong = Wrong(f"For {done.describe(index)}, {difference}", difference.mistake)
-            label = _listed_mistake(done, mistakes) or _common_mistake(done, right, _positions(wrt))
-            return named(label, wrong) if label else wrong
+            return Wrong(f"For {done.describe(index)}, {difference}", difference.mistake)
     return None
 
 
 def _also_fits(loss: Any, done: CallResults, wrt: int | tuple[int, ...], rtol: float) -> bool:
     try:
-        return not _check_against(loss, done, wrt, rtol, {})
+        return not _check_against(loss, done, wrt, rtol)
     except Exception:  # It may be the student's own loss, and broken.
         return False
+
+
+def _explained(
+    wrong: Wrong,
+    loss: Any,
+    done: CallResults,
+    wrt: int | tuple[int, ...],
+    rtol: float,
+    mistakes: Mapping[str, Any],
+) -> Wrong:
+    slopes = run_in_student_process(_slopes, loss, done.calls, wrt)
+    if slopes is None:
+        return wrong
+
+    def judge(index: int, result: Any, expected: Any) -> Wrong | None:
+        return _difference(result, expected, slopes[index][1], rtol, "")
+
+    right = [slope for slope, _ in slopes]
+    if label := _listed_mistake(done, mistakes) or _gradients_mistake(done, right):
+        return named(label, wrong)
+    failing = (at for at, result in enumerate(done.results) if judge(at, result, right[at]))
+    index = next(failing, min(len(done.results), len(right) - 1))
+    return with_cause(wrong, Failure(done, index, [right], judge))
 
 
 def _positions(wrt: int | tuple[int, ...]) -> tuple[int, ...]:
@@ -196,32 +211,14 @@ def _listed_mistake(done: CallResults, mistakes: Mapping[str, Any]) -> str:
     return ""
 
 
-def _common_mistake(done: CallResults, slopes: list[Any], wrt: tuple[int, ...]) -> str:
-    """The name of a mistake that any gradient can have."""
+def _gradients_mistake(done: CallResults, slopes: list[Any]) -> str:
+    """The name of a mistake that any gradient can have, and other functions can't."""
+    if done.error:
+        return ""
     if Comparison(atol=np.inf).difference(done.results, slopes, ""):
         return "the rows' terms are not averaged" if _is_per_row(done, slopes) else ""
-    mine = [_flat(result, like) for result, like in zip(done.results, slopes, strict=True)]
-    right = [_flat(slope, slope) for slope in slopes]
-    rows = [_rows(args, wrt) for args, _ in done.calls]
-
-    def scaled_by(factors: list[float]) -> bool:
-        return all(
-            np.allclose(found, factor * wanted, rtol=1e-3, atol=1e-6)
-            for found, wanted, factor in zip(mine, right, factors, strict=False)
-        )
-
-    for label, factors in {
-        "the sign is reversed": [-1.0] * len(rows),
-        "a factor of 2 is missing": [0.5] * len(rows),
-        "there is an extra factor of 2": [2.0] * len(rows),
-        "the terms are summed, not averaged": [float(n) for n in rows],
-        "the terms are summed, not averaged, and a factor of 2 is missing": [n / 2 for n in rows],
-        "the sign is reversed, and a factor of 2 is missing": [-0.5] * len(rows),
-        "it is divided by the number of rows once too often": [1 / n for n in rows],
-    }.items():
-        if scaled_by(factors):
-            return label
-    if all(close(a[::-1], b, rtol=1e-3, atol=1e-6) for a, b in zip(mine, right, strict=True)):
+    pairs = zip(done.results, slopes, strict=True)
+    if all(close(flat(a, b)[::-1], flat(b), rtol=1e-3, atol=1e-6) for a, b in pairs):
         return "the partial derivatives are in the wrong order"
     return ""
 
@@ -234,17 +231,3 @@ def _is_per_row(done: CallResults, slopes: list[Any]) -> bool:
         close([table.mean(axis=axis) for table in tables], slopes, rtol=1e-3, atol=1e-6)
         for axis in (0, -1)
     )
-
-
-def _flat(result: Any, like: Any) -> Any:
-    if isinstance(like, dict):
-        return np.concatenate([_flat(result[key], like[key]) for key in like])
-    if isinstance(like, tuple):
-        return np.concatenate([_flat(*pair) for pair in zip(result, like, strict=True)])
-    return np.ravel(np.asarray(as_array(result), dtype=float))
-
-
-def _rows(args: tuple[Any, ...], wrt: tuple[int, ...]) -> int:
-    """How many rows of data a call has."""
-    data = (item for at, item in enumerate(args) if at not in wrt and getattr(item, "shape", None))
-    return max(map(len, data), default=1)

@@ -36,6 +36,9 @@ class CallResults:
     calls: list[Call]
     results: list[Any]
     error: str
+    # What was called, as `run` was given it.
+    subject: Any
+    driver: Callable[..., Any] | None
 
     def describe(self, index: int) -> str:
         args, keywords = self.calls[index]
@@ -85,7 +88,7 @@ def run(
     bans.refuse(used, name)
     if not error and len(results) != len(calls):
         raise Wrong(f"{name} did not answer every call.")
-    return CallResults(name, calls, list(results), str(error))
+    return CallResults(name, calls, list(results), str(error), subject, driver)
 
 
 def _leaf(argument: Any) -> Any:

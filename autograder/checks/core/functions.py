@@ -1,5 +1,6 @@
 """A student's function against a reference, on generated inputs."""
 
+import contextlib
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -8,14 +9,11 @@ import numpy as np
 from autograder.checks.core.bans import Names
 from autograder.checks.core.blanks import returns_nothing
 from autograder.checks.core.calls import Call, CallResults, Inputs, apply, generate, run
-from autograder.checks.core.common_mistakes import pattern, with_cause
+from autograder.checks.core.common_mistakes import Failure, Judge, with_cause
 from autograder.checks.core.comparison import ATOL, Comparison
-from autograder.checks.core.differences import Unusable, as_array, options
+from autograder.checks.core.differences import Unusable, as_array, is_sequence, native, options
 from autograder.checks.core.failure import Wrong
-from autograder.checks.core.values import named, require, shape
-
-# Given the position of a call and the right result, says how the student's differs.
-Judge = Callable[[int, Any], Wrong | None]
+from autograder.checks.core.values import close, named, require, shape
 
 
 def function(
@@ -31,6 +29,7 @@ def function(
     rtol: float | None = None,
     atol: float = ATOL,
     ordered: bool | None = None,
+    keeps_inputs: bool = False,
 ) -> None:
     """Check that `actual` returns what `reference` does, compared as `checks.value` compares.
 
@@ -39,27 +38,39 @@ def function(
     throughout, while a reference that returns `any_of(...)` allows several results for that call.
 
     `mistakes` maps a phrase to a function that makes that mistake. `banned` names the modules,
-    classes and functions that must not run, and `allowed` the exceptions among them.
+    classes and functions that must not run, and `allowed` the exceptions among them. With
+    `keeps_inputs`, it must leave its arguments as they were.
     """
     done = run(actual, generate(inputs, trials), name, banned, allowed)
     comparison = Comparison(rtol, atol, ordered)
 
-    def check(ran: CallResults, known: Mapping[str, Any] | None = None) -> None:
-        def judge(index: int, expected: Any) -> Wrong | None:
-            result = ran.results[index]
-            wrong = comparison.difference(result, expected, "the result")
-            return returns_nothing("the result") if wrong and result is None else wrong
+    def judge(_: int, result: Any, expected: Any) -> Wrong | None:
+        wrong = comparison.difference(result, expected, "the result")
+        return returns_nothing("the result") if wrong and result is None else wrong
 
-        raise_if_wrong(ran, reference, known, judge, ran.describe)
+    raise_if_wrong(done, reference, mistakes, judge, done.describe)
+    if keeps_inputs:
+        check_inputs_kept(done)
 
-    try:
-        check(done, mistakes)
-    except Unusable:
-        raise
-    except Wrong as wrong:
-        if not wrong.mistake and (label := pattern(done, reference)):
-            raise named(label, wrong) from None
-        raise with_cause(wrong, actual, done, check) from None
+
+def check_inputs_kept(done: CallResults) -> None:
+    """Fail if one of the calls changes an argument in place."""
+    after = run(done.subject, done.calls, done.name, driver=_arguments_after)
+    for index, (found, (args, keywords)) in enumerate(zip(after.results, done.calls, strict=False)):
+        pairs = zip(found, [*args, *keywords.values()], strict=True)
+        data = (pair for pair in pairs if isinstance(pair[1], dict) or is_sequence(native(pair[1])))
+        if not all(close(now, before) for now, before in data):
+            raise Wrong(
+                f"For {done.describe(index)}, the result is right, but an argument is changed in "
+                "place, which spoils the caller's data. Work on a copy: `a -= b` changes `a` "
+                "itself, whereas `a = a - b` makes a new one.",
+                "changes its input",
+            )
+
+
+def _arguments_after(function: Any, *args: Any, **keywords: Any) -> list[Any]:
+    function(*args, **keywords)
+    return [*args, *keywords.values()]
 
 
 def call(actual: Any, /, *args: Any, name: str = "", banned: Names = (), **keywords: Any) -> Any:
@@ -68,7 +79,8 @@ def call(actual: Any, /, *args: Any, name: str = "", banned: Names = (), **keywo
     It fails in plain words if the function is not written yet, raises or returns nothing.
     """
     done = run(actual, [(args, keywords)], name, banned)
-    raise_error(done, done.describe)
+    if done.error:
+        raise raised(done, done.describe)
     if done.results[0] is None:
         raise returns_nothing(f"What {done.name} returns")
     return done.results[0]
@@ -112,14 +124,25 @@ def raise_if_wrong(
     judge: Judge,
     describe: Callable[[int], str],
     call: Callable[[Any, Call], Any] = apply,
+    *,
+    seeks_cause: bool = True,
 ) -> None:
     """Pass if the results agree with a reference, or fail on the smallest input that differs."""
 
     def first_failure(candidate: Any) -> tuple[int, Wrong] | None:
-        for index in range(len(done.results)):
-            if wrong := judge(index, call(candidate, done.calls[index])):
-                return index, wrong
+        for index, result in enumerate(done.results):
+            if wrong := judge(index, result, call(candidate, done.calls[index])):
+                return index, Wrong(f"For {describe(index)}, {wrong}", wrong.mistake)
         return None
+
+    def explained(index: int, wrong: Wrong) -> Wrong:
+        if not seeks_cause:
+            return wrong
+        right = []
+        for option in options(reference):
+            with contextlib.suppress(Exception):  # One of several may not suit every input.
+                right.append([call(option, each) for each in done.calls])
+        return with_cause(wrong, Failure(done, index, right, judge))
 
     failures: list[tuple[int, Wrong]] = []
     for option in options(reference):
@@ -130,13 +153,13 @@ def raise_if_wrong(
                 continue
             raise
         if not failure:
-            raise_error(done, describe)
+            if done.error:
+                raise explained(len(done.results), raised(done, describe))
             return
         failures.append(failure)
 
     # The reference that the student followed furthest is the one that they meant.
-    index, difference = max(failures, key=lambda failure: failure[0])
-    wrong = Wrong(f"For {describe(index)}, {difference}", difference.mistake)
+    index, wrong = max(failures, key=lambda failure: failure[0])
     for label, mistaken in (mistakes or {}).items():
         for option in options(mistaken):
             try:
@@ -146,11 +169,10 @@ def raise_if_wrong(
                 explains = False
             if explains:
                 raise named(label, wrong)
-    raise wrong
+    raise explained(index, wrong)
 
 
-def raise_error(done: CallResults, describe: Callable[[int], str]) -> None:
-    """Fail if one of the calls raised an exception."""
-    if done.error:
-        message = f"For {describe(len(done.results))}, your code raised {done.error}"
-        raise Wrong(message, "raises an error")
+def raised(done: CallResults, describe: Callable[[int], str]) -> Wrong:
+    """The failure of a run that ended in an exception."""
+    message = f"For {describe(len(done.results))}, your code raised {done.error}"
+    return Wrong(message, "raises an error")

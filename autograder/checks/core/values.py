@@ -8,6 +8,7 @@ import numpy as np
 from autograder.checks.core.comparison import ATOL, Comparison
 from autograder.checks.core.differences import AnyOf, as_array, missing, options, wrong_type
 from autograder.checks.core.failure import Wrong
+from autograder.checks.core.patterns import pattern
 
 
 def value(
@@ -39,7 +40,8 @@ def value(
                 raise named(label, wrong)
     if not wrong.mistake and is_rounded(actual, expected):
         raise Wrong(f"{wrong} It has been rounded: keep all its digits.", "the value is rounded")
-    raise wrong
+    labels = (pattern([actual], [right]) for right in options(expected) if not wrong.mistake)
+    raise named(label, wrong) if (label := next(filter(None, labels), "")) else wrong
 
 
 def shape(

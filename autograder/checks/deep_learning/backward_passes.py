@@ -51,8 +51,7 @@ def backward(
     def right(*args: Any, **keywords: Any) -> list[Any]:
         return gradients_through(forward, args[:-1], keywords, args[-1])
 
-    def judge(index: int, expected: Any) -> Wrong | None:
-        found = done.results[index]
+    def judge(_: int, found: Any, expected: Any) -> Wrong | None:
         if found is None:
             return returns_nothing("the result")
         if len(names) == 1 and not isinstance(found, tuple):

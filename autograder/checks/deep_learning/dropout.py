@@ -36,6 +36,11 @@ def check_training_mode(draws: Any, reference: Any, X: Any, name: str) -> None:
     if np.mean(draws == 0) > np.mean(expected == 0) + 0.01:
         message = f"{said} sets some of its outputs to zero: dropout comes after the last layer."
         raise Wrong(message, "dropout on the output")
+    # The first row's inputs are all zeros, which dropout leaves as they are.
+    first_row = slice(draws.shape[1] // (1 + len(X[:3])))
+    if _varies(expected[:, first_row]) and not _varies(draws[:, first_row]):
+        message = f"{said} drops some of its inputs: dropout comes before the first layer."
+        raise Wrong(message, "dropout on the input")
     for rate in _USUAL_RATES:
         if _alike(draws, training_draws(_with_rate(reference, rate), X, 5)):
             message = f"{said} has the wrong dropout rate: it drops about {rate:g} of the values."

@@ -2,7 +2,7 @@
 
 import contextlib
 import copy
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from importlib import import_module
 from typing import Any
 
@@ -10,6 +10,7 @@ import numpy as np
 
 from autograder.checks.core.calls import run
 from autograder.checks.core.failure import Wrong
+from autograder.checks.core.repairs import with_repair
 from autograder.checks.core.torch_values import as_input_of, is_tensor, seeded
 from autograder.checks.core.values import named
 from autograder.checks.deep_learning import returned
@@ -33,6 +34,11 @@ def evaluation(
     parts = [(X[:count], y[:count]) for count in (len(X), len(X) * 2 // 3, len(X) // 3)]
     calls: Any = [((model, *part), {}) for part in parts]
     done = run(actual, calls, name, driver=_evaluate)
+
+    def are_right(results: Mapping[int, Any]) -> bool:
+        scores = {at: score(measure, *outcomes(measure, model, parts[at])) for at in results}
+        return all(agrees(results[at][0][0], scores[at], None) for at in results)
+
     for part, (result, in_training, changed, sizes) in zip(parts, done.results, strict=False):
         _check_model_use(in_training, changed, done.name)
         truth, guess = outcomes(measure, model, part)
@@ -44,10 +50,12 @@ def evaluation(
             )
             mistaken = _mistaken_scores(measure, truth, guess, sizes)
             label = next((label for label, other in mistaken if agrees(number, other, None)), "")
-            label = label or _wrong_rows(sizes, len(truth))
-            raise named(label, wrong) if label else wrong
+            if label := label or _wrong_rows(sizes, len(truth)):
+                raise named(label, wrong)
+            raise with_repair(wrong, done, 0, are_right) or wrong
     if done.error:
-        raise Wrong(f"{done.name} raised {done.error}", "raises an error")
+        wrong = Wrong(f"{done.name} raised {done.error}", "raises an error")
+        raise with_repair(wrong, done, len(done.results), are_right) or wrong
     returned.require_float(done.results[0][0], done.name)
 
 

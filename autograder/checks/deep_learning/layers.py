@@ -1,14 +1,14 @@
 """A hand-written layer or loss, against a reference's values and gradients."""
 
 import functools
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 from autograder.checks.core.bans import Names
 from autograder.checks.core.blanks import returns_nothing
 from autograder.checks.core.calls import Call, CallResults, Inputs, apply, run
 from autograder.checks.core.comparison import Comparison
-from autograder.checks.core.differences import as_array, options
+from autograder.checks.core.differences import as_array
 from autograder.checks.core.failure import Wrong
 from autograder.checks.core.functions import raise_if_wrong
 from autograder.checks.core.torch_values import to_numpy
@@ -45,9 +45,9 @@ def layer(
     arrays among the inputs become tensors. The other options are those of `checks.function`.
     """
     comparison, calls = Comparison(tolerance, tolerance), tensor_calls(inputs, trials)
-    usual = _usual_mistakes(options(reference)[0])
     done = run(actual, calls, name, banned, allowed)
-    _compare(done, reference, {**(mistakes or {}), **usual}, comparison)
+    judge = functools.partial(_judge, comparison)
+    raise_if_wrong(done, reference, mistakes, judge, functools.partial(describe, done))
     if large is not None:
         # Single precision has few digits left for the difference of two large numbers.
         loosely = Comparison(100 * tolerance, 100 * tolerance)
@@ -56,31 +56,16 @@ def layer(
         _check_gradients(run(actual, calls, name, driver=_gradients), reference, comparison)
 
 
-def _compare(
-    done: CallResults, reference: Any, mistakes: Mapping[str, Any], comparison: Comparison
-) -> None:
-    def judge(index: int, expected: Any) -> Wrong | None:
-        if (result := done.results[index]) is None:
-            return returns_nothing("the result")
-        return comparison.difference(result, expected, "the result")
-
-    raise_if_wrong(done, reference, mistakes, judge, functools.partial(describe, done))
-
-
-def _usual_mistakes(reference: Any) -> dict[str, Any]:
-    def changed(change: Callable[[Any, int], Any]) -> Any:
-        return lambda *args, **keywords: change(reference(*args, **keywords), len(args[0]))
-
-    return {
-        "the sign is reversed": changed(lambda result, _: -result),
-        "the rows' terms are summed, not averaged": changed(lambda result, n: result * n),
-        "it is divided by the number of rows once too often": changed(lambda result, n: result / n),
-    }
+def _judge(comparison: Comparison, _: int, result: Any, expected: Any) -> Wrong | None:
+    if result is None:
+        return returns_nothing("the result")
+    return comparison.difference(result, expected, "the result")
 
 
 def _check_large(done: CallResults, reference: Any, comparison: Comparison) -> None:
+    judge, said = functools.partial(_judge, comparison), functools.partial(describe, done)
     try:
-        _compare(done, reference, {}, comparison)
+        raise_if_wrong(done, reference, {}, judge, said, seeks_cause=False)
     except Wrong as wrong:
         raise Wrong(
             f"{done.name} is right for small numbers, but is not numerically stable for large "
@@ -98,8 +83,8 @@ def _gradients(function: Any, *args: Any, **keywords: Any) -> list[Any]:
 
 
 def _check_gradients(done: CallResults, reference: Any, comparison: Comparison) -> None:
-    def judge(index: int, expected: Any) -> Wrong | None:
-        for found, wanted in zip(done.results[index], expected, strict=True):
+    def judge(_: int, result: Any, expected: Any) -> Wrong | None:
+        for found, wanted in zip(result, expected, strict=True):
             if wanted is None or (found is None and not wanted.any()):
                 continue
             if found is None:
@@ -116,4 +101,5 @@ def _check_gradients(done: CallResults, reference: Any, comparison: Comparison) 
     def call(candidate: Any, arguments: Call) -> Any:
         return apply(functools.partial(_gradients, candidate), arguments)
 
-    raise_if_wrong(done, reference, {}, judge, functools.partial(describe, done), call)
+    said = functools.partial(describe, done)
+    raise_if_wrong(done, reference, {}, judge, said, call, seeks_cause=False)

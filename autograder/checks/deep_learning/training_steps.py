@@ -11,6 +11,7 @@ import numpy as np
 from autograder.checks.core import bans
 from autograder.checks.core.calls import run
 from autograder.checks.core.failure import Wrong
+from autograder.checks.core.repairs import with_repair
 from autograder.checks.core.torch_values import as_input_of, is_tensor, seeded, to_numpy
 from autograder.checks.core.values import named
 from autograder.checks.deep_learning import returned
@@ -49,10 +50,15 @@ def training_step(
     cuts = [len(X) // 4, 2 * len(X) // 3]
     batches = list(zip(X.tensor_split(cuts), y.tensor_split(cuts), strict=True))
     done = run(actual, [((model, batches, not sets_mode), {})], name, driver=_take_steps)
-    if done.error:
-        raise _error(done.name, done.error)
-    moves, events, results = done.results[0]
     right_moves, losses = _simulate(model, batches, loss)
+
+    def repaired(wrong: Wrong) -> Wrong:
+        return with_repair(wrong, done, 0, lambda got: _agree(got[0][0], right_moves)) or wrong
+
+    if done.error:
+        wrong = _error(done.name, done.error)
+        raise repaired(wrong) if wrong.mistake == "raises an error" else wrong
+    moves, events, results = done.results[0]
     if not _agree(moves, right_moves):
         wrong_losses = {**(mistakes or {}), **_wrong_losses(loss)}
         faults = _faults_of_order(events, moves) or _faults(
@@ -63,7 +69,9 @@ def training_step(
             "should.",
             "wrong update",
         )
-        raise Wrong(str(named("; and ".join(faults), wrong)), faults[0]) if faults else wrong
+        if not faults:
+            raise repaired(wrong)
+        raise Wrong(str(named("; and ".join(faults), wrong)), faults[0])
     if returns_loss:
         _check_losses(results, losses, [len(xb) for xb, _ in batches], done.name)
 

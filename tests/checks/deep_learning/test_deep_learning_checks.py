@@ -47,7 +47,7 @@ NETWORKS = [
     (lambda: stack(RELU), "dropout is missing"),
     (lambda: stack(RELU, nn.Dropout(0.25)), "about 0.25"),
     (lambda: stack(RELU, nn.Dropout(0.8)), "about 0.8"),
-    (lambda: stack(RELU, first=[DROP]), "wrong place"),
+    (lambda: stack(RELU, first=[DROP]), "before the first layer"),
     (lambda: stack(RELU, last=[DROP]), "after the last layer"),
     (lambda: stack(nn.LeakyReLU(), DROP), "is LeakyReLU, not ReLU"),
     (lambda: stack(RELU, DROP, last=[nn.Softmax(1)]), "ends with a softmax"),

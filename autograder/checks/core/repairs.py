@@ -1,0 +1,196 @@
+"""Finds a slip by experiment: the one small edit after which the student's own code is right.
+
+The edited code runs in a throw-away fork of the student's process, since it may loop for ever or
+change the notebook's data. It is sent no expected result, and it never decides a mark.
+"""
+
+import ast
+import dis
+import functools
+import io
+import linecache
+import multiprocessing
+import os
+import pickle
+import signal
+import sys
+import time
+import warnings
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterator, Mapping
+from types import CodeType, FunctionType
+from typing import Any
+
+from autograder.checks.core import expression_edits as expressions
+from autograder.checks.core import statement_edits as statements
+from autograder.checks.core.calls import Call, CallResults, apply, copy_result
+from autograder.checks.core.differences import native
+from autograder.checks.core.edits import Edit, Source
+from autograder.checks.core.failure import Wrong
+from autograder.checks.core.student_process import run_in_student_process
+from autograder.checks.core.values import named
+
+# Whether these results, by the position of their call, are all right.
+AreRight = Callable[[Mapping[int, Any]], bool]
+# An edit's position among all of them, its mistake, its line, and the result of each call.
+Outcome = tuple[int, str, str, list[Any]]
+
+# Several edits may have the same effect, so the likelier explanations come first.
+_KINDS = (
+    expressions.wrong_axis,
+    expressions.wrong_function,
+    expressions.wrong_operator,
+    expressions.extra_step,
+    expressions.wrong_brackets,
+    statements.wrong_assignment,
+    expressions.wrong_order,
+    expressions.wrong_variable,
+    expressions.fixed_value,
+    expressions.wrong_number,
+    statements.misplaced_statement,
+    statements.extra_statement,
+    expressions.missing_step,
+)
+# In seconds of processor time: for all edits, and for one call. Then on the clock, for all.
+_BUDGET, _CALL_BUDGET, _LONGEST_WAIT = 1.5, 0.05, 6
+_MOST_BYTES, _MOST_CANDIDATES = 10**7, 40
+
+
+def with_repair(wrong: Wrong, done: CallResults, failing: int, are_right: AreRight) -> Wrong | None:
+    """The failure with its slip and line, if one edit makes every call right.
+
+    Only the edits that put the call at position `failing` right are tried on the others.
+    """
+
+    def tried(calls: list[Call], only: list[int] | None) -> list[Outcome]:
+        try:
+            found = run_in_student_process(_in_a_fork, done.subject, done.driver, calls, only)
+            return [(int(at), str(said), str(line), list(got)) for at, said, line, got in found]
+        except Exception:  # The failure stands without its cause.
+            return []
+
+    sifted = tried([done.calls[failing]], None)
+    candidates = [at for at, _, _, results in sifted if _fits(are_right, {failing: results[0]})]
+    outcomes = tried(done.calls, candidates[:_MOST_CANDIDATES]) if candidates else []
+    for _, mistake, line, results in outcomes:
+        if len(results) == len(done.calls) and _fits(are_right, dict(enumerate(results))):
+            placed = Wrong(f"{str(wrong).rstrip('.')}. Look at `{line:.200}`.")
+            # A test may give part credit for the symptom, which must not hang on this search.
+            return Wrong(str(named(mistake[:200], placed)), wrong.mistake or mistake[:200])
+    return None
+
+
+def _fits(are_right: AreRight, results: Mapping[int, Any]) -> bool:
+    try:
+        return are_right(results)
+    except Exception:  # Edited code may return anything at all.
+        return False
+
+
+def _in_a_fork(subject: Any, driver: Any, calls: list[Call], only: list[int] | None) -> Any:
+    """In the student's process: the outcomes of the edits, or none if they can't be had."""
+    if not hasattr(os, "fork") or not (sources := _sources(subject)):
+        return []
+    function = functools.partial(driver, subject) if driver else subject
+    reader, writer = multiprocessing.Pipe(duplex=False)
+    with reader, writer, warnings.catch_warnings(action="ignore"):
+        if not (child := os.fork()):
+            try:
+                sys.stdout = sys.stderr = io.StringIO()
+                writer.send(list(_outcomes(sources, function, calls, only)))
+            finally:
+                os._exit(0)
+        try:
+            writer.close()
+            return list(map(pickle.loads, reader.recv())) if reader.poll(_LONGEST_WAIT) else []
+        finally:
+            os.kill(child, signal.SIGKILL)
+            os.waitpid(child, 0)
+
+
+def _outcomes(
+    sources: list[Source], function: Any, calls: list[Call], only: Collection[int] | None
+) -> Iterator[bytes]:
+    signal.signal(signal.SIGPROF, signal.default_int_handler)
+    end, size = time.process_time() + _BUDGET, 0
+    for at, (source, edit) in enumerate(_edits(sources)):
+        if time.process_time() > end or size > _MOST_BYTES or (only and at > max(only)):
+            return
+        if only is None or at in only:
+            try:
+                results = _results(source, edit, function, calls)
+                outcome = pickle.dumps((at, edit.mistake, source.line_of(edit), results))
+            except BaseException:  # Most edits break the code, and the timer interrupts some.
+                continue
+            size += len(outcome)
+            yield outcome
+
+
+def _results(source: Source, edit: Edit, function: Any, calls: list[Call]) -> list[Any]:
+    original, source.function.__code__ = source.function.__code__, source.compiled(edit)
+    try:
+        signal.setitimer(signal.ITIMER_PROF, _CALL_BUDGET * len(calls))
+        return [_plain(copy_result(apply(function, call))) for call in calls]
+    finally:
+        source.function.__code__ = original
+        signal.setitimer(signal.ITIMER_PROF, 0)
+
+
+def _plain(result: Any) -> Any:
+    return type(result)(map(_plain, result)) if type(result) in (tuple, list) else native(result)
+
+
+def _edits(sources: list[Source]) -> Iterator[tuple[Source, Edit]]:
+    """Each edit, and then each that recurs, at all of its places at once."""
+    for kind in _KINDS:
+        for source in sources:
+            alike = defaultdict(list)
+            for edit in kind(source):
+                yield source, edit
+                if kind is not expressions.missing_step and len(edit.changes) == 1:
+                    (new,) = edit.changes.values()
+                    alike[edit.mistake, new if isinstance(new, str) else ""].append(edit)
+            for (mistake, _), edits in alike.items():
+                if len(edits) > 1:
+                    changes = {node: e.changes[node] for e in edits for node in e.changes}
+                    yield source, Edit(mistake, changes)
+
+
+def _sources(subject: Any) -> list[Source]:
+    """The function or the class's methods, and the student's other functions that they call."""
+    members = vars(subject).values() if isinstance(subject, type) else [subject]
+    functions = [each for each in members if isinstance(each, FunctionType)]
+    for function in functions:
+        for name in global_names(function.__code__):
+            helper = function.__globals__.get(name)
+            is_own = isinstance(helper, FunctionType) and helper.__globals__ is function.__globals__
+            if is_own and helper not in functions:
+                functions.append(helper)
+    return [source for each in functions if (source := _source(each))]
+
+
+def _source(function: FunctionType) -> Source | None:
+    code = function.__code__
+    if "-packages" in code.co_filename:
+        return None
+    lines = linecache.getlines(code.co_filename)
+    try:
+        tree = ast.parse("".join(lines))
+    except SyntaxError:
+        return None
+    found = [
+        node
+        for node in ast.walk(tree)
+        if isinstance(node, ast.FunctionDef | ast.Lambda)
+        and getattr(node, "name", "<lambda>") == code.co_name
+        and [*getattr(node, "decorator_list", ()), node][0].lineno == code.co_firstlineno
+    ]
+    return Source(function, found[0], lines) if len(found) == 1 else None
+
+
+def global_names(code: CodeType) -> Iterator[str]:
+    for step in dis.get_instructions(code):
+        if step.opname == "LOAD_GLOBAL":
+            yield step.argval
+        elif isinstance(step.argval, CodeType):
+            yield from global_names(step.argval)

@@ -11,14 +11,14 @@ from benchmarks.timing import run
 
 def seconds_each(nbgrader: Path, homework: Homework, course: Path, size: int, jobs: int) -> float:
     """It grades one notebook at a time, so it is credited with using every core perfectly."""
-    _write(homework, course / "source" / "hw", None)
+    write_notebook(homework, course / "source" / "hw", None)
     run(nbgrader, "generate_assignment", "hw", cwd=course)
     for student in range(size):
-        _write(homework, course / "submitted" / f"s{student}" / "hw", student)
+        write_notebook(homework, course / "submitted" / f"s{student}" / "hw", student)
     return run(nbgrader, "autograde", "hw", cwd=course).seconds / size / jobs
 
 
-def _write(homework: Homework, folder: Path, student: int | None) -> None:
+def write_notebook(homework: Homework, folder: Path, student: int | None) -> None:
     def marked(source: str, name: str, **fields: object) -> nbformat.NotebookNode:
         usual = {"schema_version": 3, "grade": False, "solution": False, "locked": False}
         return new_code_cell(source, metadata={"nbgrader": usual | {"grade_id": name} | fields})

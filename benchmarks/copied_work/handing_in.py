@@ -43,7 +43,7 @@ def build_homework(folder: Path) -> tuple[autograder.Assignment, str]:
     notebook = nbformat.read(source, 4)
     for name in WAYS["text"]:
         notebook.cells += [
-            new_raw_cell(f"# BEGIN QUESTION\nname: {name}\nmanual: true"),
+            new_raw_cell(f"# BEGIN QUESTION\nname: {name}\nmanual: true\npoints: 2"),
             new_markdown_cell("Explain, in a few sentences."),
             new_raw_cell("# BEGIN SOLUTION"),
             new_markdown_cell(SOLUTION[name], id=f"{name}-answer"),

@@ -4,7 +4,18 @@ import shutil
 
 import psutil
 import pytest
-from engine_kit import ANSWERS, IMPORTS, assignment, feedback, grade, lost, printed, submission
+from engine_kit import (
+    ANSWERS,
+    IMPORTS,
+    assignment,
+    feedback,
+    function_case,
+    grade,
+    grade_one,
+    lost,
+    printed,
+    submission,
+)
 
 from autograder.engine import Engine
 from autograder.errors import EngineError
@@ -250,6 +261,16 @@ def test_no_process_outlives_its_submission(engine):
     assert "617" in printed(grade(engine, [submission(before={"mean": code})])["student"])
     processes = psutil.Process().children(recursive=True)
     assert "sleep" not in [process.name() for process in processes]
+
+
+def test_ended_workers_do_not_pile_up_as_zombies(engine):
+    def zombies():
+        found = psutil.Process().children(recursive=True)
+        return {each.pid for each in found if each.status() == psutil.STATUS_ZOMBIE}
+
+    before = zombies()
+    grade_one(engine, "def f(): return 1", function_case("f", "assert f() == 1", sealed=True))
+    assert zombies() <= before
 
 
 @pytest.mark.parametrize("magic", ["%%time", "%%capture", "%%capture\n%%time", "%%time\n%%capture"])

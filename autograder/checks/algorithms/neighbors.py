@@ -11,6 +11,7 @@ from autograder.checks.algorithms.neighbor_mistakes import diagnose
 from autograder.checks.algorithms.neighbor_problems import Problem, problems
 from autograder.checks.core import bans, calls
 from autograder.checks.core.failure import Wrong
+from autograder.checks.core.repairs import with_repair
 from autograder.checks.core.student_process import run_in_student_process
 from autograder.checks.core.values import named
 from autograder.checks.core.wrappers import run_beside_wrapped
@@ -61,8 +62,9 @@ def knn(
         wrong = _example(*_shrink(function, *failed[0], name), name)
         if all(problem.by_default for problem, _ in failed):
             raise named(f"k does not default to {default_k}", wrong)
-        label = diagnose(batch, answers, mistakes or {})
-        raise named(label, wrong) if label else wrong
+        if label := diagnose(batch, answers, mistakes or {}):
+            raise named(label, wrong)
+        raise _with_repair(wrong, function, batch, failed, name) or wrong
     if changed:
         raise Wrong(
             f"{name} changes the arrays that it is given, which spoils them for the next call.",
@@ -102,10 +104,25 @@ def _run(function: Any, packed: bytes, banned: tuple[str, ...]) -> tuple[Any, bo
     return returned, before != [a.tobytes() for *arrays, _ in batch for a in arrays], used
 
 
+def _with_repair(
+    wrong: Wrong, function: Any, batch: Sequence[Problem], failed: list[Any], name: str
+) -> Wrong | None:
+    def are_right(results: Mapping[int, Any]) -> bool:
+        return all(one_label(got, name) in batch[at].answers for at, got in results.items())
+
+    # The fewer labels are right, the fewer edits find one by chance.
+    hardest = max((p for p, _ in failed), key=lambda p: len(set(p.y)) - len(p.answers))
+    position = next(at for at, problem in enumerate(batch) if problem is hardest)
+    return with_repair(wrong, _one_by_one(function, batch, name), position, are_right)
+
+
+def _one_by_one(function: Any, batch: Sequence[Problem], name: str) -> calls.CallResults:
+    return calls.run(function, [(problem.call, {}) for problem in batch], name, driver=_call_once)
+
+
 def _explain_error(function: Any, batch: tuple[Problem, ...], name: str) -> None:
     """Say on which problem it raises, since the student has never seen that input."""
-    inputs: list[calls.Call] = [(problem.call, {}) for problem in batch]
-    run = calls.run(function, inputs, name, driver=_call_once)
+    run = _one_by_one(function, batch, name)
     if run.error:
         given = _described(batch[len(run.results)])
         raise Wrong(f"With {given}, {name} raises {run.error}.", "raises an error") from None

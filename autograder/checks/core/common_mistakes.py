@@ -64,8 +64,8 @@ def with_cause(wrong: Wrong, failure: Failure) -> Wrong:
     if _has_integers(done) and failure.is_cured_by(_with_floats):
         return named("it works for arrays of floats, but not of integers", wrong)
     if len(done.calls) >= _FEWEST_CALLS:
-        patterns = [functools.partial(pattern, rows=rows) for rows in _lengths(done) or [()]]
-        for find in (*patterns, _rounding):
+        finders: list[Any] = [functools.partial(pattern, rows=n) for n in _lengths(done) or [[]]]
+        for find in (*finders, _rounding):
             if label := _in_the_results(failure, find):
                 return named(label, wrong)
         if _varies(failure):

@@ -64,7 +64,7 @@ class Source:
 
     def line_of(self, edit: Edit) -> str:
         node: Any = next(iter(edit.changes))
-        return self.lines[node.lineno - 1].strip()
+        return self.lines[int(node.lineno) - 1].strip()
 
     def compiled(self, edit: Edit) -> CodeType:
         """The code of the function with this edit."""

@@ -125,8 +125,8 @@ def wrong_brackets(source: Source) -> Iterator[Edit]:
             case ast.Call(args=[ast.BinOp() as inner, *rest]):
                 outside = changed(inner, left=changed(node, args=[inner.left, *rest]))
                 yield Edit(mistake, {node: outside})
-        if isinstance(node, ast.BinOp) and isinstance(inner := node.right, ast.BinOp):
-            yield Edit(mistake, {node: changed(inner, left=changed(node, right=inner.left))})
+        if isinstance(node, ast.BinOp) and isinstance(right := node.right, ast.BinOp):
+            yield Edit(mistake, {node: changed(right, left=changed(node, right=right.left))})
 
 
 def wrong_variable(source: Source) -> Iterator[Edit]:
@@ -136,8 +136,9 @@ def wrong_variable(source: Source) -> Iterator[Edit]:
             yield Edit(f"`{name}` is used where `{other}` is needed", {node: other})
     for first, second in itertools.combinations(source.variables, 2):
         pair = {first: second, second: first}
-        if swapped := {node: pair[name] for node in names if (name := ast.unparse(node)) in pair}:
-            yield Edit(f"`{first}` and `{second}` are used in each other's place", {**swapped})
+        swapped: Any = {node: pair[name] for node in names if (name := ast.unparse(node)) in pair}
+        if swapped:
+            yield Edit(f"`{first}` and `{second}` are used in each other's place", swapped)
 
 
 def fixed_value(source: Source) -> Iterator[Edit]:

@@ -18,11 +18,13 @@ import time
 import warnings
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Mapping
+from itertools import chain
 from types import CodeType, FunctionType
 from typing import Any
 
 from autograder.checks.core import expression_edits as expressions
 from autograder.checks.core import statement_edits as statements
+from autograder.checks.core import student_process
 from autograder.checks.core.calls import Call, CallResults, apply, copy_result
 from autograder.checks.core.differences import native
 from autograder.checks.core.edits import Edit, Source
@@ -34,6 +36,8 @@ from autograder.checks.core.values import named
 AreRight = Callable[[Mapping[int, Any]], bool]
 # An edit's position among all of them, its mistake, its line, and the result of each call.
 Outcome = tuple[int, str, str, list[Any]]
+# The code under test, and the other functions that it calls, which are less likely at fault.
+Sources = tuple[list[Source], list[Source]]
 
 # Several edits may have the same effect, so the likelier explanations come first.
 _KINDS = (
@@ -89,7 +93,7 @@ def _fits(are_right: AreRight, results: Mapping[int, Any]) -> bool:
 
 def _in_a_fork(subject: Any, driver: Any, calls: list[Call], only: list[int] | None) -> Any:
     """In the student's process: the outcomes of the edits, or none if they can't be had."""
-    if not hasattr(os, "fork") or not (sources := _sources(subject)):
+    if not student_process.can_fork() or not any(sources := _sources(subject)):
         return []
     function = functools.partial(driver, subject) if driver else subject
     reader, writer = multiprocessing.Pipe(duplex=False)
@@ -109,11 +113,11 @@ def _in_a_fork(subject: Any, driver: Any, calls: list[Call], only: list[int] | N
 
 
 def _outcomes(
-    sources: list[Source], function: Any, calls: list[Call], only: Collection[int] | None
+    sources: Sources, function: Any, calls: list[Call], only: Collection[int] | None
 ) -> Iterator[bytes]:
     signal.signal(signal.SIGPROF, signal.default_int_handler)
     end, size = time.process_time() + _BUDGET, 0
-    for at, (source, edit) in enumerate(_edits(sources)):
+    for at, (source, edit) in enumerate(chain.from_iterable(map(_edits, sources))):
         if time.process_time() > end or size > _MOST_BYTES or (only and at > max(only)):
             return
         if only is None or at in only:
@@ -156,17 +160,18 @@ def _edits(sources: list[Source]) -> Iterator[tuple[Source, Edit]]:
                     yield source, Edit(mistake, changes)
 
 
-def _sources(subject: Any) -> list[Source]:
-    """The function or the class's methods, and the student's other functions that they call."""
+def _sources(subject: Any) -> Sources:
     members = vars(subject).values() if isinstance(subject, type) else [subject]
     functions = [each for each in members if isinstance(each, FunctionType)]
+    own = len(functions)
     for function in functions:
         for name in global_names(function.__code__):
-            helper = function.__globals__.get(name)
+            helper: Any = function.__globals__.get(name)
             is_own = isinstance(helper, FunctionType) and helper.__globals__ is function.__globals__
             if is_own and helper not in functions:
                 functions.append(helper)
-    return [source for each in functions if (source := _source(each))]
+    found = list(map(_source, functions))
+    return list(filter(None, found[:own])), list(filter(None, found[own:]))
 
 
 def _source(function: FunctionType) -> Source | None:

@@ -1,6 +1,7 @@
 """Tables as codes, so that rows can be compared whatever their container, dtype or order."""
 
 from collections.abc import Sequence
+from itertools import repeat
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,7 @@ from autograder.checks.core.values import require
 Array = NDArray[Any]
 Codes = NDArray[np.uint64]
 _BLOCK = 16384
+_NUMBERS = (float, int, np.number, np.bool_)
 
 
 def local(thing: Any) -> Any:
@@ -104,14 +106,10 @@ def cell_codes(table: Array, width: type[np.floating[Any]]) -> Codes:
     """A well-mixed code for each cell. Equal values, at this float width, get equal codes."""
     codes = np.empty(table.shape, np.uint64)
     # Blocks that fit the processor's cache are several times faster than one pass.
-    step = max(1, _BLOCK // table.shape[1]) if is_numeric(table) else len(table)
+    step = max(1, _BLOCK // table.shape[1])
+    code = _number_codes if is_numeric(table) else _any_codes
     for start in range(0, len(table), step):
-        block = table[start : start + step]
-        codes[start : start + step] = (
-            _number_codes(block, width)
-            if is_numeric(table)
-            else np.column_stack([_mixed_codes(cells, width) for cells in block.T])
-        )
+        codes[start : start + step] = code(table[start : start + step], width)
     return codes
 
 
@@ -123,20 +121,17 @@ def _number_codes(cells: Array, width: type[np.floating[Any]]) -> Codes:
     return mix(numbers.view(np.uint64))
 
 
-def _mixed_codes(cells: Array, width: type[np.floating[Any]]) -> Codes:
-    """Codes for a column of numbers and text."""
+def _any_codes(block: Array, width: type[np.floating[Any]]) -> Codes:
+    """Codes for numbers and text."""
     # Each cell is coded by its own type, since one part may lack a column's only text.
-    cells = pd.Series(cells).to_numpy(dtype=object)
-    absent = pd.isna(cells)
+    cells = block.ravel() if block.dtype == object else pd.Series(block.ravel()).to_numpy(object)
+    numeric = np.fromiter(map(isinstance, cells, repeat(_NUMBERS)), bool, len(cells))
     numbers = np.full(len(cells), np.nan)
-    if pd.api.types.infer_dtype(cells) in ("floating", "integer", "boolean"):
-        numeric = ~absent
-    else:
-        numeric = np.array([isinstance(cell, int | float | np.number) for cell in cells]) & ~absent
     numbers[numeric] = cells[numeric]
-    codes, text = _number_codes(numbers, width), ~(numeric | absent)
-    codes[text] = pd.util.hash_array(np.array(list(map(str, cells[text])), dtype=object))
-    return codes
+    codes, text = _number_codes(numbers, width), ~(numeric | pd.isna(cells))
+    words = np.array(list(map(str, cells[text])), dtype=object)
+    codes[text] = pd.util.hash_array(words, categorize=False)
+    return codes.reshape(block.shape)
 
 
 def mix(codes: Codes) -> Codes:

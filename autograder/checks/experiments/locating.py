@@ -1,5 +1,6 @@
 """Finds the test rows in the tables that they came from, through whatever was done on the way."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -135,25 +136,33 @@ def _by_their_index(table: Table, known: Located) -> Array | None:
     return positions if (positions >= 0).all() else None
 
 
-def _column_pairs(table: Table, known: Table, wanted: Array) -> list[list[tuple[int, int]]]:
+def _column_pairs(table: Table, known: Table, wanted: Array) -> Iterator[list[tuple[int, int]]]:
     """Ways in which the known table's columns may be among this one's, the likeliest first."""
     width = known.copy.shape[1]
-    ways = [[(c, c) for c in range(width)]] if table.copy.shape[1] == width else []
-    pairs = []
+    if table.copy.shape[1] == width:
+        yield [(c, c) for c in range(width)]
+    pairs, by_column = [], np.ascontiguousarray(table.codes.T)
     for column in _telling_columns(known):
         values = np.unique(wanted[:, column])
         # The table may lack a few of the rows, such as those with gaps.
-        samples = values[[0, len(values) // 2, -1]]
-        likely = np.flatnonzero(np.isin(table.codes, samples).any(axis=0))
+        low, middle, high = (by_column == values[at] for at in (0, len(values) // 2, -1))
+        likely = np.flatnonzero((low | middle | high).any(axis=1))
         shares = {
-            c: np.isin(wanted[:, column], table.codes[:, c]).mean()
+            c: _is_among(wanted[:, column], by_column[c]).mean()
             for c in likely[:_MOST_COLUMNS].tolist()
         }
         holders = [c for c, share in shares.items() if share >= max(_MOST_OF, *shares.values())]
         named = [c for c in holders if _name(table, c) == _name(known, column)]
         if len(chosen := named if len(holders) > 1 else holders) == 1:
             pairs.append((column, chosen[0]))
-    return [*ways, pairs] if pairs else ways
+    if pairs:
+        yield pairs
+
+
+def _is_among(codes: Array, others: Array) -> Array:
+    """As `np.isin`, which takes several times as long on a small table."""
+    others = np.sort(others)
+    return np.asarray(others[np.searchsorted(others[:-1], codes)] == codes)
 
 
 def _name(table: Table, column: int) -> object:

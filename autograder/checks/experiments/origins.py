@@ -103,9 +103,12 @@ def trace(
     namespace, needed, found = watcher.namespace, {target}, []
     last_seen = {seen.name: seen.table for seen in watcher.seen}
     changed = {(seen.step, seen.name) for seen in watcher.seen}
+    # A later table with the same values may be no copy: perfect predictions equal the labels.
+    first_names = {s.table.fingerprint: s.name for s in reversed(watcher.seen) if s.name}
 
     def is_end(word: str) -> bool:
-        is_given = word in last_seen and last_seen[word].fingerprint in ends
+        held = last_seen[word].fingerprint if word in last_seen else ""
+        is_given = held in ends and first_names.get(held) == word
         return (
             word not in namespace or is_given or (is_model(namespace[word]) and not through_models)
         )

@@ -92,8 +92,8 @@ class Split:
             return False
         moved = False
         if len(self.test) > 1 and not np.array_equal(self.test[1], new_test[1]):
-            expected = self.test[1].copy()
-            expected[self.covered] = expected[self.covered[change.order_of_labels(len(self.covered))]]
+            expected, order = self.test[1].copy(), change.order_of_labels(len(self.covered))
+            expected[self.covered] = expected[self.covered[order]]
             if not (moved := change.labels and np.array_equal(expected, new_test[1])):
                 return False
         reached = (self.test[0] != new_test[0])[self.covered].mean()

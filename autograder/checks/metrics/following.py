@@ -2,7 +2,7 @@
 
 import contextlib
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 from autograder.checks.core.failure import Wrong
 from autograder.checks.core.values import named
@@ -10,22 +10,23 @@ from autograder.checks.experiments import lab
 from autograder.checks.experiments.splits import Split
 from autograder.checks.metrics.sources import Gives, Sources
 
-# The right score must move by this share for the run to tell anything.
+# The right score must move by this share for the run to tell anything of a rounded number.
 _LEAST_MOVE = 0.1
 # Ties may make a number miss, but not by this share of the move, summed over the runs.
 _LEAST_MISS = 0.5
 _NOT_COMPUTED = "not computed from the test rows"
 
+# The right score, and a function that gives each known mistake's label and score.
+Scores = tuple[float, Callable[[], Iterable[tuple[str, float]]]]
 
-def follows_the_rows(
-    scores: Callable[[], dict[str, float]], sources: Sources, _: Gives
-) -> lab.Steps:
-    """`scores` gives the right score, under "", and by its label what each mistake would give."""
+
+def follows_the_rows(scores: Callable[[], Scores], sources: Sources, _: Gives) -> lab.Steps:
     number, split = sources.value, Split.of(sources.test, sources.train)
     if split is None or not split.is_complete:
         return None
-    first = scores()
-    scale = 100 if abs(number - 100 * first[""]) < abs(number - first[""]) else 1
+    first, mistaken = scores()
+    first_mistaken = mistaken()
+    scale = 100 if abs(number - 100 * first) < abs(number - first) else 1
     missed = 0.0
     for change in (split.mixed, split.numbers_only, split.far):
         arguments = yield change.to_json()
@@ -36,13 +37,19 @@ def follows_the_rows(
         with contextlib.suppress(Exception):
             if split.is_unchanged(new_test):  # They are the test's own copy.
                 return None
-            new = new_scores()
-            move = abs(new[""] - first[""])
-            if split.stayed(change, new_test, new_train) and move > _LEAST_MOVE * abs(first[""]):
-                if (miss := abs(now / scale - new[""]) - _rounding(new[""])) <= 0:
+            new, mistaken = new_scores()
+            if math.isclose(new, first) or not split.stayed(change, new_test, new_train):
+                continue
+            if math.isclose(now / scale, new) and now != number:  # It followed to the last digit.
+                return None
+            if (move := abs(new - first)) > _LEAST_MOVE * abs(first):
+                if (miss := abs(now / scale - new) - _rounding(new)) <= 0:
                     return None
                 if (missed := missed + miss / move) >= _LEAST_MISS:
-                    return _named(number / scale, now / scale, new, new_sources, gives)
+                    # A mistake must explain the first run too.
+                    fit = {label for label, other in first_mistaken if math.isclose(other, first)}
+                    likely = [each for each in mistaken() if each[0] in fit]
+                    return _named(number / scale, now / scale, likely, new_sources, gives)
     return None
 
 
@@ -52,7 +59,7 @@ def _rounding(score: float) -> float:
 
 
 def _named(
-    number: float, now: float, scores: dict[str, float], sources: Sources, gives: Gives
+    number: float, now: float, scores: Iterable[tuple[str, float]], sources: Sources, gives: Gives
 ) -> Wrong:
     """`sources` and `gives` are those of the changed run."""
     name, moved = sources.name, not math.isclose(now, number, rel_tol=1e-9)
@@ -69,7 +76,7 @@ def _named(
     )
     if found := sources.reproduced(wrong, gives):
         return found
-    same = [label for label, other in scores.items() if math.isclose(now, other, rel_tol=1e-9)]
+    same = [label for label, other in scores if math.isclose(now, other, rel_tol=1e-9)]
     if found := sources.misplaced(wrong):
         return found
     # Of the many other kinds of score, one may well be equal by chance, but hardly to a long one.

@@ -15,7 +15,7 @@ from autograder.checks.core.values import is_named, named, shape, value
 from autograder.checks.data import rows
 from autograder.checks.experiments import lab
 from autograder.checks.experiments.origins import typed
-from autograder.checks.metrics.following import follows_the_rows
+from autograder.checks.metrics.following import Scores, follows_the_rows
 from autograder.checks.metrics.formulas import Formula, Metric, lookup
 from autograder.checks.metrics.sources import Sources
 from autograder.checks.models.fitted import Rows, labelled
@@ -118,11 +118,10 @@ def _cut_short(number: float, expected: float) -> str:
     return ""
 
 
-def _scores(measure: Metric, model: Any, test: Rows, train: Rows | None) -> dict[str, float]:
-    """The right score, under "", and then what each known mistake would give."""
+def _scores(measure: Metric, model: Any, test: Rows, train: Rows | None) -> Scores:
     truth, guess = outcomes(measure, model, test)
-    mistaken = dict(_mistaken_scores(measure, model, train, truth, guess))
-    return {"": score(measure, truth, guess), **mistaken}
+    mistaken = functools.partial(_mistaken_scores, measure, model, train, truth, guess)
+    return score(measure, truth, guess), mistaken
 
 
 def name_mix_up(
@@ -213,7 +212,7 @@ def agrees(number: float, expected: float, digits: int | None) -> bool:
 def _mistaken_scores(
     measure: Metric, model: Any, train: Rows | None, truth: Any, guess: Any
 ) -> Iterator[tuple[str, float]]:
-    """What each known mistake would give. One that can't be made on this data is passed over."""
+    """What each known mistake would give. The model is used at once, and the formulas when read."""
     cases = [(label, formula, truth, guess) for label, formula in measure.mix_ups.items()]
     cases.insert(
         0,
@@ -236,8 +235,12 @@ def _mistaken_scores(
             for whose, count in counts.items() if measure.is_mean else ():
                 label = f"it is divided by the number of {whose}, not of the test rows"
                 cases.append((label, np.divide, score(measure, truth, guess) * len(truth), count))
+    best = getattr(model, "best_score_", None)
+    return _worked_out([*cases, (SEARCH_SCORE, float, best)] if isinstance(best, float) else cases)
+
+
+def _worked_out(cases: Iterable[tuple[Any, ...]]) -> Iterator[tuple[str, float]]:
+    """A mistake that can't be made on this data is passed over."""
     for label, formula, *arguments in cases:
         with contextlib.suppress(TypeError, ValueError, IndexError, ZeroDivisionError):
             yield label, float(formula(*arguments))
-    if isinstance(best := getattr(model, "best_score_", None), float):
-        yield SEARCH_SCORE, best

@@ -1,6 +1,7 @@
 """Runs the changed notebooks for which tests' experiments wait, and settles those verdicts."""
 
 import contextlib
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 
@@ -45,7 +46,9 @@ def run_experiments(notebook: NotebookRun, plan: Plan, tested: Iterable[Question
         if not waiting:
             return
         rerun = notebook.again()
-        rerun.change = waiting[0].verdict.change
+        # The most wanted change goes last, since the other cases may come to want it too.
+        wanted = Counter(each.verdict.change for each in waiting)
+        rerun.change = min(wanted, key=wanted.__getitem__)
         seconds = min(
             _SLOWER * notebook.budget.spent + _SPARE_SECONDS, rerun.budget.limits.submission_seconds
         )

@@ -11,6 +11,7 @@ from pathlib import Path
 import psutil
 
 from autograder.engine.protocol.channel import TICK_SECONDS, Disconnected
+from autograder.engine.system.children import descendants
 from autograder.engine.system.scratch import size_of
 from autograder.model.settings import Limits
 
@@ -84,7 +85,7 @@ class Budget:
         """Enforce the process and memory limits, and return the submission's live processes."""
         alive = []
         with contextlib.suppress(psutil.Error):
-            found = psutil.Process(self.fork_server).children(True) if self.fork_server else []
+            found = descendants(self.fork_server) if self.fork_server else []
             for process in found:
                 with contextlib.suppress(psutil.Error):
                     if process.status() != psutil.STATUS_ZOMBIE:

@@ -27,13 +27,26 @@ def has_children(besides: Collection[int] = ()) -> bool:
         os.waitid(os.P_ALL, 0, os.WEXITED | os.WNOHANG | os.WNOWAIT)
     except ChildProcessError:
         return False
-    if not besides:
-        return True
     try:
-        pids = Path("/proc/thread-self/children").read_text().split()
-    except OSError:  # Not every kernel has this list.
+        return not besides or any(pid not in besides for pid in _listed_children("self"))
+    except OSError:
         return True
-    return any(int(pid) not in besides for pid in pids)
+
+
+def _listed_children(pid: int | str) -> list[int]:
+    threads = Path(f"/proc/{pid}/task").iterdir()
+    return [int(each) for thread in threads for each in (thread / "children").read_bytes().split()]
+
+
+def descendants(pid: int) -> list[psutil.Process]:
+    """They are read from Linux's own lists if it has them, since psutil searches every process."""
+    try:
+        pids = _listed_children(pid)
+        for each in pids:
+            pids += _listed_children(each)
+        return list(map(psutil.Process, pids))
+    except (OSError, psutil.Error):  # Or one of them has just ended.
+        return psutil.Process(pid).children(recursive=True)
 
 
 def kill(pid: int) -> None:
@@ -67,6 +80,10 @@ def end(pid: int, *, strays: bool) -> int:
             kill(process.pid)
     kill(pid)
     status = reap(pid)
+    # Its group's orphans are now ours: snapshots, or the process that went on in its namespaces.
+    with contextlib.suppress(ChildProcessError):
+        while sys.platform == "linux":
+            os.waitpid(-pid, 0)
     if strays:
         kill_descendants()
     return status

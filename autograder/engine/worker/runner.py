@@ -42,6 +42,7 @@ from autograder.model.result import CellError
 from autograder.model.settings import Limits
 
 _NOTES_PER_CELL = 10
+_CHECKS_PROCESS = "autograder.checks.core.student_process"
 _SETTINGS = (bool, int, float, str, type(None))
 
 
@@ -274,6 +275,8 @@ class Runner:
         sys.stdout, sys.stderr = self.streams
         self.exports.shared.save_new()
         self.modules.seconds = self.limits.test_seconds
+        if sys.platform == "linux" and (ours := sys.modules.get(_CHECKS_PROCESS)):
+            vars(ours)["can_fork"] = lambda: self._can_fork(to_share=False)
         if reseed:
             self._seed_like_otter()
         return m.Done()

@@ -1,12 +1,12 @@
 """A slip is found by editing the student's own code until it is right."""
 
 import linecache
-import os
 
 import numpy as np
 import pytest
 
 from autograder import checks
+from autograder.checks.core import student_process
 
 
 def notebook(source):
@@ -132,7 +132,7 @@ def test_credit_for_a_symptom_does_not_hang_on_the_search():
 
 
 def test_without_fork_the_failure_stands(monkeypatch):
-    monkeypatch.delattr(os, "fork")
+    monkeypatch.setattr(student_process, "can_fork", lambda: False)
     f = notebook(RIGHT.replace("np.log(", "np.log1p("))["f"]
     assert "but should be" in str(failure(f, spread, tables))
 

@@ -185,10 +185,7 @@ class Shell(InteractiveShell):
             self._finished += 1
         if watcher:
             line = min((line for _, _, line in code_obj.co_lines() if line), default=0)
-            # A line magic has its code in a string.
-            quoted = code_obj.co_consts if "get_ipython" in code_obj.co_names else ()
-            words = (*code_obj.co_names, *re.findall(r"\w+", " ".join(map(str, quoted))))
-            watcher.before_statement((self.compile.ordinal, line), words)  # type: ignore[attr-defined]
+            watcher.before_statement((self.compile.ordinal, line), _words(code_obj))  # type: ignore[attr-defined]
         failed = await super().run_code(code_obj, *args, **kwargs)  # type: ignore[no-untyped-call]
         if watcher:
             watcher.after_statement()
@@ -278,3 +275,13 @@ def make_shell(outputs: Outputs, note: Callable[[str], None], *, pictures: bool)
     for installer in ("pip", "conda", "mamba", "micromamba", "uv"):
         shell.register_magic_function(lambda line: note(_INSTALL_NOTE), "line", installer)
     return shell
+
+
+def _words(code: CodeType) -> Iterator[str]:
+    """The names that a statement uses as it runs."""
+    yield from code.co_names
+    for constant in code.co_consts:
+        if isinstance(constant, CodeType) and constant.co_name.endswith(("comp>", "<genexpr>")):
+            yield from _words(constant)
+        elif "get_ipython" in code.co_names:  # A line magic has its code in a string.
+            yield from re.findall(r"\w+", str(constant))

@@ -222,7 +222,7 @@ def _denominator(number: float) -> int | None:
 def _on_default_folds(
     validator: Validator, train: Rows, test: Rows | None, folds: int, classes: bool
 ) -> Iterator[tuple[str, Callable[[], float]]]:
-    """What each mistake gives with scikit-learn's own folds, for fits that `n_jobs` has hidden."""
+    """What each mistake gives with scikit-learn's own folds, for fits that were not seen."""
 
     def over(pair: Rows, count: int = folds) -> Callable[[], float]:
         y = labelled(pair, "training")[1]

@@ -188,7 +188,7 @@ class Link:
         original = self._bare(description[0], "")
         self._computed.add(description[0])
         held = (value for key, value in self.shared.values.items() if key not in self._computed)
-        inputs = [value for value in held if tensors.is_tensor(value) and value.requires_grad]
+        inputs = [value for value in held if tensors.is_dense_tensor(value) and value.requires_grad]
         return tensors.attached(
             tensor, inputs, lambda gradient: self.call(tensors.backward, original, gradient, inputs)
         )

@@ -20,7 +20,7 @@ _DEFINED_IN_PYTHON = 1 << 9
 
 def is_mutable_data(value: object) -> bool:
     kinds = (*_SEQUENCES, dict, np.ndarray)
-    return issubclass(type(value), kinds) or _is_frame(value) or tensors.is_tensor(value)
+    return issubclass(type(value), kinds) or _is_frame(value) or tensors.is_dense_tensor(value)
 
 
 def is_plain_instance(value: object) -> bool:
@@ -83,7 +83,7 @@ def _contents(value: Any) -> Any:
         return tuple(value)
     if isinstance(value, np.ndarray) or _is_frame(value):
         return value.copy()
-    if tensors.is_tensor(value):
+    if tensors.is_dense_tensor(value):
         return tensors.contents(value)
     return tuple(chain.from_iterable((value if isinstance(value, dict) else vars(value)).items()))
 
@@ -91,7 +91,7 @@ def _contents(value: Any) -> Any:
 def _summary(value: Any) -> Any:
     if isinstance(value, np.ndarray):
         return _checksum(value)
-    if tensors.is_tensor(value):
+    if tensors.is_dense_tensor(value):
         return [*map(_checksum, tensors.arrays(value)), value.requires_grad]
     return _contents(value)
 
@@ -106,7 +106,7 @@ def _is_as(value: Any, saved: Any) -> bool:
         labels = all(a.identical(b) for a, b in zip(value.axes, saved.axes, strict=True))
         return labels and (value.ndim == 2 or value.name is saved.name) and value.equals(saved)
     now = _summary(value)
-    if isinstance(value, np.ndarray) or tensors.is_tensor(value):
+    if isinstance(value, np.ndarray) or tensors.is_dense_tensor(value):
         return bool(now == saved)
     return len(now) == len(saved) and all(map(operator.is_, now, saved))
 
@@ -122,7 +122,7 @@ def _refill(value: Any, contents: Any) -> None:
             value[...] = contents
     elif _is_frame(value):
         type(value).__init__(value, contents)
-    elif tensors.is_tensor(value):
+    elif tensors.is_dense_tensor(value):
         tensors.refill(value, *contents)
     else:
         items = dict(zip(contents[::2], contents[1::2], strict=True))

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 
-def is_tensor(value: Any) -> bool:
+def is_dense_tensor(value: Any) -> bool:
     """Whether it is an ordinary, dense tensor."""
     torch = sys.modules.get("torch")
     if type(value).__module__ not in ("torch", "torch.nn.parameter") or torch is None:
@@ -53,7 +53,7 @@ def take_apart(value: Any, libraries: Container[str]) -> list[Any] | None:
     module = sys.modules.get(library)
     if library not in libraries or module is None:
         return None
-    if is_tensor(value):
+    if is_dense_tensor(value):
         kind = "parameter" if isinstance(value, module.nn.Parameter) else "tensor"
         dtype = str(value.dtype).removeprefix("torch.")
         return ["torch", kind if value.is_leaf else "computed", dtype, *contents(value)]

@@ -2,12 +2,10 @@
 
 python -m benchmarks.wide [--students 200]
 
-The figures are processor time. One notebook is run, and the others' results are made from its.
+The figures are processor time.
 """
 
 import argparse
-import json
-import random
 import re
 import resource
 import shutil
@@ -18,24 +16,21 @@ import time
 import zipfile
 from collections.abc import Callable, Iterator
 from contextlib import closing
-from dataclasses import replace
 from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
 
 from flask import Flask
 from flask.testing import FlaskClient
-from msgspec import structs
 
 import autograder
 from autograder import report
-from autograder.gradebook import Gradebook, Mark, digest, entry_of
-from autograder.grading import GradingSummary
+from autograder.gradebook import Gradebook
 from autograder.intake import find_submissions
-from autograder.lms import read_roster
-from autograder.model.result import Output, QuestionResult, Result
+from autograder.lms import Roster, read_roster
 from autograder.serving import Course
 from autograder.serving.grader import Grader
+from autograder.serving.lti_platform import enrol
 from autograder.serving.roster_file import load_roster
 from autograder.web import MarkingContext, PageRefresher, marking_blueprint
 from autograder.web.answers import key_of
@@ -44,101 +39,23 @@ from autograder.web.course.release_runs import ReleaseRuns
 from autograder.web.course.site import Site
 from benchmarks import homework, nbgrader_peer
 from benchmarks.copied_work import handing_in
-from benchmarks.copied_work.honest import Answers
-from benchmarks.copied_work.labelled_class import CODE, TEXT, labelled_class
+from benchmarks.copied_work.labelled_class import CODE, TEXT
+from benchmarks.large_class import LargeClass
 from benchmarks.timing import ENVIRONMENT
 
 # Pieces of work by name. What a generator does between two of them is not timed.
 Steps = Iterator[tuple[str, Callable[[], object]]]
-MISTAKES = ("", "fitted on the test rows", "wrong shape", "off by one", "wrong axis")
+# The path of a student's notebook in each kind of download. Canvas's is timed with its contents.
+LAYOUTS = {
+    "a Moodle download": "Jane{id} Doe_{id}_assignsubmission_file_/hw.ipynb",
+    "a Blackboard download": "HW_jd{id}_attempt_2020-01-09-10-00-00_hw.ipynb",
+    "a Brightspace download": "{id}-77 - Jane{id} Doe - Jan 9, 2020 1022 AM/hw.ipynb",
+    "GitHub Classroom's clones": "hw-submissions/hw-jd{id}/hw.ipynb",
+    "a folder for each student": "jd{id}/hw.ipynb",
+    "a notebook for each student": "jd{id}.ipynb",
+    "those, with a helper module each": "jd{id}.ipynb",
+}
 SERVED = ("hw1", "hw2", "hw3", "hw4")
-LATE = {"late": {"due": "2020-01-10 23:59", "timezone": "UTC", "penalty_per_day": 10}}
-
-
-class LargeClass:
-    """A Canvas download with its roster, and the folder that holds its results and marks."""
-
-    def __init__(self, folder: Path, size: int) -> None:
-        self.folder, self.size, self.rng = folder, size, random.Random(size)
-        self.download, self.roster = folder / "submissions.zip", folder / "canvas.csv"
-        self.graded = folder / "graded"
-        self.assignment, self.handout = handing_in.build_homework(folder / "source")
-        answers = labelled_class(size, seed=18).answers.values()
-        self.answers = {str(1000 + number): own for number, own in enumerate(answers)}
-        self._write_download()
-        self._store_results()
-        self._mark_half()
-
-    def grade(self, submissions: Path) -> GradingSummary:
-        options = {"roster": self.roster, "settings": LATE}
-        return autograder.grade(self.assignment, submissions, self.graded, **options)
-
-    def _notebook(self, answers: Answers) -> str:
-        notebook = json.loads(self.handout)
-        for cell in notebook["cells"]:
-            name = cell["id"].removesuffix("-answer")
-            cell["source"] = answers.get(name, cell["source"])
-            if name in CODE and name in answers:
-                text = f"{self.rng.random():.4f}\n"
-                cell["outputs"] = [{"output_type": "stream", "name": "stdout", "text": text}]
-        return json.dumps(notebook)
-
-    def _write_download(self) -> None:
-        with zipfile.ZipFile(self.download, "w", zipfile.ZIP_DEFLATED) as archive:
-            for id, own in self.answers.items():
-                archive.writestr(f"doejane{id}_{id}_7{id}_neighbours.ipynb", self._notebook(own))
-        header = "Student,ID,SIS User ID,SIS Login ID,Section,HW (1)\nPoints Possible,,,,,10\n"
-        rows = "".join(f'"Doe, Jane{id}",{id},,jd{id},A,\n' for id in self.answers)
-        self.roster.write_text(header + rows)
-
-    def _store_results(self) -> None:
-        solved = self.folder / "solved.ipynb"
-        solved.write_text(self._notebook(handing_in.SOLUTION))
-        self.grade(solved)
-        with (
-            find_submissions([self.download], self.assignment) as found,
-            Gradebook(self.graded) as book,
-            book.locked(),
-        ):
-            run, inputs = book.result("solved"), book.standing("solved").inputs
-            book.drop("solved")
-            for work in found.handed_in:
-                result = self._result(run, work.student, self.answers[work.upload.lms_id])
-                own = structs.replace(inputs, files=digest(work.read()))
-                entry = entry_of(result, self.assignment, work.upload, own)
-                book.record(entry, result, work.read()[0])
-
-    def _result(self, solved: Result, student: str, answers: Answers) -> Result:
-        blanks = {cell.id: cell.source for cell in self.assignment.handout}
-        cells = tuple(
-            replace(
-                run,
-                cell=replace(run.cell, source=answers.get(run.cell.question, blanks[run.cell.id])),
-                outputs=(Output("text", f"{self.rng.random():.4f}"),) * (run.cell.kind == "code"),
-            )
-            if run.cell.role == "answer"
-            else run
-            for run in solved.cells
-        )
-        questions = tuple(self._verdict(q, q.name in answers) for q in solved.questions)
-        return replace(solved, student=student, cells=cells, questions=questions)
-
-    def _verdict(self, passed: QuestionResult, is_answered: bool) -> QuestionResult:
-        if passed.manual or (is_answered and self.rng.random() > 0.25):
-            return passed
-        mistake = self.rng.choice(MISTAKES) if is_answered else "not answered"
-        message = f"The test found this: {mistake}."
-        case = replace(passed.cases[0], outcome="failed", mistake=mistake, message=message)
-        return replace(passed, score=0, cases=(case,), feedback=message)
-
-    def _mark_half(self) -> None:
-        """Mark all of the first written question, and half of the second."""
-        with Gradebook(self.graded) as book, book.changing():
-            for question, every in zip(TEXT, (1, 2), strict=True):
-                ids = [book.add_comment(question, f"Omits {n}.", -0.25).id for n in range(8)]
-                for student in book.students()[::every]:
-                    mark = Mark(comment_ids=tuple(self.rng.sample(ids, 2)))
-                    book.set_mark(student, question, mark)
 
 
 def commands(made: LargeClass) -> Steps:
@@ -161,6 +78,24 @@ def commands(made: LargeClass) -> Steps:
     yield "`grade`, with nothing changed", grade_again
     filled = made.folder / "filled.csv"
     yield "`export`", partial(autograder.export, made.graded, made.roster, "HW", filled)
+
+
+def downloads(made: LargeClass) -> Steps:
+    roster = Roster(read_roster(made.roster))
+
+    def find(download: Path) -> None:
+        with find_submissions([download], made.assignment) as found:
+            assert (
+                len({roster.match(work.upload) for work in found.handed_in} - {None}) == made.size
+            )
+
+    for name, layout in LAYOUTS.items():
+        with zipfile.ZipFile(download := made.folder / "download.zip", "w") as archive:
+            for id in made.answers:
+                archive.writestr(layout.format(id=id), made.handout)
+                if "helper" in name:
+                    archive.writestr(f"jd{id}_plots.py", "def show(): ...")
+        yield f"Whose work is in {name}", partial(find, download)
 
 
 def asking(client: FlaskClient, method: str, path: str, **options: object) -> Callable[[], str]:
@@ -218,6 +153,9 @@ def serve(made: LargeClass) -> Steps:
     (root / "roster.csv").write_text(f"username,name,role\nines,Ines,instructor\n{rows}")
     with Course(root) as course, closing(Grader(course, 1, None)) as grader:
         yield "`serve`: a new roster", partial(load_roster, course, None)
+        yield "`serve`: that roster again", partial(load_roster, course, None)
+        listed = [{"user_id": id, "email": id, "roles": ["Learner"]} for id in students[::-1]]
+        yield "`serve`: the same people by LTI", partial(enrol, course, listed)
         hand_in_everything(course, made)
         app = course_application(Site(course, grader, ReleaseRuns(root, None)))
 
@@ -261,7 +199,7 @@ def measure(size: int) -> dict[str, float]:
     seconds = {}
     with tempfile.TemporaryDirectory() as folder:
         made = LargeClass(Path(folder), size)
-        for steps in (commands, review, serve, importing):
+        for steps in (commands, downloads, review, serve, importing):
             for name, work in steps(made):
                 began = processor_seconds()
                 work()

@@ -57,7 +57,8 @@ def _member(course: "Course", person: str, role: "Role | None") -> "Member":
 
     member = course.people.find(person)
     if member is None and role:
-        return course.people.add(Member(person, person, role, (person,)))
+        with course.people.adding() as add:
+            return add(Member(person, person, role, (person,)))
     if member is None:
         raise InputError(f"{person} is not in this course. Give --roster, or add them with --role.")
     if role is None or role == member.role:

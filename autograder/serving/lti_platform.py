@@ -1,5 +1,6 @@
 """The LMS that launches a course by LTI 1.3: our registration with it, and its people."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -55,10 +56,10 @@ def role_among(roles: Iterable[str]) -> Role | None:
 
 def enrol(course: Course, listed: Iterable[Mapping[str, Any]]) -> list[Member]:
     """Add or update people as the LMS lists them, and return those who are in the course."""
-    with course.database.transaction():
+    with course.people.adding() as add:
         everyone = course.people.everyone()
         linked = {member.lti_id: member for member in everyone if member.lti_id}
-        unlinked = [member for member in everyone if member.active and not member.lti_id]
+        unlinked = _Unlinked(member for member in everyone if member.active and not member.lti_id)
         members = []
         for each in listed:
             role, lti_id = role_among(each.get("roles") or ()), str(each.get("user_id") or "")
@@ -68,7 +69,7 @@ def enrol(course: Course, listed: Iterable[Mapping[str, Any]]) -> list[Member]:
                 str(id) for key in ("lis_person_sourcedid", "email") if (id := each.get(key))
             )
             name = str(each.get("name") or "")
-            if was := linked.get(lti_id) or _take_same_person(unlinked, ids, role):
+            if was := linked.get(lti_id) or unlinked.take(ids, role):
                 now = structs.replace(was, lti_id=lti_id)
                 if was.source == "lti":
                     now = structs.replace(now, role=role, active=True, name=name or was.name)
@@ -76,19 +77,28 @@ def enrol(course: Course, listed: Iterable[Mapping[str, Any]]) -> list[Member]:
             else:
                 id = (*ids, lti_id)[0]
                 new = Member(id, name or id, role, ids or (id,), "lti", lti_id=lti_id)
-                linked[lti_id] = course.people.add(new)
+                linked[lti_id] = add(new)
             members.append(linked[lti_id])
         return [member for member in members if member.active]
 
 
-def _take_same_person(unlinked: list[Member], ids: Iterable[str], role: Role) -> Member | None:
-    """The one person with that role, and that number or address, who has not come by LTI yet."""
-    keys = set(map(id_key, ids))
-    same = [m for m in unlinked if m.role == role and not keys.isdisjoint(map(id_key, m.ids))]
-    if len(same) != 1:
-        return None
-    unlinked.remove(same[0])
-    return same[0]
+class _Unlinked:
+    """The people who have not come by LTI yet."""
+
+    def __init__(self, members: Iterable[Member]) -> None:
+        self._left = set(members)
+        self._by_id = defaultdict(list)
+        for member in self._left:
+            for id in member.ids:
+                self._by_id[member.role, id_key(id)].append(member)
+
+    def take(self, ids: Iterable[str], role: Role) -> Member | None:
+        """Remove and return the one person with that role, and that number or address."""
+        same = {member for id in ids for member in self._by_id[role, id_key(id)]} & self._left
+        if len(same) != 1:
+            return None
+        self._left -= same
+        return same.pop()
 
 
 def _new_key() -> str:

@@ -2,7 +2,8 @@
 
 import itertools
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from typing import Literal
 
 from msgspec import Struct, json, structs
@@ -84,14 +85,23 @@ class People:
                 self._database.run("DELETE FROM tokens WHERE person = ?", member.id)
         return member
 
-    def add(self, member: Member) -> Member:
-        """Store a new member, with their id changed if it is taken or can't name a file."""
-        wanted = re.sub(r"[^\w.@+-]+", "-", member.id)[:LONGEST_ID].strip(".-") or "person"
-        with self._database.transaction():
-            taken = {id_key(id) for (id,) in self._database.run("SELECT id FROM people")}
+    @contextmanager
+    def adding(self) -> Iterator[Callable[[Member], Member]]:
+        """Open a transaction, and yield a function that stores a new member.
+
+        Their id is changed if it is taken or can't name a file.
+        """
+
+        def add(member: Member) -> Member:
+            wanted = re.sub(r"[^\w.@+-]+", "-", member.id)[:LONGEST_ID].strip(".-") or "person"
             ids = itertools.chain([wanted], (f"{wanted}-{n}" for n in itertools.count(2)))
             free = next(id for id in ids if id_key(id) not in taken)
+            taken.add(id_key(free))
             return self.save(structs.replace(member, id=free))
+
+        with self._database.transaction():
+            taken = {id_key(id) for (id,) in self._database.run("SELECT id FROM people")}
+            yield add
 
     def keep_only(self, source: str, present: Iterable[Member]) -> list[Member]:
         """Remove those whom `source` added and no longer lists, and return them."""

@@ -31,12 +31,12 @@ def load_roster(course: Course, path: Path | None) -> list[Member]:
         if not path.is_file():
             return []
     rows, people = _read(path), course.people
-    with course.database.transaction():
+    with people.adding() as add:
         known = _known(rows, people.everyone(), path)
         present = []
         for row in rows:
             if (was := known.get(row)) is None:
-                present.append(people.add(row))
+                present.append(add(row))
                 continue
             now = structs.replace(row, id=was.id, lti_id=was.lti_id)
             present.append(now if now == was else people.save(now))
@@ -73,7 +73,7 @@ def _known(rows: list[Member], members: list[Member], path: Path) -> dict[Member
     for member in members:
         for id in member.ids:
             by_id[id_key(id)].add(member)
-    known: dict[Member, Member] = {}
+    row_of: dict[Member, Member] = {}
     for row in rows:
         shared = {
             m: id for id in sorted(row.ids, key=lambda i: "@" in i) for m in by_id[id_key(id)]
@@ -84,11 +84,11 @@ def _known(rows: list[Member], members: list[Member], path: Path) -> dict[Member
         # A login may outlast a change of name. A mere number may have passed to somebody else.
         same = same or [m for m in shared if m.ids[0] == row.id and not row.id.isdigit()]
         same = [m for m in same if id_key(m.ids[0]) == id_key(row.id)] or same
-        if len(same) > 1 or (same and same[0] in known.values()):
+        if len(same) > 1 or (same and same[0] in row_of):
             raise InputError(
                 f"{path}: it is not clear which of the course's people {row.id} is. "
                 "Give each person ids and an email address of their own."
             )
         if same:
-            known[row] = same[0]
-    return known
+            row_of[same[0]] = row
+    return {row: member for member, row in row_of.items()}

@@ -8,7 +8,7 @@ from dataclasses import replace
 from msgspec import structs
 
 from autograder.errors import InputError
-from autograder.intake.finding.helper_modules import used_by
+from autograder.intake.finding.helper_modules import FilesBeside
 from autograder.intake.finding.submission_files import Listing, SubmissionFiles, storable
 from autograder.lms import Download, DownloadedFile, read_file_names
 from autograder.model.submission import WORK_SUFFIXES
@@ -83,8 +83,9 @@ def _sent_earlier(last: SubmissionFiles, earlier: list[SubmissionFiles]) -> dict
     paths = {name: path for work in (*earlier, last) for name, path in work.paths.items()}
     others = [name for name in paths if not name.lower().endswith((".ipynb", ".zip"))]
     needed = notebooks = _notebooks(with_notebooks[-1])
+    beside = FilesBeside(lambda file: last.listing.peek(paths[file]), others)
     for name in notebooks:
-        needed = needed + used_by(lambda file: last.listing.peek(paths[file]), name, others)
+        needed = needed + beside.used_by(name)
     # A script or zip that the notebook does not use is the student's new work.
     if not _notebooks(last) and any(
         n.endswith(WORK_SUFFIXES) and n not in needed for n in last.paths

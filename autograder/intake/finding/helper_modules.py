@@ -1,7 +1,8 @@
 """Finds the modules and data that a student's notebook uses among the files beside it."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path, PurePosixPath
 
 from autograder.errors import InputError
@@ -14,6 +15,7 @@ from autograder.source.text import words
 
 # Not anchored to the start of a line, since a notebook's lines lie inside JSON strings.
 IMPORT = re.compile(r"(?:import|from|%run) +([\w., ]+)")
+_WORD = re.compile(rb"\w+")
 
 
 def read_with_helpers(
@@ -42,18 +44,31 @@ def read_with_helpers(
     return files
 
 
-def used_by(read: Callable[[str], bytes], notebook: str, others: list[str]) -> list[str]:
-    """The files among `others` that the notebook names, and those that they name in turn."""
-    used: list[str] = []
-    texts = [read(notebook)]
-    while texts:
-        text = texts.pop()
-        for name in others:
-            if name not in used and _mention(name).search(text):
-                used.append(name)
-                if name.endswith(".py"):
-                    texts.append(read(name))
-    return used
+class FilesBeside:
+    """The files that some notebooks may use. A class's folder may hold one for each student."""
+
+    def __init__(self, read: Callable[[str], bytes], names: Sequence[str]) -> None:
+        self._read, self._names = read, names
+        # A mention holds each word of the file's name or its module's, so one word will find it.
+        self._by_word: dict[bytes, set[int]] = defaultdict(set)
+        for position, name in enumerate(names):
+            for spelling in _spellings(name):
+                self._by_word[max(_WORD.findall(spelling), key=len, default=b"")].add(position)
+
+    def used_by(self, notebook: str) -> list[str]:
+        """The files that the notebook names, and those that they name in turn."""
+        used: list[str] = []
+        texts = [self._read(notebook)]
+        while texts:
+            text = texts.pop()
+            present = self._by_word.keys() & {b"", *_WORD.findall(text)}
+            for position in sorted({at for word in present for at in self._by_word[word]}):
+                name = self._names[position]
+                if name not in used and _mention(name).search(text):
+                    used.append(name)
+                    if name.endswith(".py"):
+                        texts.append(self._read(name))
+        return used
 
 
 def answers_the_questions(script: bytes, assignment: Assignment) -> bool:
@@ -64,9 +79,14 @@ def answers_the_questions(script: bytes, assignment: Assignment) -> bool:
     return 0 < len(tested) <= 2 * sum(bool(names & own_names) for own_names in tested)
 
 
+def _spellings(path: str) -> tuple[bytes, bytes]:
+    """The file's name, and that of the module or package that it would be imported with."""
+    module = path.partition("/")[0].removesuffix(".py")
+    return storable(PurePosixPath(path).name).encode(), storable(module).encode()
+
+
 def _mention(path: str) -> re.Pattern[bytes]:
-    name = re.escape(storable(PurePosixPath(path).name))
-    module = re.escape(storable(path.partition("/")[0].removesuffix(".py")))
+    name, module = map(re.escape, _spellings(path))
     # An LMS drops the folder from the name of a package's module.
-    imported = rf"|(?:import|from) +(?:[\w.]+(?: as \w+)?, *)*(?:\w+\.)*{module}\b"
-    return re.compile(rf"\b{name}\b{imported if path.endswith('.py') else ''}".encode())
+    imported = rb"|(?:import|from) +(?:[\w.]+(?: as \w+)?, *)*(?:\w+\.)*%b\b" % module
+    return re.compile(rb"\b%b\b%b" % (name, imported if path.endswith(".py") else b""))

@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Container, Iterator
 from pathlib import Path, PurePosixPath
 
-from autograder.intake.finding.helper_modules import answers_the_questions, used_by
+from autograder.intake.finding.helper_modules import FilesBeside, answers_the_questions
 from autograder.intake.finding.submission_files import Listing, SubmissionFiles, storable
 from autograder.intake.reading.choosing import RENAMED_NOTEBOOK, holds_notebook
 from autograder.intake.reading.modules import module_in
@@ -161,16 +161,11 @@ class PlainFiles:
             and (alone or self._is_module(listing, path, folder))
         ]
         names = [path.removeprefix(folder) for path in others]
-
-        def read(name: str) -> bytes:
-            return listing.peek(folder + name)
-
+        beside = FilesBeside(lambda name: listing.peek(folder + name), names)
         # The tests may import a module that the notebook doesn't.
         asked = [name for name in names if alone and name in self.assignment.student_files]
         return {
-            path: [
-                folder + name for name in (*used_by(read, path.removeprefix(folder), names), *asked)
-            ]
+            path: [folder + name for name in (*beside.used_by(path.removeprefix(folder)), *asked)]
             for path in (notebooks if others else ())
         }
 

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 
 import numpy as np
+from numpy.typing import NDArray
 
 from autograder.similarity.answers import Answer, Ids, View
 from autograder.similarity.holders import Holders
@@ -27,7 +28,7 @@ def _excerpt(part: Part, answer: Answer, other: Answer, views: Mapping[View, Hol
         features, lines = ours.T
         counts = holders.count(features)
         is_rare = (counts > 1) & (counts <= largest_ring(holders.class_size))
-        is_rare &= np.isin(features, theirs[:, 0])
+        is_rare &= _is_in(features, theirs[:, 0])
         shared_lines.update(lines.tolist())
         rare_lines.update(np.flatnonzero(np.bincount(lines[is_rare]) > 1).tolist())
     return Excerpt(answer.text, tuple(sorted(rare_lines)), tuple(sorted(shared_lines - rare_lines)))
@@ -41,7 +42,7 @@ def _with_counterparts(part: Part, ours: Ids, theirs: Ids) -> tuple[Ids, Ids]:
 
 def _mostly_in(part: Part, table: Ids, other: Ids) -> Ids:
     features, lines = table.T
-    shared, sizes = np.bincount(lines, np.isin(features, other[:, 0])), np.bincount(lines)
+    shared, sizes = np.bincount(lines, _is_in(features, other[:, 0])), np.bincount(lines)
     if part.kind == "code":
         needed = SHARE_OF_CODE * sizes
     else:
@@ -52,4 +53,9 @@ def _mostly_in(part: Part, table: Ids, other: Ids) -> Ids:
 
 def _touching(table: Ids, other: Ids) -> Ids:
     features, lines = table.T
-    return table[np.isin(lines, lines[np.isin(features, other[:, 0])])]
+    return table[_is_in(lines, lines[_is_in(features, other[:, 0])])]
+
+
+def _is_in(values: Ids, others: Ids) -> NDArray[np.bool_]:
+    """`np.isin`, which is several times slower on so few values."""
+    return np.fromiter(map(set(others.tolist()).__contains__, values.tolist()), bool, len(values))

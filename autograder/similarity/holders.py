@@ -55,8 +55,8 @@ class Holders:
         return shared / lengths / lengths[:, None], rare
 
     def sizes(self) -> Matrix:
-        """How many features each student has, as a column."""
-        return np.bincount(self.rows).astype(np.float32)[:, None]
+        """How many features each student has."""
+        return np.bincount(self.rows).astype(np.float32)
 
 
 Index = dict[Part, dict[View, Holders]]

@@ -36,13 +36,14 @@ class MarkWriter(GradebookWriter):
         """
         with self.changing(author):
             possible = self.question(question).points
-            current = self.question_standing(student, question)
-            if revision is not None and revision != current.revision:
-                raise StaleMarkError(current)
+            answer = self._entry(student).outcomes.get(question, NOT_RUN).answer
+            if revision is not None:
+                current = self.question_standing(student, question)
+                if revision != current.revision:
+                    raise StaleMarkError(current)
             if mark:
                 self._check_mark(mark, question, possible)
             stored = self._with_mark(question, self._stored_mark(student, question), mark, start)
-            answer = self._entry(student).outcomes.get(question, NOT_RUN).answer
             stored = structs.replace(stored, answer=answer, possible=possible)
             self._store_mark(student, question, stored)
             saved = self.question_standing(student, question)

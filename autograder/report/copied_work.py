@@ -29,9 +29,10 @@ class _Stored(msgspec.Struct, frozen=True):
 
 def update_similar_pairs(gradebook: Gradebook) -> tuple[SimilarPair, ...]:
     """The pairs that deserve a look, with their table and pages brought up to date."""
-    names = {standing.student: standing.name for standing in gradebook.standings()}
-    handed_in = [(entry.inputs.files, entry.inputs.assignment) for entry in gradebook.entries()]
-    groups = submitting_groups(gradebook.entries())
+    entries, class_list = list(gradebook.entries()), gradebook.class_list()
+    names = {entry.student: class_list.describe(entry)[0] for entry in entries}
+    handed_in = [(entry.inputs.files, entry.inputs.assignment) for entry in entries]
+    groups = submitting_groups(entries)
     inputs = digest((names, groups, handed_in, gradebook.assignment.solution, __version__))
     pairs = _stored_pairs(gradebook, inputs)
     if pairs is None:

@@ -85,9 +85,8 @@ def downloads(made: LargeClass) -> Steps:
 
     def find(download: Path) -> None:
         with find_submissions([download], made.assignment) as found:
-            assert (
-                len({roster.match(work.upload) for work in found.handed_in} - {None}) == made.size
-            )
+            owners = {roster.match(work.upload) for work in found.handed_in}
+        assert len(owners - {None}) == made.size
 
     for name, layout in LAYOUTS.items():
         with zipfile.ZipFile(download := made.folder / "download.zip", "w") as archive:

@@ -8,18 +8,11 @@ import msgspec
 
 from autograder.model.assignment import Assignment
 
-
-class Grading(msgspec.Struct):
-    """The settings that we follow. The others change no grade, or are refused below."""
-
-    assignment_name: str | int | float | None = None
-    seed: int | None = None
-    seed_variable: str | None = None
-    points_possible: float | None = None
-    score_threshold: float | None = None
-    show_hidden: bool = False
-    show_all_public: bool = False
-    show_stdout: bool = False
+# The settings that `Assignment` holds. The others change no grade, or are refused below.
+FOLLOWED = (
+    *("assignment_name", "seed", "seed_variable", "points_possible", "score_threshold"),
+    *("show_hidden", "show_all_public", "show_stdout"),
+)
 
 
 def require_supported(config: Mapping[str, Any]) -> None:
@@ -36,9 +29,12 @@ def require_supported(config: Mapping[str, Any]) -> None:
 
 
 def with_grading_settings(assignment: Assignment, config: Mapping[str, Any]) -> Assignment:
-    settings = msgspec.structs.asdict(msgspec.convert(config, Grading, strict=False))
-    name = settings.pop("assignment_name")
-    return replace(assignment, assignment_name=None if name is None else str(name), **settings)
+    stated = {name: config[name] for name in FOLLOWED if name in config}
+    # YAML reads a name such as 3 as a number.
+    if type(stated.get("assignment_name")) in (int, float):
+        stated["assignment_name"] = str(stated["assignment_name"])
+    read = msgspec.convert({"name": "", "questions": (), **stated}, Assignment, strict=False)
+    return replace(assignment, **{name: getattr(read, name) for name in FOLLOWED})
 
 
 def requirement_lines(text: str) -> list[str]:

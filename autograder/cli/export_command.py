@@ -5,11 +5,13 @@ from pathlib import Path
 
 import click
 
+from autograder.cli.options import folder_argument
+
 LINES_SHOWN = 10
 
 
 @click.command("export", short_help="Fill a column of your LMS's gradebook.")
-@click.argument("folder", metavar="DIR", type=click.Path(path_type=Path))
+@folder_argument
 @click.option(
     "--gradebook",
     required=True,

@@ -3,29 +3,15 @@ from typing import Any
 
 import click
 
+from autograder.cli.options import rename_option, scheduler_option
+
 FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
-
-
-def _pairs(_context: object, _option: object, given: tuple[str, ...]) -> dict[str, str]:
-    pairs = [text.partition("=") for text in given]
-    if not all(old.strip() and sign for old, sign, _ in pairs):
-        raise click.BadParameter("write the question's old name, =, and its new name.")
-    return {old.strip(): new.strip() for old, _, new in pairs}
 
 
 def _only_one(_context: object, _option: object, given: tuple[Path, ...]) -> Path | None:
     if len(given) > 1:
         raise click.BadParameter("only one file can be in force. Put all the rows in one.")
     return given[0] if given else None
-
-
-rename_option = click.option(
-    "--rename",
-    multiple=True,
-    metavar="OLD=NEW",
-    callback=_pairs,
-    help="Say which question a marked one has become, when grade asks.",
-)
 
 
 @click.command("grade", short_help="Grade a class's submissions.")
@@ -88,7 +74,7 @@ rename_option = click.option(
     metavar="STUDENT",
     help="Say that STUDENT and their namesake are different people.",
 )
-@click.option("--scheduler", metavar="ADDRESS", help="Grade on this dask.distributed cluster.")
+@scheduler_option
 @click.option(
     "--no-sandbox", is_flag=True, help="Run student code unconfined, with all of your access."
 )

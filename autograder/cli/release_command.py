@@ -2,8 +2,7 @@
 
 import click
 
-from autograder.cli.grade_command import rename_option
-from autograder.cli.serve_command import scheduler_option
+from autograder.cli.options import rename_option, scheduler_option
 
 
 @click.command("release", short_help="Open an assignment to students on the course's server.")

@@ -10,9 +10,11 @@ from pathlib import Path
 
 import click
 
+from autograder.cli.options import folder_argument
+
 
 @click.command("review")
-@click.argument("folder", metavar="DIR", type=click.Path(path_type=Path))
+@folder_argument
 @click.option(
     "--port",
     type=click.IntRange(0, 65535),

@@ -9,18 +9,10 @@ from typing import TYPE_CHECKING
 
 import click
 
+from autograder.cli.options import roster_option, scheduler_option
+
 if TYPE_CHECKING:
     from autograder.serving import Course
-
-roster_option = click.option(
-    "--roster",
-    metavar="FILE",
-    type=click.Path(path_type=Path),
-    help="The course's people, with an optional `role` column. Default: the last, or roster.csv.",
-)
-scheduler_option = click.option(
-    "--scheduler", metavar="ADDRESS", help="Grade on this dask.distributed cluster."
-)
 
 
 @click.command("serve", short_help="Run the course's server, where students hand in.")

@@ -2,11 +2,13 @@ from pathlib import Path
 
 import click
 
+from autograder.cli.options import folder_argument
+
 PAIRS_SHOWN = 20
 
 
 @click.command("similar", short_help="List the pairs of submissions that may be copies.")
-@click.argument("folder", metavar="DIR", type=click.Path(path_type=Path))
+@folder_argument
 def command(folder: Path) -> None:
     """Write DIR/similar.csv, and a side-by-side page for each pair that deserves a look.
 

@@ -1,13 +1,13 @@
 """`autograder token`."""
 
-import csv
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
-from autograder.cli.serve_command import read_roster, roster_option
+from autograder.cli.options import roster_option
+from autograder.cli.serve_command import read_roster
 from autograder.errors import InputError
 
 if TYPE_CHECKING:
@@ -69,7 +69,7 @@ def _member(course: "Course", person: str, role: "Role | None") -> "Member":
 
 
 def _print_table(course: "Course") -> None:
-    from autograder.gradebook.outputs import as_text
+    from autograder.gradebook.outputs import as_text, csv_text
 
     rows = [["student", "name", "email", "link"]]
     with course.database.transaction():
@@ -77,4 +77,4 @@ def _print_table(course: "Course") -> None:
             email = next((id for id in student.ids if "@" in id), "")
             link = course.link(course.tokens.issue(student, "personal"))
             rows.append([*map(as_text, (student.id, student.name, email)), link])
-    csv.writer(sys.stdout, lineterminator="\n").writerows(rows)
+    sys.stdout.write(csv_text(*rows))

@@ -11,6 +11,8 @@ from collections.abc import Callable
 
 import nh3
 
+from autograder.model.cell import PYTHON_KERNEL
+
 PDF_COLUMNS, PDF_LINES = 110, 72
 OPEN_XML = "http://schemas.openxmlformats.org"
 
@@ -48,7 +50,7 @@ def _notebook(page: str) -> bytes:
     source = "<div>" + content.replace("\n", "&#10;").replace("$", "&#36;") + "</div>"
     cell = {"cell_type": "markdown", "id": "feedback", "metadata": {}, "source": source}
     # Without a kernel's name, Jupyter asks for one before it shows anything.
-    metadata = {"kernelspec": {"name": "python3", "display_name": "Python 3", "language": "python"}}
+    metadata = {"kernelspec": PYTHON_KERNEL}
     notebook = {"cells": [cell], "metadata": metadata, "nbformat": 4, "nbformat_minor": 5}
     return json.dumps(notebook, indent=1).encode()
 

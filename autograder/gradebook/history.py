@@ -53,11 +53,6 @@ class History:
             return version
         raise InputError(f"{self._store.path.parent} has no version {id}.")
 
-    def ungraded(self) -> list[Version]:
-        """The versions that `add_version` stored, and that have no result yet."""
-        rows = self._store.run("SELECT id FROM versions WHERE entry IS NULL ORDER BY id")
-        return [self.version(id) for (id,) in rows]
-
     def extra_time(self) -> dict[str, ExtraTime]:
         """The extra time that now stands, by student."""
         rows = dict(self._store.run("SELECT student, extra FROM extra_time ORDER BY id"))

@@ -22,6 +22,12 @@ def as_text(cell: str) -> str:
     return f"'{cell}" if cell.lstrip().startswith(("=", "+", "-", "@")) else cell
 
 
+def csv_text(*rows: Iterable[object]) -> str:
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\n").writerows(rows)
+    return text.getvalue()
+
+
 class GradesTable:
     """Formats `grades.csv`. With `keep_rows`, a row is made again only for a new `Standing`."""
 
@@ -32,7 +38,7 @@ class GradesTable:
     def csv(self, assignment: Assignment, standings: Iterable[Standing]) -> str:
         has_due_date = assignment.settings.late is not None
         header = [*FIRST_COLUMNS, *_question_columns(assignment)]
-        lines = [_line([*header, *(LATE_COLUMNS if has_due_date else ())])]
+        lines = [csv_text([*header, *(LATE_COLUMNS if has_due_date else ())])]
         for standing in standings:
             kept = self._rows.get(standing.student)
             if kept is None or kept[0] is not standing:
@@ -48,13 +54,7 @@ def _row(standing: Standing, has_due_date: bool) -> str:
     if has_due_date:
         late = standing.lateness
         numbers += [standing.raw_total, late.days, None if late.days is None else late.penalty]
-    return _line([as_text(standing.student), standing.status, *map(format_points, numbers)])
-
-
-def _line(cells: list[str]) -> str:
-    text = io.StringIO()
-    csv.writer(text, lineterminator="\n").writerow(cells)
-    return text.getvalue()
+    return csv_text([as_text(standing.student), standing.status, *map(format_points, numbers)])
 
 
 def _question_columns(assignment: Assignment) -> list[str]:

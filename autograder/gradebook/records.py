@@ -172,6 +172,15 @@ class QuestionStanding(Struct, frozen=True, gc=False):
     measurements: tuple[Measurement, ...] = ()
 
     @property
+    def needs_marking(self) -> bool:
+        """Whether it needs a first mark, or a second look because it changed after marking."""
+        return self.score is None or self.answer_changed
+
+    @property
+    def lost_points(self) -> bool:
+        return self.score is not None and self.score < self.possible
+
+    @property
     def mark_waits(self) -> bool:
         """Whether its mark was given to an earlier answer, and so doesn't count."""
         return self.answer_changed and self.score is None

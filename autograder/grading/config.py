@@ -35,7 +35,7 @@ def config_for(
     # Limits are compared separately, and a late policy changes no result.
     graded_by = replace(assignment, settings=Settings(marking=applied.marking), solution_plots={})
     untested = tuple(replace(q, cases=(), points=0) for q in assignment.questions)
-    answers = {name for question in assignment.questions for name in question.defines}
+    answers = assignment.answer_names
     config = GradingConfig(
         assignment=replace(assignment, settings=applied, files={}, test_files={}, sealed_files={}),
         digest=digest((graded_by, __version__)),

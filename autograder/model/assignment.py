@@ -107,3 +107,12 @@ class Assignment:
     show_stdout: bool = False
     # By library, "Python" included: the version that the solution was verified with.
     versions: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def answer_names(self) -> set[str]:
+        """The names that the solution defines, in any question."""
+        return {name for question in self.questions for name in question.defines}
+
+    @property
+    def test_sources(self) -> list[str]:
+        return [case.source for question in self.questions for case in question.cases]

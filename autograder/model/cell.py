@@ -3,6 +3,9 @@
 from dataclasses import dataclass
 from typing import Literal
 
+# The `kernelspec` of every notebook that we write.
+PYTHON_KERNEL = {"display_name": "Python 3", "language": "python", "name": "python3"}
+
 
 @dataclass(frozen=True)
 class Cell:

@@ -4,15 +4,13 @@ The class report is written again after every mark, so the pairs are stored, and
 compared again only when a submission, a name or the assignment has changed.
 """
 
-import csv
-import io
 from contextlib import suppress
 from pathlib import Path
 
 import msgspec
 
 from autograder.gradebook import Gradebook, digest, write_atomically
-from autograder.gradebook.outputs import as_text
+from autograder.gradebook.outputs import as_text, csv_text
 from autograder.model.titles import question_titles
 from autograder.report.rendering import page_assets, templates
 from autograder.similarity import PAGES, Groups, Match, SimilarPair, largest_ring, submitting_groups
@@ -104,10 +102,8 @@ def _page(
 
 
 def _table(pairs: tuple[SimilarPair, ...]) -> str:
-    text = io.StringIO()
-    writer = csv.writer(text, lineterminator="\n")
-    writer.writerow(["student_a", "student_b", "strength", "alike_in", "page"])
+    rows = []
     for pair in pairs:
         students = map(as_text, (pair.student_a, pair.student_b))
-        writer.writerow([*students, pair.strength, as_text("; ".join(pair.alike_in)), pair.page])
-    return text.getvalue()
+        rows.append([*students, pair.strength, as_text("; ".join(pair.alike_in)), pair.page])
+    return csv_text(["student_a", "student_b", "strength", "alike_in", "page"], *rows)

@@ -19,9 +19,6 @@ SYMPTOMS = frozenset(
 )
 _NEVER_FOLLOWS = ("SyntaxError in a cell", "IndentationError in a cell")
 
-# By question, then by student.
-Labels = Mapping[str, Mapping[str, Sequence[str]]]
-
 
 @dataclass(frozen=True)
 class Mistake:

@@ -77,7 +77,7 @@ def summarise(gradebook: Gradebook, titles: Mapping[str, str] | None = None) -> 
 
 
 def lost_questions(standing: Standing) -> list[str]:
-    return [q.name for q in standing.questions if q.score is not None and q.score < q.possible]
+    return [q.name for q in standing.questions if q.lost_points]
 
 
 def losses_of(standing: Standing, shown: int) -> str:

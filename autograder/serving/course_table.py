@@ -1,12 +1,10 @@
 """One table of the whole course's grades, with each student's lowest scores dropped."""
 
-import csv
-import io
 from dataclasses import dataclass
 from statistics import fmean
 
 from autograder.gradebook import Standing
-from autograder.gradebook.outputs import as_text
+from autograder.gradebook.outputs import as_text, csv_text
 from autograder.model.points import format_points, overall_score
 from autograder.serving.course import Course
 from autograder.serving.people import Member
@@ -64,17 +62,16 @@ def course_rows(course: Course) -> list[CourseRow]:
 
 
 def course_csv(course: Course) -> str:
-    text, rows = io.StringIO(), course_rows(course)
+    rows = course_rows(course)
     names = list(rows[0].scores if rows else course.released())
     titles = [as_text(f"{name} ({format_points(points_possible(course, name))})") for name in names]
-    writer = csv.writer(text, lineterminator="\n")
-    writer.writerow(["student", "name", *titles, "slip_days_left", "dropped", "percent"])
+    lines = []
     for row in rows:
         who = as_text(row.student.id), as_text(row.student.name)
         scores = (format_points(row.scores[name]) for name in names)
         ending = row.slip_days_left, as_text(" ".join(row.dropped)), format_points(row.percent, 2)
-        writer.writerow([*who, *scores, *ending])
-    return text.getvalue()
+        lines.append([*who, *scores, *ending])
+    return csv_text(["student", "name", *titles, "slip_days_left", "dropped", "percent"], *lines)
 
 
 def _after_dropping(shares: dict[str, float], count: int) -> tuple[tuple[str, ...], float]:

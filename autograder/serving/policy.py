@@ -98,7 +98,7 @@ def answers_to_mark(standings: Iterable[Standing]) -> int:
     answers = (
         q for standing in standings if standing.status == "graded" for q in standing.questions
     )
-    return sum(answer.score is None or answer.answer_changed for answer in answers)
+    return sum(answer.needs_marking for answer in answers)
 
 
 def unpublish(course: Course, name: str) -> None:

@@ -49,11 +49,9 @@ class AnswerReader:
     def __init__(self, assignment: Assignment) -> None:
         code = [cell.source for cell in assignment.handout if cell.kind == "code"]
         given = words("\n".join(line for source in code for line in code_lines(source)))
-        defined = {name for question in assignment.questions for name in question.defines}
         modules = frozenset(imported_names(code))
-        tests = (case.source for question in assignment.questions for case in question.cases)
-        self._tested = (given | words("\n".join(tests))) - {"_"}
-        self._names = GivenNames(modules, given | (defined & self._tested))
+        self._tested = (given | words("\n".join(assignment.test_sources))) - {"_"}
+        self._names = GivenNames(modules, given | (assignment.answer_names & self._tested))
         self._given = {
             feature
             for cell in assignment.handout

@@ -31,12 +31,7 @@ class Answer(Struct, frozen=True, eq=False, gc=False):
 
     @property
     def waits(self) -> bool:
-        """Whether it needs a first mark, or a second look because it changed after marking."""
-        return self.graded and (self.question.score is None or self.question.answer_changed)
-
-    @property
-    def lost_points(self) -> bool:
-        return self.question.score is not None and self.question.score < self.question.possible
+        return self.graded and self.question.needs_marking
 
     @property
     def flags(self) -> list[str]:
@@ -64,7 +59,7 @@ def is_marked(answer: QuestionStanding) -> bool:
 FILTERS: dict[str, tuple[str, Callable[[Answer], bool]]] = {
     "all": ("All", lambda answer: answer.graded),
     "waiting": ("To mark", lambda answer: answer.waits),
-    "lost": ("Lost points", lambda answer: answer.lost_points),
+    "lost": ("Lost points", lambda answer: answer.question.lost_points),
     "flagged": ("Flagged", lambda answer: bool(answer.flags)),
     "marked": ("Marked", lambda answer: is_marked(answer.question)),
     "unread": ("Not graded", lambda answer: not answer.graded),

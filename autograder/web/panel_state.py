@@ -32,8 +32,8 @@ def panel_state(book: Gradebook, question: str, student: str) -> Json:
             "holders": Counter(str(c.id) for answer in marked for c in answer.comments),
             "sole": Counter(filter(None, map(_sole_comment, marked))),
             "counts": {
-                "waiting": sum(a.score is None or a.answer_changed for a in answers),
-                "lost": sum(a.score is not None and a.score < a.possible for a in answers),
+                "waiting": sum(a.needs_marking for a in answers),
+                "lost": sum(a.lost_points for a in answers),
                 "marked": sum(map(is_marked, marked)),
             },
             # Without the student's name, which the page must not hold.

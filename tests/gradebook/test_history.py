@@ -63,13 +63,13 @@ def test_versions_wait_for_their_results_and_the_last_one_counts(book):
 
     first, second = (book.add_version("c", Upload("", "c"), {"c.py": n}) for n in (b"1", b"2"))
     with Gradebook(book.folder) as other:
-        assert (other.history.ungraded(), other.students()) == ([first, second], ["a", "b"])
+        assert (other.history.versions("c"), other.students()) == ([first, second], ["a", "b"])
     record(second, right=False)
     record(first, right=True)
     assert (book.standing("c").total, book.files("c")) == (0, {"c.py": b"2"})
     book.choose_version(first.id)
     record(second, right=False)
-    assert (book.standing("c").total, book.history.ungraded()) == (2, [])
+    assert book.standing("c").total == 2
 
 
 def test_threads_and_processes_mark_at_once_and_lose_nothing(book):

@@ -8,7 +8,7 @@ from typing import Any, Literal
 
 from autograder.build.inputs.draft import ORIGIN, Draft
 from autograder.build.otter.generated import generated_id, is_place_for_an_answer, our_version
-from autograder.model.cell import Cell
+from autograder.model.cell import PYTHON_KERNEL, Cell
 
 # Metadata that running or editing a notebook leaves behind. Widget state can hold any output.
 _DROP_FROM_NOTEBOOK = ("widgets", "signature", "vscode", "interpreter", "varInspector", "papermill")
@@ -26,7 +26,7 @@ def finish_notebook(draft: Draft, notebook: dict[str, Any]) -> tuple[dict[str, A
     metadata = {k: v for k, v in notebook["metadata"].items() if k not in _DROP_FROM_NOTEBOOK}
     metadata["language_info"] = {"name": "python"}
     # The instructor's own kernel doesn't exist on a student's machine.
-    metadata["kernelspec"] = {"display_name": "Python 3", "language": "python", "name": "python3"}
+    metadata["kernelspec"] = dict(PYTHON_KERNEL)
     finished = {"cells": saved, "metadata": metadata, "nbformat": 4, "nbformat_minor": 5}
     kept = [cell for cell, node in zip(cells, saved, strict=True) if node["cell_type"] != "raw"]
     return finished, _with_tests_placed(draft, kept)

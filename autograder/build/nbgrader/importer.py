@@ -15,6 +15,7 @@ from autograder.build.nbgrader.questions import otter_cells, raw_cell
 from autograder.build.nbgrader.reading import NbgraderCell, read_parts
 from autograder.build.publish import write_together
 from autograder.errors import InputError
+from autograder.model.cell import PYTHON_KERNEL
 
 
 @dataclass(frozen=True)
@@ -54,7 +55,7 @@ def import_nbgrader(notebook: Path | str, out: Path | str | None = None) -> Impo
         cell["id"] = unused_id(cell["id"][-56:] or f"cell-{number}", taken)
         taken.add(cell["id"])
     metadata.pop("celltoolbar", None)
-    metadata["kernelspec"] = {"display_name": "Python 3", "language": "python", "name": "python3"}
+    metadata["kernelspec"] = dict(PYTHON_KERNEL)
     converted = {"cells": cells, "metadata": metadata, "nbformat": 4, "nbformat_minor": 5}
 
     written = {target.parent / name: data for name, data in files.items()}

@@ -176,7 +176,7 @@ class PlainFiles:
             return False
         if name in self.assignment.student_files:
             return True
-        asked = {name for question in self.assignment.questions for name in question.defines}
+        asked = self.assignment.answer_names
         if not asked:
             return not answers_the_questions(listing.peek(path), self.assignment)
         text = listing.peek(path).decode(errors="replace")

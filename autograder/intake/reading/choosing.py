@@ -36,7 +36,6 @@ class Candidate:
 
     path: str
     document: Document
-    is_notebook: bool
     from_handout: bool
 
 
@@ -83,7 +82,7 @@ def _handout_beside(modules: Mapping[str, list[str]], assignment: Assignment) ->
         path.removesuffix(wanted) if path.endswith(f"/{wanted}") else path[: path.rfind("/") + 1]
     )
     document = Document(tuple(replace(cell, tests_after=()) for cell in assignment.handout))
-    return Candidate(f"{folder}{assignment.name}.ipynb", document, True, True)
+    return Candidate(f"{folder}{assignment.name}.ipynb", document, True)
 
 
 def holds_notebook(path: str, data: bytes) -> bool:
@@ -111,7 +110,7 @@ def _read_all(
         except InputError as error:
             refusals[path] = str(error)
         else:
-            candidates.append(Candidate(path, document, is_notebook, from_handout))
+            candidates.append(Candidate(path, document, from_handout))
     return candidates, refusals
 
 

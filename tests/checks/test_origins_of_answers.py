@@ -68,6 +68,7 @@ CASES = [
     ("answer = np.c_[model.predict_proba(B)[:, 1], b]", TABLE, "a probability"),
     ("answer = np.c_[model.predict(B), a[:53]]", TABLE, "labels are those of other rows"),
     ("answer = other.predict_proba([[1, 2, 3, 4]])[0, 1]", CHANCE, "Likely mistake"),
+    ("answer = KNN(1).fit(A, a).predict_proba([[1, 2, 3, 4]])[0, 1]", CHANCE, "a new model"),
     ("x = np.array([[9, 2, 3, 4]])\nanswer = model.predict_proba(x)[0, 1]", CHANCE, "It uses `x`"),
     (f"answer = {over(SHUFFLED)}.mean()", FOLDS, ""),
     (f"answer = round({over(SHUFFLED)}.mean(), 3)", FOLDS, ""),

@@ -104,6 +104,10 @@ def named(label: str, wrong: Wrong) -> Wrong:
     return Wrong(f"{wrong} Likely mistake: {label.rstrip('.')}.", label, wrong.credit)
 
 
+def unnamed(wrong: Wrong) -> Wrong:
+    return Wrong(str(wrong).partition(" Likely mistake")[0])
+
+
 def is_named(wrong: Wrong) -> bool:
     """Whether it comes from `named`, and so gives a cause and not only a symptom."""
     return str(wrong).endswith(f" Likely mistake: {wrong.mistake.rstrip('.')}.")

@@ -58,10 +58,7 @@ def _check_score(
         return
     goal = f"at least {at_least:g}" if result < at_least else f"at most {at_most:g}"
     said = f"{name}'s {measure.title} on your test rows is {result:.4g}, but should be {goal}."
-    if (
-        kind == "accuracy"
-        and result < np.unique(truth, return_counts=True)[1].max() / len(truth) + 0.1
-    ):
+    if measure.needs == "predict" and _is_like_guessing(truth, guess, measure.is_regression):
         raise Wrong(
             f"{said} That is little better than guessing: it is untrained, or has learnt nothing. "
             "Check the learning rate, that the optimizer has this model's parameters, and that "
@@ -69,3 +66,11 @@ def _check_score(
             "the model has learnt nothing",
         )
     raise Wrong(f"{said} Train for more epochs, or try another learning rate.", MISSES_THE_TARGET)
+
+
+def _is_like_guessing(truth: Any, guess: Any, is_regression: bool) -> bool:
+    """Whether it does hardly better than the mean, or the commonest class, would."""
+    if is_regression:
+        return bool(np.mean((truth - guess) ** 2) > 0.9 * np.var(truth))
+    commonest = np.unique(truth, return_counts=True)[1].max() / len(truth)
+    return bool(np.mean(truth == guess) < min(commonest + 0.1, (1 + commonest) / 2))

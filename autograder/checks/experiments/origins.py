@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from autograder.checks.core.failure import Wrong
-from autograder.checks.core.values import named
+from autograder.checks.core.values import named, unnamed
 from autograder.checks.experiments import lab, tables
 from autograder.checks.experiments.watcher import Place, Statement, Watcher
 
@@ -59,7 +59,7 @@ def origin_of(name: str, value: Any, model: Any = None, given: tuple[Any, ...] =
 
 
 def typed(wrong: Wrong) -> Wrong:
-    return named(TYPED, Wrong(str(wrong).partition(" Likely mistake")[0]))
+    return named(TYPED, unnamed(wrong))
 
 
 def _origin(watcher: Watcher, name: str, number: float | None, model: Any, ends: list[str]) -> Any:

@@ -64,7 +64,7 @@ _SWAPPED = "the true and predicted values are swapped"
 
 _REGRESSION: dict[str, tuple[str, Formula]] = {
     "mse": ("MSE", _mse),
-    "rmse": ("root of the MSE", lambda t, g: _mse(t, g) ** 0.5),
+    "rmse": ("RMSE", lambda t, g: _mse(t, g) ** 0.5),
     "mae": ("mean absolute error", lambda t, g: np.mean(abs(_errors(t, g)))),
     "mape": ("mean absolute percentage error", _library("mean_absolute_percentage_error")),
     "r2": ("R² score", _R2),

@@ -10,7 +10,7 @@ import pandas as pd
 from autograder.checks.core.comparison import ATOL
 from autograder.checks.core.differences import as_array
 from autograder.checks.core.failure import Wrong
-from autograder.checks.core.values import any_of, close, is_named, require, value
+from autograder.checks.core.values import any_of, close, is_named, require, unnamed, value
 from autograder.checks.data import rows
 from autograder.checks.experiments import lab, tables
 from autograder.checks.experiments.recomputing import Answer
@@ -76,7 +76,13 @@ def _naming(sources: Sources, gives: Gives) -> Iterator[None]:
     try:
         yield
     except Wrong as wrong:
-        if lab.is_rerun() or is_named(wrong) or wrong.mistake not in ("", "wrong shape"):
+        if lab.is_rerun():
+            raise
+        is_0_or_1 = any(close(sources.value, each) for each in (0, 1))
+        if is_named(wrong) and is_0_or_1 and not sources.origin.uses_the_model:
+            # Any model may give that, so the match may be chance.
+            raise sources.misplaced(unnamed(wrong)) or wrong from None
+        if is_named(wrong) or wrong.mistake not in ("", "wrong shape"):
             raise
         raise sources.reproduced(wrong, gives) or sources.misplaced(wrong) or wrong from None
 

@@ -10,6 +10,7 @@ import numpy as np
 
 from autograder.checks.core.differences import as_array, show
 from autograder.checks.core.failure import Wrong
+from autograder.checks.core.student_process import run_in_student_process
 from autograder.checks.core.torch_values import is_module
 from autograder.checks.core.values import is_named, named, shape, value
 from autograder.checks.data import rows
@@ -105,9 +106,17 @@ def metric(
         raise misplaced
     if sources.origin.is_known and (label := _cut_short(number, expected)):
         raise named(label, wrong)
+    if is_module(model) and run_in_student_process(_is_left_in_training_mode, model):
+        raise named("the network is still in training mode: call `eval()` before scoring", wrong)
     if explained is wrong and measure.high == 1 and expected < 0.9 and 0.98 <= number <= 1:
         raise Wrong(f"{wrong} {_TOO_GOOD}")
     raise explained
+
+
+def _is_left_in_training_mode(module: Any) -> bool:
+    """Whether it has a layer that is in training mode, and computes something else in that."""
+    kinds = (type(each).__name__ for each in module.modules() if each.training)
+    return any("Dropout" in kind or "BatchNorm" in kind for kind in kinds)
 
 
 def _cut_short(number: float, expected: float) -> str:

@@ -2,6 +2,7 @@
 
 import contextlib
 import re
+import zlib
 from collections import Counter
 from collections.abc import Iterator
 from types import FunctionType
@@ -10,6 +11,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from autograder.checks.core.failure import Wrong
+from autograder.checks.core.student_process import run_in_student_process
+from autograder.checks.core.torch_values import is_module, to_numpy
 from autograder.checks.data.rows import Array
 from autograder.checks.experiments import lab, origins, tables
 from autograder.checks.experiments.changes import Change
@@ -180,6 +183,25 @@ def name_leak(
             said = f"{name}'s settings come from a {event.name} that was fitted on test rows."
             return _wrong(f"{said} Search on the training rows alone.", _TUNED, event.place)
     return None
+
+
+def weights_of(model: Any) -> int:
+    """A checksum of the weights of a module that has running statistics, or else 0."""
+    return int(run_in_student_process(_weights_of, model)) if is_module(model) else 0
+
+
+def _weights_of(module: Any) -> int:
+    if not any(name.endswith("running_mean") for name, _ in module.named_buffers()):
+        return 0
+    return zlib.crc32(b"".join(to_numpy(each).tobytes() for each in module.parameters()))
+
+
+def ran_in_training_mode(name: str) -> Wrong:
+    return _wrong(
+        f"{name} was run on the test rows in training mode, so its batch norm has learnt their "
+        "statistics, which is a leak. Call `eval()` before you score it.",
+        "run on the test rows in training mode",
+    )
 
 
 def repeated_rows() -> Wrong:

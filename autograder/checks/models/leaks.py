@@ -102,12 +102,15 @@ class _Experiment:
         before = leak_names.history(control[1])
         trained = leak_names.trained_on_test_rows(self.fixed, name)
         used = leak_names.use_of_test_rows(control[1], change, self.train, name)
+        weights = leak_names.weights_of(control[1])
         generators = lab.ask_watcher(Watcher.packed_generators) or ""
         changed = yield from self.run(replace(change, generators=generators))
         if changed is None or changed[0].is_like(self.first):
             return None
         if self._has_copies_of_test_rows(changed[0]):
             return leak_names.repeated_rows()
+        if weights and weights == leak_names.weights_of(changed[1]):
+            return leak_names.ran_in_training_mode(name)
         after = leak_names.history(changed[1])
         differing = leak_names.name_leak(before, after, change, len(self.split.covered), name)
         return trained or differing or used or leak_names.unknown_leak(name)

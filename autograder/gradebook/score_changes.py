@@ -92,7 +92,9 @@ def _score_change(student: str, old: _Before, new: _Before) -> ScoreChange | Non
     moved = {name: (was, now) for name, (was, now) in pairs.items() if was[0] != now[0]}
     if not moved and old.total == new.total:
         return None
-    causes = _causes(old, new, [name for name, (was, now) in moved.items() if was[1] != now[1]])
+    retested = [name for name, (was, now) in pairs.items() if was[1] != now[1]]
+    # A score can also move with an earlier question's tests, through its second try.
+    causes = _causes(old, new, [name for name in retested if name in moved] or retested)
     details = ", ".join(
         f"{name} {format_points(was[0], 2) or 'none'} to {format_points(now[0], 2) or 'none'}"
         for name, (was, now) in moved.items()

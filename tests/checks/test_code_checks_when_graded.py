@@ -51,7 +51,7 @@ ANSWERS = [
     ("estimator", LEAST_SQUARES.format(bias=0), "predict[0] is"),
     ("estimator", "from sklearn.linear_model import LinearRegression as answer", "uses sklearn"),
     ("gradient", "loss = lambda w: w**2 / 2\nanswer = lambda w: w", ""),
-    ("gradient", "loss = lambda w: 1 / 0\nanswer = lambda w: w", "factor of 2"),
+    ("gradient", "loss = lambda w: 1 / 0\nanswer = lambda w: w", "is 1, but should be 2"),
     ("plot", CURVE.format(heights=[3, 1], handed="figure"), ""),
     ("plot", CURVE.format(heights=[3, 1], handed="axes"), ""),
     ("plot", CURVE.format(heights=[3, 2], handed="axes[1]"), "y[1] is 2"),

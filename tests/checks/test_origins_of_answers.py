@@ -72,6 +72,8 @@ CASES = [
     ("x = np.array([[9, 2, 3, 4]])\nanswer = model.predict_proba(x)[0, 1]", CHANCE, "It uses `x`"),
     (f"answer = {over(SHUFFLED)}.mean()", FOLDS, ""),
     (f"answer = round({over(SHUFFLED)}.mean(), 3)", FOLDS, ""),
+    (f"answer = -{over(SHUFFLED)}.mean()", FOLDS, "sign is reversed"),
+    (f"{SEARCH % 3}answer = search.best_score_ ** 0.5", ACCURACY.replace("model", "search"), "best score"),
     (f"answer = {over(SHUFFLED)}.max()", FOLDS, "best fold"),
     (f"answer = np.median({over(SHUFFLED)})", FOLDS, "median"),
     (f"answer = {over(SHUFFLED, rows='X, y')}.mean()", FOLDS, "include the test rows"),

@@ -218,8 +218,9 @@ def _gradients_mistake(done: CallResults, slopes: list[Any]) -> str:
     if Comparison(atol=np.inf).difference(done.results, slopes, ""):
         return "the rows' terms are not averaged" if _is_per_row(done, slopes) else ""
     pairs = zip(done.results, slopes, strict=True)
-    if all(close(flat(a, b)[::-1], flat(b), rtol=1e-3, atol=1e-6) for a, b in pairs):
-        return "the partial derivatives are in the wrong order"
+    with contextlib.suppress(TypeError, ValueError):  # The results may be no real numbers.
+        if all(close(flat(a, b)[::-1], flat(b), rtol=1e-3, atol=1e-6) for a, b in pairs):
+            return "the partial derivatives are in the wrong order"
     return ""
 
 

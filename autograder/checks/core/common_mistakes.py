@@ -63,11 +63,12 @@ def with_cause(wrong: Wrong, failure: Failure) -> Wrong:
     done = failure.done
     if _has_integers(done) and failure.is_cured_by(_with_floats):
         return named("it works for arrays of floats, but not of integers", wrong)
+    for lengths in _lengths(done) or [[]]:
+        if label := _in_the_results(failure, functools.partial(pattern, rows=lengths)):
+            return named(label, wrong)
     if len(done.calls) >= _FEWEST_CALLS:
-        finders: list[Any] = [functools.partial(pattern, rows=n) for n in _lengths(done) or [[]]]
-        for find in (*finders, _rounding):
-            if label := _in_the_results(failure, find):
-                return named(label, wrong)
+        if label := _in_the_results(failure, _rounding):
+            return named(label, wrong)
         if _varies(failure):
             label = "it keeps something from one call to the next, or draws random numbers"
             return named(label, wrong)
@@ -85,7 +86,7 @@ def with_cause(wrong: Wrong, failure: Failure) -> Wrong:
 
 def _in_the_results(failure: Failure, find: Callable[[Any, Any], str]) -> str:
     done = failure.done
-    if done.error or len(done.calls) < _FEWEST_CALLS:
+    if done.error:
         return ""
     plain = (right for right in failure.right if not any(isinstance(r, AnyOf) for r in right))
     return next(filter(None, (find(done.results, right) for right in plain)), "")

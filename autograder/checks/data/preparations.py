@@ -9,7 +9,7 @@ import pandas as pd
 from autograder.checks.data.rows import Array
 
 _LEAK = "before the split would also let the test rows shape the training rows."
-_SENTENCES = {
+SENTENCES = {
     "filled": f"Missing values have been filled in. Imputing {_LEAK}",
     "scaled": f"The features have been scaled. Scaling {_LEAK}",
     "filled and scaled": f"The features have been filled in and scaled. Doing so {_LEAK}",
@@ -19,13 +19,8 @@ _SENTENCES = {
 }
 
 
-def preparation_of(mine: Array, theirs: Array) -> str:
-    """A sentence on how my columns were made from theirs, whose rows are in any order; or ""."""
-    return _SENTENCES.get(change_made(mine, theirs), "")
-
-
 def change_made(mine: Array, theirs: Array) -> str:
-    """As `preparation_of`, in a word such as "scaled"."""
+    """How my columns were made from theirs, in any order of rows: a key of `SENTENCES`, or ""."""
     if mine.shape != theirs.shape:
         return ""
     columns = [(_sorted(a), _sorted(b)) for a, b in zip(mine.T, theirs.T, strict=True)]

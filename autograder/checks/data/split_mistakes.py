@@ -8,10 +8,11 @@ import pandas as pd
 from autograder.checks.core.differences import show
 from autograder.checks.core.failure import Wrong
 from autograder.checks.data import rows
-from autograder.checks.data.preparations import preparation_of
+from autograder.checks.data.preparations import SENTENCES, change_made
 from autograder.checks.data.rows import Array, Codes
 
 _CHANGED = "the features are not the data's"
+_LEAKS = {"filled": "imputing before the split", "scaled": "scaling before the split"}
 
 
 def explain(Xs: list[Array], ys: list[Array], X: Array, y: Array, names: tuple[Any, Any]) -> Wrong:
@@ -24,7 +25,9 @@ def explain(Xs: list[Array], ys: list[Array], X: Array, y: Array, names: tuple[A
     )
     detail = ""
     if wrong.mistake in (_CHANGED, "wrong features"):
-        detail = preparation_of(np.vstack(Xs, dtype=object), X) or _other_columns(*names)
+        change = change_made(np.vstack(Xs, dtype=object), X)
+        detail = SENTENCES.get(change) or _other_columns(*names)
+        wrong.mistake = _LEAKS.get(change, wrong.mistake)
     elif wrong.mistake == "rows are left out":
         detail = _left_out(X, ~np.isin(rows.loose_keys(theirs), rows.loose_keys(mine)))
     elif wrong.mistake == "wrong labels":

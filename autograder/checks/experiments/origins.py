@@ -1,7 +1,7 @@
 """What an answer was computed from: the tables, models and fits in the statements that made it."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from types import CodeType, FunctionType, ModuleType
 from typing import Any, NamedTuple
@@ -42,6 +42,8 @@ class Origin:
     other_models: dict[str, Any] = field(default_factory=dict)
     # Those made on the way, and the last of each other model.
     fits: list[SeenFit] = field(default_factory=list)
+    # The names and attributes in the statements.
+    words: Collection[str] = ()
 
 
 def origin_of(name: str, value: Any, model: Any = None, given: tuple[Any, ...] = ()) -> Origin:
@@ -54,8 +56,9 @@ def origin_of(name: str, value: Any, model: Any = None, given: tuple[Any, ...] =
     found = lab.ask_watcher(_origin, name, number, model, ends)
     if found is None:
         return Origin()
-    is_typed, uses_the_model, used, others, fits = found
-    return Origin(True, is_typed, uses_the_model, used, others, [SeenFit(*each) for each in fits])
+    is_typed, uses_the_model, used, others, fits, words = found
+    seen = [SeenFit(*each) for each in fits]
+    return Origin(True, is_typed, uses_the_model, used, others, seen, words)
 
 
 def typed(wrong: Wrong) -> Wrong:
@@ -85,6 +88,7 @@ def _origin(watcher: Watcher, name: str, number: float | None, model: Any, ends:
             (fit.last_step, fit.place, fit.X, fit.last_step != fit.kind)
             for fit in fits[-_MOST_FITS:]
         ],
+        sorted(words),
     )
 
 

@@ -106,7 +106,7 @@ def _compare(
     centre, plausible = runs.mean(), abs(number - runs.mean()) <= _reach(runs)
     wrong = Wrong(
         f"{name} is {show(number)}, but {folds} folds of your {len(y)} training rows give your "
-        f"model a mean {measure.title} of about {centre:.3g}."
+        f"model a mean {measure.title.removeprefix('mean ')} of about {centre:.3g}."
     )
     origin = origin_of(name, number, validator.model, (*train, *(test or ())))
     label = mistakes.shown_by_the_fits(origin, validator.model, train, test)

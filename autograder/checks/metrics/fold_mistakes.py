@@ -27,6 +27,7 @@ _SUMMARIES: dict[str, Callable[[Array], Any]] = {
     "this is the worst fold's score, not the mean": np.min,
     "this is the sum of the folds' scores, not their mean": np.sum,
     "this is the standard deviation of the folds' scores": np.std,
+    "the sign is reversed, as in scikit-learn's `neg_` scores": lambda scores: -scores.mean(),
     "this is a percentage, not a share": lambda scores: 100 * scores.mean(),
     "the sum of the folds' scores is divided by the wrong number": lambda s: s.sum() / (len(s) - 1),
     "this is the median of the folds' scores, not their mean": np.median,

@@ -15,8 +15,8 @@ from autograder.checks.data import rows
 from autograder.checks.experiments import lab, tables
 from autograder.checks.experiments.recomputing import Answer
 from autograder.checks.metrics.formulas import lookup
-from autograder.checks.metrics.reported import SEARCH_SCORE, outcomes, require_alike
-from autograder.checks.metrics.sources import Gives, Sources
+from autograder.checks.metrics.reported import outcomes, require_alike
+from autograder.checks.metrics.sources import SEARCH_SCORE, Gives, Sources
 from autograder.checks.models.fitted import Rows, labelled
 from autograder.checks.models.predictors import output, predict, probabilities
 from autograder.checks.models.refits import check_not_refitted

@@ -18,10 +18,10 @@ from autograder.checks.experiments import lab
 from autograder.checks.experiments.origins import typed
 from autograder.checks.metrics.following import Scores, follows_the_rows
 from autograder.checks.metrics.formulas import Formula, Metric, lookup
-from autograder.checks.metrics.sources import Sources
+from autograder.checks.metrics.sources import SEARCH_SCORE, Sources
 from autograder.checks.models.fitted import Rows, labelled
 from autograder.checks.models.predictors import output, predict
-from autograder.checks.models.refits import check_not_refitted
+from autograder.checks.models.refits import check_not_refitted, with_its_winner_fitted
 from autograder.checks.models.thresholds import check_at
 
 _RTOL = 1e-5
@@ -31,7 +31,6 @@ _TOO_GOOD = (
     "So high a score usually comes of comparing predictions with predictions, not with the true "
     "labels, or of scoring a model on the rows that it was fitted on."
 )
-SEARCH_SCORE = "this is the search's best score over the folds of the training rows"
 
 
 def metric(
@@ -62,6 +61,7 @@ def metric(
     number = float(rows.grid([as_array(actual)], name).real.item())
     if test is None:
         return _check_range(number, measure, percent, name)
+    model = with_its_winner_fitted(model, train)
     if threshold is not None and measure.needs == "predict":
         same = functools.partial(metric, number, kind, test=test, train=train, name=name)
         rest: Any = {"positive": positive, "digits": digits, "percent": percent}

@@ -20,6 +20,7 @@ from autograder.checks.models.thresholds import Thresholded
 # Whether a model gives the student's result on these rows and labels.
 Gives = Callable[[Any, Rows], bool]
 
+SEARCH_SCORE = "this is the search's best score over the folds of the training rows"
 _WHERE = {
     row_sets.TRAINING: "the training set",
     row_sets.TEST: "the right values in another order",
@@ -65,6 +66,8 @@ class Sources:
         for fit in self.origin.fits if self.train else ():
             if (found := self._rows(fit.X)) in row_sets.WITH_TEST_ROWS:
                 return named(f"it comes from a model that was fitted on {found}", wrong)
+        if "best_score_" in self.origin.words and "predict" not in self.origin.words:
+            return named(SEARCH_SCORE, wrong)
         if self.origin.other_models and not self.origin.uses_the_model:
             said = f"{wrong} It uses `{next(iter(self.origin.other_models))}`."
             return named("it comes from another model", Wrong(said))

@@ -1,14 +1,29 @@
-"""A model that was fitted again, on the test rows, on the way to being scored on them."""
+"""Models that are fitted again on the way to being scored."""
 
 from typing import Any
 
 import numpy as np
 
 from autograder.checks.core.failure import Wrong
+from autograder.checks.core.student_process import run_in_student_process
 from autograder.checks.experiments import lab, tables
 from autograder.checks.experiments.splits import Rows, Split
 from autograder.checks.experiments.watcher import Place, Watcher
+from autograder.checks.models import introspection
 from autograder.checks.models.predictors import LocalModel
+
+
+def with_its_winner_fitted(model: Any, train: Rows | None) -> Any:
+    """The model, or for a search with `refit=False`, its winner fitted on the training rows."""
+    if train is None or getattr(model, "refit", True) or not hasattr(model, "best_params_"):
+        return model
+    return run_in_student_process(_fitted_winner, model, *train)
+
+
+def _fitted_winner(search: Any, X: Any, y: Any) -> Any:
+    from sklearn.base import clone
+
+    return clone(search.estimator).set_params(**search.best_params_).fit(X, y)
 
 
 def check_not_refitted(model: Any, test: Rows, train: Rows | None) -> None:
@@ -32,14 +47,16 @@ def _experiment(model: Any, test: Rows, train: Rows) -> lab.Steps:
 
 
 def _refit(watcher: Watcher, model: Any, X_test: Any, X_train: Any) -> Place | None:
-    """Where the model was last fitted, if on test rows and after a fit in an earlier cell."""
-    fits = [fit for fit in watcher.fits if fit.estimator() is model]
-    last = watcher.last_fits.get(id(model))
-    if not (fits and last and fits[0].place[0] < last.place[0] and tables.size_of(last.X)):
-        return None
-    given, test, train = (tables.read(each).row_keys for each in (last.X, X_test, X_train))
+    """Where it or a part was last fitted, if on test rows and after a fit in an earlier cell."""
+    parts = [model, getattr(model, "best_estimator_", model), *introspection.stages(model)]
+    first = next((fit for fit in watcher.fits if fit.estimator() is model), None)
+    test, train = (tables.read(each).row_keys for each in (X_test, X_train))
     held = test[~np.isin(test, train)]
-    return last.place if len(held) and np.isin(held, given).mean() > 0.5 else None
+    for last in filter(None, (watcher.last_fits.get(id(part)) for part in parts)):
+        is_later = first and first.place[0] < last.place[0] and tables.size_of(last.X)
+        if is_later and len(held) and np.isin(held, tables.read(last.X).row_keys).mean() > 0.5:
+            return last.place
+    return None
 
 
 def _refitted(place: Place) -> Wrong:

@@ -1,4 +1,4 @@
-"""Finds where a computed answer stood before the student's later cells reused its names."""
+"""Finds where an answer stood before the student's later cells reused its names, or tidied up."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -15,11 +15,28 @@ _MOST_TRIES = 2
 
 
 def earlier_checkpoints(
-    checkpoint: Checkpoint, cells: Sequence[Cell], plan: Plan
+    checkpoint: Checkpoint, cells: Sequence[Cell], plan: Plan, *, raised: bool
 ) -> list[Checkpoint]:
-    """The places, earliest first, at which the question was answered and then overwritten."""
-    found = list(_before_each_overwrite(checkpoint, cells, plan))
-    return [replace(checkpoint, position=position) for position in found[:_MOST_TRIES]]
+    """The places, earliest first, at which the question was answered and then overwritten.
+
+    If its tests `raised`, a later cell may also have closed or removed what the answer needs.
+    """
+    found = list(_before_each_overwrite(checkpoint, cells, plan))[:_MOST_TRIES]
+    if raised and 0 < (finished := _finished_at(checkpoint, cells, plan)) < checkpoint.position:
+        found.append(finished)
+    return [replace(checkpoint, position=position) for position in sorted(set(found))]
+
+
+def _finished_at(checkpoint: Checkpoint, cells: Sequence[Cell], plan: Plan) -> int:
+    """The position after the last change to the answer, or its last check if that is later."""
+    name, position, finished = checkpoint.question.name, 0, 0
+    for cell in cells:
+        if (position := position + runs(cell)) > checkpoint.position:
+            break
+        is_check = (cell.role, cell.question) == ("check", name) and position < checkpoint.position
+        if is_check or (runs(cell) and plan.asked_for[name] & changed_names(cell.source)):
+            finished = position
+    return finished
 
 
 def _start(checkpoint: Checkpoint, cells: Sequence[Cell]) -> int:

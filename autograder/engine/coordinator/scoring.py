@@ -28,8 +28,8 @@ _CHANGED_DATA = (
     "data, but not with yours. It has its marks. Lower them if the change is unfair."
 )
 _OVERWRITTEN = (
-    "Your answer was right, but a later cell overwrote it. It keeps its marks. "
-    "Give an experiment names of its own, so that later questions don't use it by mistake."
+    "Your answer was right, but a later cell overwrote it, or removed something that it needs. It "
+    "keeps its marks. Give an experiment names of its own, so that later questions don't use it."
 )
 _LONGEST_MESSAGE = 4000
 _NOT_ANSWERED = "not answered"

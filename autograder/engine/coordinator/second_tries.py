@@ -13,7 +13,7 @@ from autograder.engine.coordinator.notebook_run import NotebookRun
 from autograder.engine.coordinator.overwritten import earlier_checkpoints
 from autograder.engine.coordinator.plan import Plan
 from autograder.engine.coordinator.question_tester import QuestionTester, QuestionVerdicts
-from autograder.engine.protocol.messages import Verdict
+from autograder.engine.protocol.messages import RAISED, WRONG_FORM, Verdict
 
 
 def try_again(
@@ -34,6 +34,10 @@ def try_again(
         _with_the_solutions_answers([*wrong, *excused], notebook, plan)
         if modules:
             _with_the_solutions_functions(wrong, notebook, plan, modules)
+    for each in (each for each in tested.values() if each.second_try == "charged_earlier"):
+        # The question with the same leak may itself have been let off for an earlier one.
+        paid = (name for cause in each.causes for name in tested[cause].causes or (cause,))
+        each.causes = tuple(dict.fromkeys(paid))
 
 
 def _charge_a_leak_once(tested: Iterable[QuestionVerdicts]) -> None:
@@ -52,10 +56,19 @@ def _charge_a_leak_once(tested: Iterable[QuestionVerdicts]) -> None:
 
 
 def _before_it_was_overwritten(first: QuestionVerdicts, notebook: NotebookRun, plan: Plan) -> None:
-    for checkpoint in earlier_checkpoints(first.checkpoint, notebook.submission.cells, plan):
+    cells, raised = notebook.submission.cells, _could_not_be_tested(first)
+    for checkpoint in earlier_checkpoints(first.checkpoint, cells, plan, raised=raised):
         if (second := _tested(notebook.again(), plan, checkpoint, keep_runner=False)).has_passed():
             first.second, first.second_try = second, "overwritten"
             return
+
+
+def _could_not_be_tested(tested: QuestionVerdicts) -> bool:
+    """Whether it failed with an error, and not with a value that could have been a guess."""
+    openings = tuple(text.partition("{")[0] for text in (RAISED, WRONG_FORM))
+    verdicts = (each for each in tested.verdicts if isinstance(each, Verdict))
+    raised = (v.mistake == "raises an error" or v.message.startswith(openings) for v in verdicts)
+    return bool(tested.undefined) or any(raised)
 
 
 def _excused(

@@ -108,3 +108,84 @@ def test_only_a_computed_answer_survives_being_overwritten(engine, heights, answ
 def test_the_student_is_told_of_the_overwriting(engine, heights):
     mean = graded(engine, heights, mean=[MEAN, "mean = max(known)"])["mean"]
     assert "a later cell overwrote it" in mean.feedback
+
+
+LOGGED = "log = open('log.txt', 'w')\ndef double(x):\n    log.write('.')\n    return {} * x"
+EIGHT = "open('out.txt', 'w').write('8')"
+SAVED = "open('out.txt', 'w').write(str(double(4)))"
+
+
+@pytest.fixture(scope="module")
+def saving(engine, tmp_path_factory):
+    return built(
+        engine,
+        tmp_path_factory.mktemp("hw"),
+        "import os",
+        double=("def double(x): return 2 * x", hidden("double", "assert double(3) == 6")),
+        save=(SAVED, "def test():\n    assert open('out.txt').read() == '8'"),
+    ).assignment
+
+
+@pytest.mark.parametrize(
+    ("answers", "expected"),
+    [
+        ({"double": [LOGGED.format(2), "log.close()"], "save": EIGHT}, [1, 1]),
+        ({"double": [LOGGED.format(3), "log.close()"], "save": EIGHT}, [0, 1]),
+        ({"double": [LOGGED.format(2), "%reset -f"], "save": EIGHT}, [1, 1]),
+        ({"save": [SAVED, "grader.check('save')", "os.remove('out.txt')"]}, [1, 1]),
+        ({"save": [SAVED, "grader.check('save')", "os.mkdir('a')\nos.chdir('a')"]}, [1, 1]),
+        ({"save": [SAVED, "grader.check('save')", "open('out.txt', 'w').write('9')"]}, [1, 0]),
+    ],
+)
+def test_tidying_up_below_an_answer_costs_nothing(engine, saving, answers, expected):
+    assert scores(engine, saving, **answers) == expected
+
+
+SETTING_UP = """
+from sklearn.datasets import make_regression
+from sklearn.linear_model import Lasso, Ridge
+from sklearn.model_selection import GridSearchCV, train_test_split
+from sklearn.pipeline import Pipeline, make_pipeline
+from sklearn.preprocessing import StandardScaler
+A, B, a, b = train_test_split(*make_regression(80, 3, noise=9, random_state=0), random_state=0)
+"""
+SEARCH = "search = GridSearchCV(model, {{'{}__alpha': [1, 9]}}, cv=2{}).fit(A, a)"
+SCORE = "r2 = search.score(B, b)"
+
+
+@pytest.fixture(scope="module")
+def tuning(engine, tmp_path_factory):
+    def check(names, call):
+        imports = "from autograder import checks\nfrom sklearn.linear_model import Ridge\n"
+        return hidden(f"{names}, A, B, a, b", f"{imports}checks.{call}, train=(A, a), test=(B, b))")
+
+    model = "model = make_pipeline(StandardScaler(), Ridge()).fit(A, a)"
+    return built(
+        engine,
+        tmp_path_factory.mktemp("hw"),
+        SETTING_UP,
+        model=(model, check("model", "model(model, Ridge")),
+        search=(
+            SEARCH.format("ridge", ""),
+            check("search", "search(search, Ridge, {'alpha': [1, 9]}"),
+        ),
+        r2=(SCORE, check("r2, search", "metric(r2, 'r2', search")),
+    ).assignment
+
+
+LASSO = "model = Pipeline([('scale', StandardScaler()), ('fit', Lasso())]).fit(A, a)"
+WINNER = "r2 = model.set_params(**search.best_params_).fit(A, a).score(B, b)"
+
+
+@pytest.mark.parametrize(
+    ("answers", "expected"),
+    [
+        ({"model": LASSO, "search": SEARCH.format("fit", "")}, [0, 1, 1]),
+        ({"model": LASSO, "search": "search = ..."}, [0, 0, 1]),
+        ({"search": SEARCH.format("ridge", ", refit=False"), "r2": WINNER}, [1, 1, 1]),
+        ({"r2": f"search.best_estimator_.fit(B, b)\n{SCORE}"}, [1, 1, 0]),
+        ({"r2": f"{SCORE}\nmodel.fit(B, b)"}, [1, 1, 1]),
+    ],
+)
+def test_a_search_over_the_students_own_pipeline(engine, tuning, answers, expected):
+    assert scores(engine, tuning, **answers) == expected

@@ -6,6 +6,7 @@ The figures are processor time.
 """
 
 import argparse
+import gc
 import re
 import resource
 import shutil
@@ -200,6 +201,7 @@ def measure(size: int) -> dict[str, float]:
         made = LargeClass(Path(folder), size)
         for steps in (commands, downloads, review, serve, importing):
             for name, work in steps(made):
+                gc.collect()  # Or an earlier step's garbage may be charged to this one.
                 began = processor_seconds()
                 work()
                 seconds[name] = processor_seconds() - began

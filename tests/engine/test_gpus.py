@@ -14,12 +14,45 @@ from autograder.engine.system import gpus
 from autograder.model.settings import Limits
 
 COLAB = """
-    import torch
+    import pickle, torch
     print(torch.cuda.get_device_name(0))
     device = torch.device("cuda:0")
     layer = torch.nn.Linear(1, 1, device="cuda").cuda().to(device)
     x = torch.ones(4, device=device).cuda() + torch.zeros_like(layer.bias, device="cuda").to("cuda")
     torch.cuda.synchronize()
+    start, end = (torch.cuda.Event(enable_timing=True) for _ in range(2))
+    start.record()
+    stream = torch.cuda.Stream()
+    stream.wait_stream(torch.cuda.current_stream())
+    with torch.cuda.stream(stream), torch.cuda.device(0), torch.device("cuda"):
+        rows = torch.randn(4, 1, pin_memory=True).pin_memory().to(torch.cuda.current_device())
+    generator = torch.Generator(device="cuda").manual_seed(0)
+    assert isinstance(generator, torch.Generator) and torch.Generator("cuda").device.type == "cpu"
+    torch.set_default_device("cuda")
+    loader = torch.utils.data.DataLoader(rows, 2, True, generator=generator, pin_memory=True)
+    optimizer = torch.optim.Adam(layer.parameters(), fused=True)
+    scaler = torch.cuda.amp.GradScaler()
+    for batch in loader:
+        with torch.autocast("cuda"), torch.cuda.amp.autocast():
+            loss = layer.to(0)(batch.type("torch.cuda.FloatTensor")).sum()
+        scaler.scale(loss).backward()
+        scaler.step(optimizer)
+    torch.set_default_device(None)
+    end.record()
+    end.synchronize()
+    assert start.elapsed_time(end) > 0
+    torch.save(torch.cuda.FloatTensor([1]), "saved.pt")
+    assert torch.load("saved.pt", map_location="cuda") == torch.load("saved.pt", {"cpu": "cuda:0"})
+    assert torch.hann_window(2, device="cuda").new_ones(2, device=0).sum() == 2
+    torch.normal(0, 1, (2,), device="cuda"), torch.tensor(1, device="mps"), torch.mps.empty_cache()
+    assert torch.as_tensor(1, device="cuda") == torch.asarray(1, device="cuda")
+    assert pickle.loads(pickle.dumps(generator)).initial_seed() == 0
+    free, whole = torch.cuda.mem_get_info()
+    assert free / whole and torch.cuda.get_device_properties(0).total_memory
+    assert torch.cuda.get_device_capability()[0] < 8 and not torch.cuda.is_available()
+    assert torch.cuda.memory_allocated() == torch.cuda.memory_stats()["allocated_bytes.all.peak"]
+    assert isinstance(torch.cuda.memory_summary(), str) and torch.cuda.utilization() == 0
+    torch.cuda.set_rng_state(torch.cuda.get_rng_state()), torch.cuda.reset_peak_memory_stats()
     total = 2.5 * x.sum().item()
     def halve(x): return (torch.tensor(x).to(device="cuda") / 2).item()
 """
@@ -27,7 +60,12 @@ COLAB = """
 
 @pytest.mark.skipif(not find_spec("torch"), reason="torch is not installed")
 def test_cuda_means_the_processor_and_the_feedback_says_so():
-    asks_first = "import torch\ntorch.ones(1).to('cuda' if torch.cuda.is_available() else 'cpu')"
+    asks_first = """
+        import torch
+        torch.manual_seed(0), torch.cuda.manual_seed_all(0), torch.cuda.empty_cache()
+        layer = torch.nn.Linear(1, 1).to("cuda" if torch.cuda.is_available() else "cpu")
+        torch.optim.Adam(layer.parameters()).step()
+    """
     work = [
         submission("colab", total=COLAB, halve="pass"),
         submission("asks", {"mean": asks_first}),

@@ -13,10 +13,9 @@ from autograder.checks.core.calls import Inputs, run
 from autograder.checks.core.comparison import Comparison
 from autograder.checks.core.differences import AnyOf
 from autograder.checks.core.failure import Wrong
-from autograder.checks.core.functions import raise_if_wrong
 from autograder.checks.deep_learning.tensor_calls import (
     TOLERANCE,
-    describe,
+    check_results,
     gradients_through,
     is_floats,
     tensor_calls,
@@ -63,7 +62,7 @@ def backward(
 
     done = run(actual, calls, name, banned, allowed)
     known = {**(mistakes or {}), **_backward_mistakes(right, len(names))}
-    raise_if_wrong(done, right, known, judge, functools.partial(describe, done))
+    check_results(done, right, known, judge)
 
 
 def _float_parameters(forward: Any, args: tuple[Any, ...]) -> list[str]:

@@ -15,6 +15,7 @@ from autograder.checks.core.torch_values import to_numpy
 from autograder.checks.core.values import named
 from autograder.checks.deep_learning.tensor_calls import (
     TOLERANCE,
+    check_results,
     describe,
     gradients_through,
     tensor_calls,
@@ -47,7 +48,7 @@ def layer(
     comparison, calls = Comparison(tolerance, tolerance), tensor_calls(inputs, trials)
     done = run(actual, calls, name, banned, allowed)
     judge = functools.partial(_judge, comparison)
-    raise_if_wrong(done, reference, mistakes, judge, functools.partial(describe, done))
+    check_results(done, reference, mistakes, judge)
     if large is not None:
         # Single precision has few digits left for the difference of two large numbers.
         loosely = Comparison(100 * tolerance, 100 * tolerance)

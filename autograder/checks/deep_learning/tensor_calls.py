@@ -1,14 +1,22 @@
 """Calls of a function of tensors, and the gradients that autograd finds through it."""
 
+import functools
+from collections.abc import Mapping
 from importlib import import_module
 from typing import Any
 
 import numpy as np
 
-from autograder.checks.core.calls import Call, CallResults, Inputs, generate
+from autograder.checks.core.calls import Call, CallResults, Inputs, generate, run
+from autograder.checks.core.common_mistakes import Judge
+from autograder.checks.core.failure import Wrong
+from autograder.checks.core.functions import raise_if_wrong
 from autograder.checks.core.torch_values import is_tensor, seeded
+from autograder.checks.core.values import is_named
 
 TOLERANCE = 1e-4
+# A cause is sought only if there are this many calls to bear it out.
+_ENOUGH_CALLS = 3
 
 
 def tensor_calls(inputs: Inputs, trials: int) -> list[Call]:
@@ -27,6 +35,32 @@ def describe(done: CallResults, index: int) -> str:
     args, keywords = done.calls[index]
     shapes = [str(tuple(each.shape)) for each in (*args, *keywords.values()) if is_tensor(each)]
     return f"{done.name} on tensors of shape {', '.join(shapes)}"
+
+
+def check_results(
+    done: CallResults, reference: Any, mistakes: Mapping[str, Any] | None, judge: Judge
+) -> None:
+    """Fail unless the results are right. The given calls decide, and more may show the cause."""
+    is_short = len(done.calls) < _ENOUGH_CALLS
+    try:
+        said = functools.partial(describe, done)
+        raise_if_wrong(done, reference, mistakes, judge, said, seeks_cause=not is_short)
+    except Wrong as wrong:
+        if is_short and not is_named(wrong):
+            with seeded(2):
+                more = [_varied(done.calls[-1]) for _ in range(_ENOUGH_CALLS - len(done.calls))]
+            again = run(done.subject, done.calls + more, done.name)
+            raise_if_wrong(again, reference, {}, judge, functools.partial(describe, again))
+        raise
+
+
+def _varied(call: Call) -> Call:
+    """The call with other floats. They only shrink, so that they stay in their range."""
+
+    def varied(item: Any) -> Any:
+        return item * (1 - import_module("torch").rand_like(item) / 2) if is_floats(item) else item
+
+    return tuple(map(varied, call[0])), {key: varied(each) for key, each in call[1].items()}
 
 
 def is_floats(item: Any) -> bool:

@@ -1,12 +1,12 @@
 """Dropout, by how a network's output varies in training mode."""
 
 import copy
-from importlib import import_module
 from typing import Any
 
 import numpy as np
 
 from autograder.checks.core.failure import Wrong
+from autograder.checks.deep_learning.modes import is_dropout
 from autograder.checks.deep_learning.network_facts import training_draws
 
 _USUAL_RATES = (0.5, 0.8, 0.1, 0.3, 0.25, 0.4, 0.2, 0.02, 0.05, 0.15, 0.6, 0.7, 0.75, 0.9)
@@ -14,14 +14,10 @@ _USUAL_RATES = (0.5, 0.8, 0.1, 0.3, 0.25, 0.4, 0.2, 0.02, 0.05, 0.15, 0.6, 0.7, 
 _FAR = 6
 
 
-def is_dropout(module: Any) -> bool:
-    return isinstance(module, import_module("torch").nn.modules.dropout._DropoutNd)
-
-
 def check_training_mode(draws: Any, reference: Any, X: Any, name: str) -> None:
     """Check the `training_draws` of a network that has the weights of `reference`."""
     expected = training_draws(reference, X, 5)
-    if _alike(draws, expected):
+    if alike(draws, expected):
         return
     said = f"{name}, in training mode,"
     if _varies(expected) and not _varies(draws):
@@ -42,7 +38,7 @@ def check_training_mode(draws: Any, reference: Any, X: Any, name: str) -> None:
         message = f"{said} drops some of its inputs: dropout comes before the first layer."
         raise Wrong(message, "dropout on the input")
     for rate in _USUAL_RATES:
-        if _alike(draws, training_draws(_with_rate(reference, rate), X, 5)):
+        if alike(draws, training_draws(_with_rate(reference, rate), X, 5)):
             message = f"{said} has the wrong dropout rate: it drops about {rate:g} of the values."
             raise Wrong(message, "wrong dropout rate")
     raise Wrong(
@@ -63,7 +59,7 @@ def _varies(draws: Any) -> bool:
     return bool(np.ptp(draws, axis=0).max() > 1e-4 * np.abs(draws).max())
 
 
-def _alike(draws: Any, expected: Any) -> bool:
+def alike(draws: Any, expected: Any) -> bool:
     """Whether each output has the same mean and variance, and so have all of them together."""
     if draws.shape != expected.shape:
         return False

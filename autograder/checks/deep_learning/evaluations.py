@@ -14,9 +14,11 @@ from autograder.checks.core.repairs import with_repair
 from autograder.checks.core.torch_values import as_input_of, is_tensor, seeded
 from autograder.checks.core.values import named
 from autograder.checks.deep_learning import returned
-from autograder.checks.deep_learning.dropout import is_dropout
+from autograder.checks.deep_learning.modes import mode_matters
 from autograder.checks.metrics.formulas import Formula, Metric, lookup
 from autograder.checks.metrics.reported import agrees, outcomes, score
+
+BROADCAST = "a column is compared with a flat tensor, which broadcasts to every pair of rows"
 
 
 def evaluation(
@@ -27,7 +29,7 @@ def evaluation(
     `model`, `X` and `y` are the test's own. The model arrives in training mode, and must have a
     dropout or batch-norm layer. Those must run in evaluation mode, and no weight may change.
     """
-    if not any(map(_mode_matters, model.modules())):
+    if not any(map(mode_matters, model.modules())):
         raise ValueError("checks.evaluation needs a model with a dropout or batch-norm layer.")
     measure, X = lookup(kind, 1), as_input_of(model, X)
     y = y if is_tensor(y) else import_module("torch").tensor(np.asarray(y))
@@ -59,20 +61,14 @@ def evaluation(
     returned.require_float(done.results[0][0], done.name)
 
 
-def _mode_matters(layer: Any) -> str:
-    if isinstance(layer, import_module("torch").nn.modules.batchnorm._BatchNorm):
-        return "batch norm"
-    return "dropout" if is_dropout(layer) else ""
-
-
 def _evaluate(evaluate: Any, model: Any, X: Any, y: Any) -> tuple[Any, ...]:
     """In the student's process: the result, what ran in training mode, any change, the batches."""
     in_training, sizes = set(), []
-    layers = [each for each in model.modules() if _mode_matters(each)]
+    layers = [each for each in model.modules() if mode_matters(each)]
 
     def note_mode(layer: Any, _: Any) -> None:
         if layer.training:
-            in_training.add(_mode_matters(layer))
+            in_training.add(mode_matters(layer))
 
     for layer in layers:
         layer.register_forward_pre_hook(note_mode)
@@ -118,10 +114,7 @@ def _mistaken_scores(
             yield label, float(formula(truth, guess))
     if truth.ndim == 1:
         each_with_all = np.repeat(truth, len(truth)), np.tile(guess, len(truth))
-        yield (
-            "a column is compared with a flat tensor, which broadcasts to every pair of rows",
-            score(measure, *each_with_all),
-        )
+        yield BROADCAST, score(measure, *each_with_all)
     yield from (("the score is rounded", round(right, places)) for places in range(1, 6))
     yield "the score is rounded down to a whole number, as by `//`", float(int(right))
 

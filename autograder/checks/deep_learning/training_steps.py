@@ -15,7 +15,9 @@ from autograder.checks.core.repairs import with_repair
 from autograder.checks.core.torch_values import as_input_of, is_tensor, seeded, to_numpy
 from autograder.checks.core.values import named
 from autograder.checks.deep_learning import returned
+from autograder.checks.deep_learning.evaluations import BROADCAST
 from autograder.checks.deep_learning.layers import DETACHED
+from autograder.checks.deep_learning.modes import mode_matters
 
 Loss = Callable[[Any, Any], Any]
 WRONG_LOSS_RETURNED = "returns another loss"
@@ -186,10 +188,34 @@ def _wrong_losses(loss: Loss) -> dict[str, Loss]:
         "nll_loss is given a softmax, not its log": lambda z, y: functional.nll_loss(
             z.softmax(1), y
         ),
-        "the loss is the squared error": lambda z, y: functional.mse_loss(
-            z, functional.one_hot(y, z.shape[1]).to(z)
+        BROADCAST: lambda z, y: loss(*_every_pair(z, y)),
+        "the loss is the squared error": lambda z, y: functional.mse_loss(z, _targets(z, y)),
+        "the loss is half the squared error, as the Huber loss is for small errors": lambda z, y: (
+            functional.mse_loss(z, _targets(z, y)) / 2
         ),
+        "the loss is the absolute error": lambda z, y: functional.l1_loss(z, _targets(z, y)),
+        "the loss is the Huber loss": lambda z, y: functional.huber_loss(z, _targets(z, y)),
     }
+
+
+def _targets(z: Any, y: Any) -> Any:
+    """What the outputs should be: a regression's targets, or one-hot labels."""
+    if y.numel() != z.numel():
+        y = import_module("torch").nn.functional.one_hot(y, z.shape[1])
+    return y.reshape(z.shape).to(z)
+
+
+def _every_pair(z: Any, y: Any) -> tuple[Any, Any]:
+    if not z.numel() == y.numel() == len(y):
+        raise ValueError("Only a column and a flat tensor broadcast in this way.")
+    return z.repeat_interleave(len(y), 0), import_module("torch").cat([y] * len(y))
+
+
+def _wrong_mode(model: Any) -> str:
+    kinds = set(map(mode_matters, model.modules()))
+    effects = {"dropout": "dropout is off", "batch norm": "batch norm uses its running statistics"}
+    effect = next((f", so {effects[kind]}" for kind in effects if kind in kinds), "")
+    return f"it is not in training mode{effect}: call model.train()"
 
 
 def _faults(
@@ -206,7 +232,7 @@ def _faults(
             faults = {
                 label: bool(label),
                 "zero_grad() is not called, so the gradients of earlier steps add up": not zeroed,
-                "it is not in training mode, so dropout is off: call model.train()": not training,
+                _wrong_mode(model): not training,
             }
             return [fault for fault, is_made in faults.items() if is_made]
     return []

@@ -1,5 +1,6 @@
 """Each valid way of writing a piece of PyTorch passes, and each classic mistake is named."""
 
+import itertools
 import re
 
 import pytest
@@ -80,6 +81,124 @@ def test_a_convolutional_network_with_batch_norm_is_judged_and_left_as_it_was():
         checks.network(make(RELU, nn.BatchNorm2d(2), nn.Dropout2d(0.3)), reference, pictures)
 
 
+def mistake(check, *arguments, **options):
+    try:
+        check(*arguments, **options)
+    except checks.Wrong as wrong:
+        assert " Your " not in str(wrong)
+        return wrong.mistake
+    return ""
+
+
+def cnn(*middle, **convolution):
+    first = nn.Conv2d(1, 4, 3, padding=1, **convolution)
+    return nn.Sequential(first, *middle, nn.Flatten(), nn.Linear(16, 3))
+
+
+def regressor(*middle, bias=True, last=()):
+    return nn.Sequential(nn.Linear(6, 8, bias), *middle, nn.Linear(8, 1), *last)
+
+
+class OwnNorm(nn.Module):
+    """Its statistics are not registered."""
+
+    def __init__(self, mode=None):
+        super().__init__()
+        self.scale, self.shift = nn.Parameter(torch.ones(8)), nn.Parameter(torch.zeros(8))
+        self.mean, self.variance, self.mode = torch.zeros(8), torch.ones(8), mode
+
+    def forward(self, x):
+        mode = self.training if self.mode is None else self.mode
+        return F.batch_norm(x, self.mean, self.variance, self.scale, self.shift, mode)
+
+
+BN1, BN2, POOL = nn.BatchNorm1d, nn.BatchNorm2d, nn.MaxPool2d(2)
+OWN_STATISTICS = "the batch norm uses the batch's own statistics in evaluation mode"
+NO_NORM, STILL = "the batch norm is missing, or never runs", "the running statistics never move"
+CNNS = [
+    (cnn(BN2(4), POOL, RELU), ""),
+    (cnn(BN2(4), RELU, POOL, bias=False), ""),
+    (cnn(BN2(4, momentum=0.01), RELU, POOL), ""),
+    (cnn(BN2(4, momentum=0.0), RELU, POOL), STILL),
+    (cnn(BN2(4, track_running_stats=False), RELU, POOL), OWN_STATISTICS),
+    (cnn(nn.GroupNorm(2, 4), RELU, POOL), "group norm is used in place of batch norm"),
+    (cnn(nn.LayerNorm([4, 4, 4]), RELU, POOL), "layer norm is used in place of batch norm"),
+    (cnn(BN2(4), RELU, nn.AvgPool2d(2)), "average pooling is used in place of max pooling"),
+    (cnn(BN2(4), RELU, stride=2), "a stride is used in place of pooling"),
+    (cnn(BN2(4), RELU, nn.LPPool2d(2, 2)), "computes something else"),
+    (cnn(BN2(4), RELU), "the sizes of the layers don't fit together"),
+]
+
+
+@pytest.mark.parametrize(("answer", "phrase"), CNNS)
+def test_norms_and_pooling(answer, phrase):
+    pictures = X[:16, :4].reshape(4, 1, 4, 4)
+    assert mistake(checks.network, answer, cnn(BN2(4), RELU, POOL), pictures) == phrase
+
+
+REGRESSORS = [
+    (regressor(OwnNorm(), RELU), ""),
+    (regressor(OwnNorm(), RELU, bias=False), ""),
+    (regressor(OwnNorm(True), RELU), OWN_STATISTICS),
+    (regressor(OwnNorm(False), RELU), STILL),
+    (regressor(RELU), NO_NORM),
+    (regressor(RELU, bias=False), NO_NORM),
+    (regressor(nn.Tanh()), "wrong weights"),
+    (regressor(BN1(8, affine=False), RELU), "the batch norm has no scale and shift to learn"),
+    (regressor(nn.LayerNorm(8), RELU), "layer norm is used in place of batch norm"),
+    (regressor(RELU, BN1(8)), "the batch norm comes after the activation, not before it"),
+    (regressor(BN1(8), nn.Tanh(), bias=False), "the activation is Tanh, not ReLU"),
+    (
+        regressor(BN1(8), RELU, last=[RELU]),
+        "it ends with a ReLU, which does not belong on the output",
+    ),
+    (regressor(BN1(8), RELU)[:-1], "a layer is missing"),
+    (nn.Sequential(nn.Linear(6, 8), BN1(8), RELU, nn.Linear(8, 1, False)), "a bias is missing"),
+]
+
+
+@pytest.mark.parametrize(("answer", "phrase"), REGRESSORS)
+def test_a_regression_network_with_batch_norm(answer, phrase):
+    assert mistake(checks.network, answer, regressor(BN1(8), RELU), X[:8]) == phrase
+
+
+@pytest.mark.parametrize("width", [4, 8, 16, 64])
+def test_a_relu_on_the_output_shows_whatever_sign_the_outputs_have(width):
+    def make(*last):
+        return nn.Sequential(nn.Linear(6, width), BN1(width), RELU, nn.Linear(width, 1), *last)
+
+    verdict("ends with a ReLU", checks.network, make(RELU), make(), X[:8].sigmoid())
+
+
+def test_a_deep_network_may_leave_out_its_idle_biases():
+    def make(bias):
+        blocks = ((nn.Linear(6, 6, bias), BN1(6), nn.Sigmoid()) for _ in range(10))
+        return nn.Sequential(*itertools.chain(*blocks))
+
+    assert mistake(checks.network, make(False), make(True), X[:5]) == ""
+
+
+def test_only_a_bias_before_a_batch_norm_is_optional():
+    def make(first, second, **options):
+        middle = BN1(8), RELU, DROP, nn.Linear(8, 8, second), BN1(8, **options), RELU
+        return regressor(*middle, bias=first)
+
+    for biases in itertools.product((True, False), repeat=4):
+        checks.network(make(*biases[:2]), make(*biases[2:]), X[:8])
+    assert mistake(checks.network, make(True, True, momentum=0.0), make(True, True), X[:8]) == STILL
+    for middle in ([RELU], [RELU, BN1(8)], [nn.LayerNorm(8), RELU]):
+        answer, reference = regressor(*middle, bias=False), regressor(*middle)
+        assert mistake(checks.network, answer, reference, X[:8]) == "a bias is missing"
+
+
+def test_a_batch_norm_that_has_seen_rows_passes_and_keeps_its_statistics():
+    answer = regressor(BN1(8), RELU)
+    answer(5 * X)
+    before = answer[1].running_var.clone()
+    checks.network(answer, regressor(BN1(8), RELU), X[:8])
+    assert answer.training and answer[1].running_var.equal(before)
+
+
 def step(order, loss="F.cross_entropy(model(xb), yb)", result="loss.item()"):
     lines = {
         "t": "model.train()",
@@ -130,6 +249,34 @@ def test_a_step_on_another_loss_that_need_not_set_the_mode():
     verdict(
         "does not change", checks.training_step, step("zlbs"), stack(DROP), X, X[:, :3], **options
     )
+
+
+COLUMN = 2 * X[:, :1]
+REGRESSION_STEPS = [
+    ("F.smooth_l1_loss(model(xb).flatten(), yb.flatten())", F.huber_loss, ""),
+    ("F.huber_loss(model(xb).flatten(), yb.view(-1, 1))", F.huber_loss, "every pair of rows"),
+    ("((model(xb) - yb.flatten()) ** 2).mean()", F.mse_loss, "every pair of rows"),
+    ("F.mse_loss(model(xb).flatten(), yb.flatten())", F.huber_loss, "is the squared error"),
+    ("F.l1_loss(model(xb).flatten(), yb.flatten())", F.mse_loss, "is the absolute error"),
+    ("F.huber_loss(model(xb).flatten(), yb.flatten())", F.l1_loss, "is the Huber loss"),
+]
+
+
+@pytest.mark.filterwarnings("ignore:Using a target size")
+@pytest.mark.parametrize("y", [COLUMN, COLUMN.flatten()], ids=["column", "flat"])
+@pytest.mark.parametrize(("used", "right", "says"), REGRESSION_STEPS)
+def test_a_regression_step(used, right, says, y):
+    def loss(z, y):
+        return right(z.flatten(), y.flatten())
+
+    verdict(says, checks.training_step, step("tzlbs", used), regressor(RELU), X, y, loss=loss)
+
+
+@pytest.mark.parametrize(
+    ("layer", "says"), [(DROP, "so dropout is off"), (BN1(8), "so batch norm")]
+)
+def test_a_step_in_the_wrong_mode_is_told_of_the_layer_that_the_model_has(layer, says):
+    verdict(says, checks.training_step, step("zlbs"), stack(layer), X, Y)
 
 
 def hits(model, X, y):
@@ -206,6 +353,28 @@ def test_backward(answer, says):
 def test_a_backward_pass_with_one_gradient():
     checks.backward(lambda x, g: g * (x > 0), torch.relu, [X])
     verdict("ignored", checks.backward, lambda x, g: 1.0 * (x > 0), torch.relu, [X])
+
+
+def without_the_square(x, scale, grad_out):
+    slope = grad_out * (1 - torch.tanh(x * scale))
+    return slope * scale, (slope * x).sum(0)
+
+
+def along_the_rows(x, scale, grad_out):
+    slope = grad_out * (1 - torch.tanh(x * scale) ** 2)
+    return slope * scale, (slope * x).sum(1)
+
+
+@pytest.mark.parametrize(
+    ("answer", "says"),
+    [
+        (without_the_square, "a square is missing"),
+        (along_the_rows, "`sum` runs along the wrong axis"),
+    ],
+)
+def test_one_input_is_enough_to_find_a_slip(answer, says, monkeypatch):
+    monkeypatch.setattr("autograder.checks.core.student_process.can_fork", lambda: True)
+    verdict(says, checks.backward, answer, lambda x, scale: (x * scale).tanh(), [(X[:6], X[6])])
 
 
 def test_trained():

@@ -67,7 +67,8 @@ def open_auditor(
         raise InputError(
             f"{target} holds no solution, so it can't be audited. Audit its source notebook."
         )
-    with Engine(assignment.imports, jobs=jobs, sandbox="prefer", pictures=False) as engine:
+    imports = assignment.imports
+    with Engine(imports, jobs=jobs, sandbox="prefer", pictures=False, one_author=True) as engine:
         yield Auditor(engine, assignment, listed, seeds)
 
 

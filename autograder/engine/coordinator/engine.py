@@ -41,6 +41,7 @@ class Engine:
     After `deadline` wall-clock seconds, what remains of a submission fails. `shortcuts=False`
     turns off all that only saves time; docs/architecture.md lists it.
     `pictures=False` is for callers that show no output: figures aren't rendered.
+    `one_author=True` is for an audit, whose notebooks may use each other's slow fits.
     """
 
     def __init__(
@@ -54,6 +55,7 @@ class Engine:
         fork: bool | None = None,
         shortcuts: bool = True,
         pictures: bool = True,
+        one_author: bool = False,
     ) -> None:
         if fork is None:  # On macOS, forking after NumPy has loaded is unsafe.
             fork = sys.platform == "linux" and not os.environ.get("AUTOGRADER_NO_FORK")
@@ -63,6 +65,7 @@ class Engine:
         # A fork server stays root, so it must not run cells on behalf of `nobody`.
         self._shares = shortcuts and fork and confinement != "nobody"
         self._shortcuts = shortcuts
+        self._common_fits: dict[str, bytes] | None = {} if one_author and shortcuts else None
         self._warmed_up = False
         hidden = tuple(os.path.abspath(path) for path in (*secrets, os.curdir))
         with _machine_faults():
@@ -115,7 +118,7 @@ class Engine:
             with _machine_faults(), self._server.process.lock:
                 self._server.process.channel.ask(m.WarmUp(), m.Done)
         pool = JobPool(self._server, assignment, self.jobs, self.deadline, share=prepare)
-        pool.shortcuts = self._shortcuts
+        pool.shortcuts, pool.common_fits = self._shortcuts, self._common_fits
         if assignment.solution and versions.differences(assignment.versions):
             solution = Submission("the solution", assignment.solution, assignment.solution_files)
             with contextlib.ExitStack() as on_failure:
@@ -145,6 +148,7 @@ class JobPool(Pool):
         self._deadline = deadline
         self._gpus = usable_gpus() if assignment.settings.limits.gpu else []
         self.shortcuts = True
+        self.common_fits: dict[str, bytes] | None = None
 
     @property
     def jobs(self) -> int:
@@ -176,11 +180,20 @@ class JobPool(Pool):
                 submission = with_effect_cells(submission, self.plan)
                 notebook = NotebookRun(job, submission, job.budget(self._deadline))
                 notebook.may_wait, notebook.fits = self.shortcuts, {} if self.shortcuts else None
+                if self.common_fits is not None:
+                    notebook.fits, notebook.is_shown = dict(self.common_fits), False
                 yield notebook
+                self._keep_common_fits(notebook)
             except BaseException:
                 job.close()
                 raise
             self._idle.put(job)
+
+    def _keep_common_fits(self, notebook: NotebookRun) -> None:
+        """Keep the earliest, which are the solution's. No other notebook has another seed's."""
+        if self.common_fits is not None and notebook.fits and not notebook.submission.seed:
+            size = sum(map(len, (self.common_fits | notebook.fits).values()))
+            self.common_fits |= notebook.fits if size < m.MOST_SAVED_BYTES / 4 else {}
 
     def _end_jobs(self) -> None:
         while not self._idle.empty():

@@ -97,6 +97,8 @@ def wrong_axis(source: Source) -> Iterator[Edit]:
         for ddof in (0, 1) if name in ("std", "var", "cov") else ():
             mistake = f"`{name}` divides by the wrong one of n and n - 1"
             yield Edit(mistake, {node: _with_keywords(node, ddof=ddof)})
+            torchs = changed(node, keywords=[k for k in node.keywords if k.arg != "unbiased"])
+            yield Edit(mistake, {node: _with_keywords(torchs, correction=ddof)})
 
 
 def wrong_order(source: Source) -> Iterator[Edit]:

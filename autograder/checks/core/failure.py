@@ -38,6 +38,11 @@ def part_credit(credit: float, *mistakes: str) -> Iterator[None]:
         raise
 
 
+def in_one_line(error: Exception) -> str:
+    first_line = str(error).partition("\n")[0]
+    return f"{type(error).__name__}: {first_line[:200]}"
+
+
 def _share(credit: object) -> float:
     if isinstance(credit, numbers.Real) and 0 <= float(credit) <= 1:
         return float(credit)

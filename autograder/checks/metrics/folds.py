@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from autograder.checks.core.failure import Wrong
+from autograder.checks.core.failure import Wrong, in_one_line
 from autograder.checks.core.student_process import run_in_student_process
 from autograder.checks.data.rows import Array
 from autograder.checks.metrics.formulas import Formula, lookup
@@ -69,5 +69,5 @@ def _outcomes(
                 fitted.fit(rows[seen], y[seen])
                 found.append(outcomes(lookup(kind, positive), fitted, (rows[held], y[held])))
     except Exception as error:  # The model and the rows are both the student's.
-        return [], f"{type(error).__name__}: {str(error).partition(chr(10))[0][:200]}"
+        return [], in_one_line(error)
     return found, ""

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from autograder.checks.core.differences import options, show, wrong_type
-from autograder.checks.core.failure import Wrong
+from autograder.checks.core.failure import Wrong, in_one_line
 from autograder.checks.core.student_process import run_in_student_process
 from autograder.checks.core.values import named, require
 from autograder.checks.data import rows
@@ -123,7 +123,7 @@ def _transformed(model: Any, X: Any) -> tuple[Any, str]:
                 # A resampler acts only while fitting.
                 X = stage.transform(as_input(stage, X)) if hasattr(stage, "transform") else X
     except Exception as error:  # The model and the rows are both the student's.
-        return None, f"{type(error).__name__}: {str(error).partition(chr(10))[0][:200]}"
+        return None, in_one_line(error)
     return X, ""
 
 

@@ -13,7 +13,7 @@ import pandas as pd
 
 from autograder.checks.core.blanks import is_blank, not_written, returns_nothing
 from autograder.checks.core.differences import as_array, native, show, wrong_type
-from autograder.checks.core.failure import Wrong
+from autograder.checks.core.failure import Wrong, in_one_line
 from autograder.checks.core.student_process import run_in_student_process
 from autograder.checks.core.torch_values import is_module
 from autograder.checks.core.values import require
@@ -160,7 +160,7 @@ def _apply(model: Any, X: Any, method: str) -> tuple[Any, str]:
                 return network_output(model, X, method), ""
             return getattr(model, method)(as_input(model, X)), ""
     except Exception as error:  # The model and the rows are both the student's.
-        return None, f"{type(error).__name__}: {str(error).partition(chr(10))[0][:200]}"
+        return None, in_one_line(error)
 
 
 def as_input(model: Any, X: Any) -> Any:

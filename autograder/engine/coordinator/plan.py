@@ -44,7 +44,7 @@ def _is_restored(cell: Cell) -> bool:
 
 def _is_watched(assignment: Assignment) -> bool:
     """Whether its tests may ask how a model was fitted, or run an experiment."""
-    code = [case.source for question in assignment.questions for case in question.cases]
+    code = assignment.test_sources
     files = assignment.files | assignment.test_files | assignment.sealed_files
     code += [data.decode(errors="replace") for name, data in files.items() if name.endswith(".py")]
     return "autograder.checks" in assignment.imports and any(map(_NAMES_ROWS.search, code))
@@ -77,8 +77,7 @@ class Plan:
     def __init__(self, assignment: Assignment) -> None:
         self.assignment = assignment
         self.questions = {question.name: question for question in assignment.questions}
-        defined = {name for question in assignment.questions for name in question.defines}
-        self.answers = tuple(sorted(defined)) if assignment.solution else None
+        self.answers = tuple(sorted(assignment.answer_names)) if assignment.solution else None
         self._blanks = {cell.source.strip() for cell in assignment.handout if cell.role == "answer"}
         # An audit uses the solution as the handout.
         self._blanks -= {cell.source.strip() for cell in assignment.solution}

@@ -73,3 +73,15 @@ def test_a_rerun_gives_what_it_would_without_the_saved_fits(pool, name):
         ]
     assert shown[0][0] == shown[1][0]
     assert (shown[0][1], shown[1][1]) == (str(is_spared), "False")
+
+
+@pytest.mark.parametrize("one_author", [False, True])
+def test_only_in_an_audit_does_a_notebook_use_the_fits_of_another(one_author):
+    case = function_case("model", "from autograder import checks\ndict(test=1)", sealed=True)
+    task = Assignment("hw", (Question("q", 1, (case,)),), imports=IMPORTS)
+    sources = SET_UP, FITS["unseeded"][0], f"{SHOW}\nlen(calls) == 0"
+    class_ = [Submission(name, tuple(Cell("code", each) for each in sources)) for name in "ab"]
+    with Engine(IMPORTS, jobs=1, one_author=one_author) as engine:
+        results = [next(engine.grade(task, [each])) for each in class_]
+    first, second = (each.cells[2].outputs[0].data.split("\n") for each in results)
+    assert (second[0], first[1], second[1]) == (first[0], "False", str(one_author))

@@ -74,6 +74,8 @@ CASES = [
     (f"answer = round({over(SHUFFLED)}.mean(), 3)", FOLDS, ""),
     (f"answer = -{over(SHUFFLED)}.mean()", FOLDS, "sign is reversed"),
     (f"{SEARCH % 3}answer = search.best_score_ ** 0.5", ACCURACY.replace("model", "search"), "best score"),
+    (f"s = []\nfor _, h in {SHUFFLED}.split(A): s += [roc_auc_score(a[h], model.predict_proba(A[h])[:, 1])]\nanswer = np.mean(s)", FOLDS, "not fitted again"),
+    ("from sklearn.model_selection import StratifiedKFold\ni, j = next(StratifiedKFold(4).split(X, y))\nanswer = X[i], X[j], y[i], y[j]", SPLIT, "not random"),
     (f"answer = {over(SHUFFLED)}.max()", FOLDS, "best fold"),
     (f"answer = np.median({over(SHUFFLED)})", FOLDS, "median"),
     (f"answer = {over(SHUFFLED, rows='X, y')}.mean()", FOLDS, "include the test rows"),

@@ -14,6 +14,7 @@ from autograder.checks.data.rows import Array, Codes
 
 # A pattern is held against a student only if chance would give it less often than this.
 _NEGLIGIBLE = 1e-9
+_BLOCK = "one unbroken block of the table"
 
 
 @dataclass(frozen=True)
@@ -137,7 +138,11 @@ def check_time(drawn: SplitRows, time: Any) -> None:
 
 def check_random(drawn: SplitRows) -> None:
     for role, part in list(drawn.parts.items())[:0:-1]:
-        if pattern := _by_position(part, drawn.data) or _by_value(part, drawn):
+        if (
+            pattern := _by_position(part, drawn.data)
+            or _by_value(part, drawn)
+            or _by_class(part, drawn)
+        ):
             raise Wrong(
                 f"The split is not random: the {role} rows are {pattern}. Shuffle first.",
                 "not random",
@@ -153,7 +158,7 @@ def _by_position(part: Codes, data: Codes) -> str:
         return ""
     running = np.concatenate([np.zeros(1, np.uint64), data.cumsum()])
     if (running[size:] - running[:-size] == wanted).any():
-        return "one unbroken block of the table"
+        return _BLOCK
     step = round(total / size)
     if any(rows.same(data[start::step], part) for start in range(min(step, 100))):
         return "evenly spaced through the table"
@@ -170,3 +175,14 @@ def _by_value(part: Codes, drawn: SplitRows) -> str:
             if (share ** len(part) * len(part) < _NEGLIGIBLE).any():
                 return "a slice of the table sorted by one column"
     return ""
+
+
+def _by_class(part: Codes, drawn: SplitRows) -> str:
+    """The pattern of stratified folds that were not shuffled."""
+    classes = drawn.ranks(drawn.y[:, 0])
+    if classes.max() >= len(part) / 5:
+        return ""
+    chosen = pd.Index(drawn.data).isin(part)
+    each = (classes == kind for kind in np.unique(classes[chosen]))
+    blocks = (_by_position(drawn.data[own & chosen], drawn.data[own]) for own in each)
+    return "an unbroken block of the rows of a class" if _BLOCK in blocks else ""

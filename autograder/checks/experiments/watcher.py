@@ -102,7 +102,10 @@ class Watcher:
     def before_statement(self, place: Place, words: Iterable[str]) -> None:
         if not self.step:  # The data that the given cells prepared enters here.
             self._look_at(self.namespace)
-        self.place, self._words = place, tuple(words)
+        words = tuple(words)
+        if self.change:  # A table that was set unseen, as by `global`, must change before its use.
+            self._look_at(w for w in words if id(self.namespace.get(w)) not in self._latest)
+        self.place, self._words = place, words
         self._ids_before = [id(self.namespace.get(word)) for word in self._words]
         self.step += 1
         if self.change and self.change.features == "none":

@@ -117,6 +117,8 @@ def _compare(
         label = mistakes.first_giving(
             number, mistakes.without_folds(validator, train, test), digits
         )
+    if not label and mistakes.fits_nothing(origin):
+        label = mistakes.NOT_REFITTED
     # A right answer is told from a mistaken one only by digits that other folds could not give.
     if not label and not (plausible and _could_come_from(number, runs)):
         label = mistakes.first_giving(

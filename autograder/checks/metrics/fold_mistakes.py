@@ -2,6 +2,7 @@
 
 import contextlib
 import math
+import re
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -20,6 +21,7 @@ from autograder.checks.models.fitted import Rows
 LEAK = "the folds include the test rows"
 ONE_FOLD = "this is the score of one fold"
 DEFAULT_SCORING = "this is the {}, which is the default scoring"
+NOT_REFITTED = "the model is not fitted again for each fold, so it has seen the rows that it scores"
 PREPARED_ONCE = "the rows were prepared once, before the folds were made"
 
 _SUMMARIES: dict[str, Callable[[Array], Any]] = {
@@ -59,9 +61,8 @@ def on_these_folds(
     seen = [(fitted, fitted) for fitted, _ in folds]
     label = "each fold's model is scored on the rows that it was fitted on"
     yield label, lambda: validator.scores(train, seen).mean()
-    label = "the model is not fitted again for each fold, so it has seen the rows that it scores"
     every = np.arange(count(train[0], "X"))
-    yield label, lambda: validator.scores(train, [(every, held) for _, held in folds]).mean()
+    yield NOT_REFITTED, lambda: validator.scores(train, [(every, held) for _, held in folds]).mean()
     for kind in _OTHER_KINDS if measure.ranks else ():
         yield f"this is the {lookup(kind).title}", mean_of(kind)
 
@@ -90,6 +91,13 @@ def first_giving(
             if is_rounded or math.isclose(number, other, rel_tol=1e-10):
                 return label
     return ""
+
+
+def fits_nothing(origin: Origin) -> bool:
+    """Whether the score plainly comes from the fitted model's own outputs, with no further fit."""
+    words = " ".join(origin.words)
+    is_direct = origin.uses_the_model and "predict" in words and not origin.fits
+    return is_direct and not re.search("fit|cross_val|cv_results|curve", words)
 
 
 def shown_by_the_fits(origin: Origin, model: Any, train: Rows, test: Rows | None) -> str:

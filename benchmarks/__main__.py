@@ -25,12 +25,12 @@ from benchmarks.timing import BIN, median_of_three, run
 CLASS = 200
 # Each of the course's assignments, with the size of its class.
 COURSE = {
-    "supervised-learning": 60,
-    "gradient-descent": 60,
-    "naive-bayes": 40,
-    "neural-networks": 30,
-    "pipelines": 20,
-    "classification": 20,
+    "supervised-learning": 40,
+    "gradient-descent": 40,
+    "naive-bayes": 20,
+    "neural-networks": 20,
+    "pipelines": 12,
+    "classification": 12,
 }
 
 

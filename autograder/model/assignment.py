@@ -114,5 +114,5 @@ class Assignment:
         return {name for question in self.questions for name in question.defines}
 
     @property
-    def test_sources(self) -> list[str]:
+    def case_sources(self) -> list[str]:
         return [case.source for question in self.questions for case in question.cases]

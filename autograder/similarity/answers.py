@@ -50,7 +50,7 @@ class AnswerReader:
         code = [cell.source for cell in assignment.handout if cell.kind == "code"]
         given = words("\n".join(line for source in code for line in code_lines(source)))
         modules = frozenset(imported_names(code))
-        self._tested = (given | words("\n".join(assignment.test_sources))) - {"_"}
+        self._tested = (given | words("\n".join(assignment.case_sources))) - {"_"}
         self._names = GivenNames(modules, given | (assignment.answer_names & self._tested))
         self._given = {
             feature

@@ -36,7 +36,7 @@ def _code_of(assignment: Assignment) -> list[str]:
     """All of an assignment's cells that run, its tests and its helper modules."""
     cells = (*assignment.handout, *assignment.solution)
     code = [cell.source for cell in cells if cell.kind == "code" and cell.role != "check"]
-    code += assignment.test_sources
+    code += assignment.case_sources
     return [*code, *helper_code(_files_of(assignment)).values()]
 
 

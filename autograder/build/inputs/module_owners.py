@@ -97,7 +97,7 @@ def _names_of_modules(assignment: Assignment) -> set[str]:
     paths = (PurePosixPath(path).with_suffix("") for path in assignment.solution_files)
     names = {name for path in paths for name in path.parts}
     sources = [cell.source for cell in assignment.solution]
-    sources += assignment.test_sources
+    sources += assignment.case_sources
     aliases = re.findall(r"\b(\w+) +as +(\w+)", "\n".join(sources))
     return names | {alias for name, alias in aliases if name in names}
 

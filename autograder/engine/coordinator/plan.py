@@ -44,7 +44,7 @@ def _is_restored(cell: Cell) -> bool:
 
 def _is_watched(assignment: Assignment) -> bool:
     """Whether its tests may ask how a model was fitted, or run an experiment."""
-    code = assignment.test_sources
+    code = assignment.case_sources
     files = assignment.files | assignment.test_files | assignment.sealed_files
     code += [data.decode(errors="replace") for name, data in files.items() if name.endswith(".py")]
     return "autograder.checks" in assignment.imports and any(map(_NAMES_ROWS.search, code))

@@ -153,7 +153,8 @@ class Auditor:
                 Submission(name, fill_in(task.solution, listed[name]), task.solution_files)
                 for name in names
             ]
-            results |= zip(names, grade_all(self._engine, task, submissions), strict=True)
+            graded = grade_all(self._engine, task, submissions, names_slips=True)
+            results |= zip(names, graded, strict=True)
         return results
 
     def with_mutants(

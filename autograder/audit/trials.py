@@ -41,11 +41,15 @@ class Baseline:
 
 
 def grade_all(
-    engine: Engine, assignment: Assignment, submissions: Sequence[Submission]
+    engine: Engine,
+    assignment: Assignment,
+    submissions: Sequence[Submission],
+    *,
+    names_slips: bool = False,
 ) -> list[Result]:
     """The results, in the order of the submissions."""
     numbered = (replace(submission, student=str(i)) for i, submission in enumerate(submissions))
-    results = engine.grade(assignment, numbered, count=len(submissions))
+    results = engine.grade(assignment, numbered, len(submissions), names_slips=names_slips)
     ordered = sorted(results, key=lambda result: int(result.student))
     for submission, result in zip(submissions, ordered, strict=True):
         if result.status != "graded":

@@ -56,9 +56,13 @@ class Failure:
         return False
 
 
+def is_unexplained(wrong: Wrong) -> bool:
+    return not is_named(wrong) and wrong.mistake in _SYMPTOMS
+
+
 def with_cause(wrong: Wrong, failure: Failure) -> Wrong:
     """The same failure, with its cause if one explains every call."""
-    if is_named(wrong) or wrong.mistake not in _SYMPTOMS:
+    if not is_unexplained(wrong):
         return wrong
     done = failure.done
     if _has_integers(done) and failure.is_cured_by(_with_floats):

@@ -63,7 +63,7 @@ class Source:
         return not callable(found) and not hasattr(found, "__spec__")
 
     def line_of(self, edit: Edit) -> str:
-        node: Any = next(iter(edit.changes))
+        node: Any = next(iter(edit.changes), self.tree)
         return self.lines[int(node.lineno) - 1].strip()
 
     def compiled(self, edit: Edit) -> CodeType:

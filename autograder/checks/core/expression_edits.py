@@ -46,6 +46,11 @@ _REDUCTIONS = frozenset({
     "sum", "mean", "std", "var", "prod", "min", "max", "amin", "amax", "argmin", "argmax", "norm",
     "median", "logsumexp", "any", "all",
 })  # fmt: skip
+_SUMMARIES = {
+    "the mean": "{}.mean()",
+    "the mean of the squares": "({} ** 2).mean()",
+    "the commonest value": "__import__('statistics').mode({})",
+}
 _AXES = ("axis", "dim")
 
 
@@ -75,6 +80,39 @@ def wrong_operator(source: Source) -> Iterator[Edit]:
             fields = {"ops": [kinds[other]()]} if is_test else {"op": kinds[other]()}
             mistake = f"`{symbol}` is used where `{other}` is needed"
             yield Edit(mistake, {node: changed(node, **fields)})
+
+
+def wrong_range(source: Source) -> Iterator[Edit]:
+    first, last = "the loop skips its first pass", "the loop stops one pass early"
+    for node in source.nodes:
+        if isinstance(node, ast.Call) and getattr(node.func, "id", "") == "range" and node.args:
+            end = node.args[:2][-1]
+            if end is not node.args[0]:
+                yield Edit(first, {node.args[0]: f"({ast.unparse(node.args[0])}) - 1"})
+            if _number(end) is not None:  # A fixed number is a slip of its own.
+                continue
+            yield Edit(last, {end: f"({ast.unparse(end)}) + 1"})
+            yield Edit("the loop makes one pass too many", {end: f"({ast.unparse(end)}) - 1"})
+
+
+def wrong_summary(source: Source) -> Iterator[Edit]:
+    """One number is taken from an array, but in the wrong way."""
+    for node in source.nodes:
+        match node:
+            case ast.Subscript(value=array, ctx=ast.Load()) if not _has_slice(node.slice):
+                taken = "one entry"
+            case ast.Call(func=ast.Attribute(value=owner, attr=name)) if name in _REDUCTIONS:
+                is_method = owner in source.values or not node.args
+                array, taken = owner if is_method else node.args[0], f"`{name}`"
+            case _:
+                continue
+        for needed, form in _SUMMARIES.items():
+            new = form.format(f"{_NUMPY}.asarray({ast.unparse(array)})")
+            yield Edit(f"{taken} is used where {needed} is needed", {node: new})
+
+
+def _has_slice(index: ast.AST) -> bool:
+    return any(isinstance(each, ast.Slice) for each in ast.walk(index))
 
 
 def wrong_axis(source: Source) -> Iterator[Edit]:
@@ -192,7 +230,11 @@ def extra_step(source: Source) -> Iterator[Edit]:
 
 def missing_step(source: Source) -> Iterator[Edit]:
     by_count = [f"{{}} / len({name})" for name in source.parameters]
-    steps = _MISSING | {"a sum is not divided by the number of its terms": by_count}
+    for_each = [f"{{}} * {name}.shape[-1]" for name in source.parameters]
+    steps = _MISSING | {
+        "a sum is not divided by the number of its terms": by_count,
+        "a term is counted once, where it is needed once for each entry": for_each,
+    }
     codes = {node: f"({ast.unparse(node)})" for node in source.values}
     for mistake, forms in steps.items():
         for node, form in itertools.product(codes, forms):

@@ -2,6 +2,7 @@
 
 import contextlib
 import itertools
+import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -30,6 +31,7 @@ def plot(
     xlabel: Any = None,
     ylabel: Any = None,
     legend: Any = None,
+    about: tuple[Any, Any] | None = None,
     xscale: str | None = None,
     yscale: str | None = None,
     name: str = "Your plot",
@@ -43,8 +45,8 @@ def plot(
     `points` is `(x, y)`, in any order and any number of colours. `contours` is a function of x and
     y, whose level curves must appear. `line` and `contours` may be lists, of which all must appear.
     `bars` is heights, and `image` a matrix. True asks for any data of its kind, or any label. A
-    label may be text that it must contain, in any case. `mistakes` maps a phrase to options that
-    describe that wrong plot.
+    label may be text that it must contain, in any case. `about` is a word for each axis: any labels
+    pass unless they are swapped or alike. `mistakes` maps a phrase to options for that wrong plot.
     """
     require(actual, name)
     found = panels(actual)
@@ -73,6 +75,9 @@ def plot(
     for showing in matches or [found]:
         for kind, wanted in _asked(labels):
             _check_label([text for panel in showing for text in panel[kind]], kind, wanted, name)
+        if about and all(_are_mixed_up(panel, about) for panel in showing):
+            said = f"{name} has its axis labels the wrong way round, or the same on both axes."
+            raise Wrong(said, "the axis labels are mixed up")
         for kind, scale in _asked({"xscale": xscale, "yscale": yscale}):
             if not any(panel[kind] in options(scale) for panel in showing):
                 message = f"{name} should have a {options(scale)[0]} scale on its {kind[0]}-axis."
@@ -100,6 +105,16 @@ def _check_label(texts: list[str], kind: str, wanted: Any, name: str) -> None:
             f"which reads {', '.join(map(show, written[:5]))}.",
             f"wrong {_LABELS[kind]}",
         )
+
+
+def _are_mixed_up(panel: Panel, about: tuple[Any, Any]) -> bool:
+    x, y = (" ".join(panel[kind]).strip().casefold() for kind in ("xlabel", "ylabel"))
+
+    def subjects(label: str) -> list[bool]:
+        starts = ("|".join(re.escape(word.casefold()) for word in options(each)) for each in about)
+        return [bool(re.search(rf"\b(?:{each})", label)) for each in starts]
+
+    return (bool(x) and x == y) or (subjects(x), subjects(y)) == ([False, True], [True, False])
 
 
 def _showing(found: list[Panel], kind: str, wanted: Any, comparison: Comparison) -> list[Panel]:

@@ -5,6 +5,7 @@ change the notebook's data. It is sent no expected result, and it never decides 
 """
 
 import ast
+import contextlib
 import dis
 import functools
 import io
@@ -18,9 +19,10 @@ import time
 import warnings
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Mapping
+from dataclasses import dataclass
 from itertools import chain
 from types import CodeType, FunctionType
-from typing import Any
+from typing import Any, NamedTuple
 
 from autograder.checks.core import expression_edits as expressions
 from autograder.checks.core import statement_edits as statements
@@ -34,8 +36,6 @@ from autograder.checks.core.values import named
 
 # Whether these results, by the position of their call, are all right.
 AreRight = Callable[[Mapping[int, Any]], bool]
-# An edit's position among all of them, its mistake, its line, and the result of each call.
-Outcome = tuple[int, str, str, list[Any]]
 # The code under test, and the other functions that it calls, which are less likely at fault.
 Sources = tuple[list[Source], list[Source]]
 
@@ -44,12 +44,14 @@ _KINDS = (
     expressions.wrong_axis,
     expressions.wrong_function,
     expressions.wrong_operator,
+    expressions.wrong_range,
     expressions.extra_step,
     expressions.wrong_brackets,
     statements.wrong_assignment,
     expressions.wrong_order,
     expressions.wrong_variable,
     expressions.fixed_value,
+    expressions.wrong_summary,
     expressions.wrong_number,
     statements.misplaced_statement,
     statements.extra_statement,
@@ -60,28 +62,82 @@ _BUDGET, _CALL_BUDGET, _LONGEST_WAIT = 1.5, 0.05, 6
 _MOST_BYTES, _MOST_CANDIDATES = 10**7, 40
 
 
+class Outcome(NamedTuple):
+    """What an edit gave for each call. The edit at position 0 changes nothing."""
+
+    position: int
+    mistake: str
+    line: str
+    results: list[Any]
+    digest: int
+
+
+@dataclass
+class Search:
+    """Whether a test may search. The grader settles the marks first, in a run that may not."""
+
+    is_allowed: bool = True
+    was_wanted: bool = False
+
+
+_search = Search()
+
+
+@contextlib.contextmanager
+def searching(is_allowed: bool) -> Iterator[Search]:
+    global _search
+    before, _search = _search, Search(is_allowed)
+    try:
+        yield _search
+    finally:
+        _search = before
+
+
+def may_search() -> bool:
+    _search.was_wanted = True
+    return _search.is_allowed
+
+
+def unedited_results(done: CallResults) -> list[Any]:
+    """What the calls give in a fork, where they leave no trace; nothing if one raises."""
+    return next((each.results for each in _tried(done, done.calls, [0])), [])
+
+
 def with_repair(wrong: Wrong, done: CallResults, failing: int, are_right: AreRight) -> Wrong | None:
     """The failure with its slip and line, if one edit makes every call right.
 
     Only the edits that put the call at position `failing` right are tried on the others.
     """
-
-    def tried(calls: list[Call], only: list[int] | None) -> list[Outcome]:
-        try:
-            found = run_in_student_process(_in_a_fork, done.subject, done.driver, calls, only)
-            return [(int(at), str(said), str(line), list(got)) for at, said, line, got in found]
-        except Exception:  # The failure stands without its cause.
-            return []
-
-    sifted = tried([done.calls[failing]], None)
-    candidates = [at for at, _, _, results in sifted if _fits(are_right, {failing: results[0]})]
-    outcomes = tried(done.calls, candidates[:_MOST_CANDIDATES]) if candidates else []
-    for _, mistake, line, results in outcomes:
+    sifted = _tried(done, [done.calls[failing]], None) if may_search() else []
+    candidates = list(_sifted(sifted, failing, are_right))
+    outcomes = _tried(done, done.calls, candidates[:_MOST_CANDIDATES]) if candidates else []
+    for _, mistake, line, results, _ in outcomes:
         if len(results) == len(done.calls) and _fits(are_right, dict(enumerate(results))):
             placed = Wrong(f"{str(wrong).rstrip('.')}. Look at `{line:.200}`.")
             # A test may give part credit for the symptom, which must not hang on this search.
             return Wrong(str(named(mistake[:200], placed)), wrong.mistake or mistake[:200])
     return None
+
+
+def _sifted(outcomes: list[Outcome], failing: int, are_right: AreRight) -> Iterator[int]:
+    """The edits that put this call right. Many give the same result, which is judged once."""
+    verdicts, end = dict[int, bool](), time.monotonic() + _BUDGET
+    for at, _, _, (result, *_), digest in outcomes:
+        if digest not in verdicts and time.monotonic() < end:
+            verdicts[digest] = _fits(are_right, {failing: result})
+        if at and verdicts.get(digest):
+            yield at
+
+
+def _tried(done: CallResults, calls: list[Call], only: list[int] | None) -> list[Outcome]:
+    try:
+        found = run_in_student_process(_in_a_fork, done.subject, done.driver, calls, only)
+        return [
+            Outcome(int(at), str(said), str(line), list(got) or [None], int(digest))
+            for at, said, line, got, digest in found
+        ]
+    except Exception:  # The failure stands without its cause.
+        return []
 
 
 def _fits(are_right: AreRight, results: Mapping[int, Any]) -> bool:
@@ -117,13 +173,15 @@ def _outcomes(
 ) -> Iterator[bytes]:
     signal.signal(signal.SIGPROF, signal.default_int_handler)
     end, size = time.process_time() + _BUDGET, 0
-    for at, (source, edit) in enumerate(chain.from_iterable(map(_edits, sources))):
+    unedited = next(chain(*sources)), Edit("", {})
+    for at, (source, edit) in enumerate(chain([unedited], *map(_edits, sources))):
         if time.process_time() > end or size > _MOST_BYTES or (only and at > max(only)):
             return
         if only is None or at in only:
             try:
                 results = _results(source, edit, function, calls)
-                outcome = pickle.dumps((at, edit.mistake, source.line_of(edit), results))
+                digest = hash(pickle.dumps(results))
+                outcome = pickle.dumps((at, edit.mistake, source.line_of(edit), results, digest))
             except BaseException:  # Most edits break the code, and the timer interrupts some.
                 continue
             size += len(outcome)

@@ -44,6 +44,10 @@ def misplaced_statement(source: Source) -> Iterator[Edit]:
             if isinstance(first, _BLOCKS):
                 mistake = f"this line belongs inside the {_kind(first)} above it"
                 yield Edit(mistake, {second: [], first: changed(first, body=[*first.body, second])})
+        for first, second in itertools.pairwise(body):
+            if any(isinstance(each, ast.Break) for each in getattr(first, "body", ())):
+                mistake = "the loop stops before this line, so its last pass leaves it out"
+                yield Edit(mistake, {second: [], first: [second, first]})
         for first, second in itertools.combinations(body, 2):
             yield Edit("this line comes too early", {first: [], second: [second, first]})
             yield Edit("this line comes too late", {second: [], first: [second, first]})

@@ -1,6 +1,7 @@
 """How a check has the notebook run again. Only the grader can; in a notebook, nothing happens."""
 
-from collections.abc import Callable, Generator
+import contextlib
+from collections.abc import Callable, Generator, Iterator
 from typing import Any, Protocol, TypeVar
 
 from autograder.checks.core.failure import Wrong
@@ -26,6 +27,17 @@ class Lab(Protocol):
 
 
 current: Lab | None = None
+
+
+@contextlib.contextmanager
+def set_aside() -> Iterator[None]:
+    """For checks of a value that is not the notebook's own, of which the grader knows nothing."""
+    global current
+    before, current = current, None
+    try:
+        yield
+    finally:
+        current = before
 
 
 def is_rerun() -> bool:

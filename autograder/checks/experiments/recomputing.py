@@ -9,6 +9,7 @@ from autograder.checks.core.failure import Wrong
 from autograder.checks.core.values import close, is_named, named
 from autograder.checks.experiments import lab
 from autograder.checks.experiments.origins import origin_of, typed
+from autograder.checks.experiments.slips import naming_a_slip
 from autograder.checks.experiments.splits import Rows, Split
 
 NOT_COMPUTED = "not computed from the data"
@@ -30,12 +31,16 @@ class Answer:
     far_first: bool = False
     # Whether it is a class learnt from the rows, which mixing them may well leave as it is.
     is_one_label: bool = False
+    # Whether the comparison is quick enough to be made for each edit of the student's cell.
+    is_quick: bool = True
 
     def check(self) -> None:
         """Make the comparison, and have the grader see that the value follows the rows."""
         if not lab.is_rerun() and (wrong := self.failure(self.value)):
             is_about_the_value = self.rows is not None and (not wrong.mistake or is_named(wrong))
-            raise typed(wrong) if is_about_the_value and self.is_typed() else wrong
+            given = (*(self.rows or ()), *(self.others or ()))
+            with naming_a_slip(self.name if self.is_quick else "", self.value, self.compare, given):
+                raise typed(wrong) if is_about_the_value and self.is_typed() else wrong
         if self.rows is not None:
             lab.run(_follows, self)
 

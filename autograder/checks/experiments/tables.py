@@ -1,5 +1,6 @@
 """Arrays, frames, tensors, sparse matrices and lists of rows, read and written alike."""
 
+import copy
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -180,6 +181,12 @@ def write(value: Any, positions: Array, columns: dict[int, Array]) -> Any:
         else:
             _write_array(value, positions, column, cells)
     return value
+
+
+def reordered(value: Any, order: Array) -> Any:
+    """A copy of a table with its values in this order, under the same index."""
+    columns = dict(enumerate(read(value).cells[order].T))
+    return write(copy.deepcopy(value), np.arange(len(order)), columns)
 
 
 def _write_polars(table: Any, positions: Array, column: int, cells: Array) -> None:

@@ -63,7 +63,8 @@ def cross_validation(
     else:
         title = f"The mean of {name}" if per_fold else name
         compare = functools.partial(_compare, validator, train, test, folds, title)
-    Answer(number, compare, name, train if computed else None, "training rows", test).check()
+    changed = train if computed else None
+    Answer(number, compare, name, changed, "training rows", test, is_quick=False).check()
     if test is not None:
         lab.run(_ignores_the_test_rows, lambda _: [number], test, train, name)
 

@@ -14,8 +14,9 @@ from autograder.checks.core.student_process import run_in_student_process
 from autograder.checks.core.torch_values import is_module
 from autograder.checks.core.values import is_named, named, shape, value
 from autograder.checks.data import rows
-from autograder.checks.experiments import lab
+from autograder.checks.experiments import lab, tables
 from autograder.checks.experiments.origins import typed
+from autograder.checks.experiments.slips import Variation, with_slip
 from autograder.checks.metrics.following import Scores, follows_the_rows
 from autograder.checks.metrics.formulas import Formula, Metric, lookup
 from autograder.checks.metrics.sources import SEARCH_SCORE, Sources
@@ -25,7 +26,7 @@ from autograder.checks.models.refits import check_not_refitted, with_its_winner_
 from autograder.checks.models.thresholds import check_at
 
 _RTOL = 1e-5
-_LIKELIEST = 6
+_LIKELIEST, _SHUFFLES = 6, 6
 _ON_TRAINING_ROWS = "on the training set"
 _TOO_GOOD = (
     "So high a score usually comes of comparing predictions with predictions, not with the true "
@@ -108,9 +109,29 @@ def metric(
         raise named(label, wrong)
     if is_module(model) and run_in_student_process(_is_left_in_training_mode, model):
         raise named("the network is still in training mode: call `eval()` before scoring", wrong)
+    if slip := _with_slip(wrong, sources, measure, truth, guess):
+        raise slip
     if explained is wrong and measure.high == 1 and expected < 0.9 and 0.98 <= number <= 1:
         raise Wrong(f"{wrong} {_TOO_GOOD}")
     raise explained
+
+
+def _with_slip(
+    wrong: Wrong, found: Sources, measure: Metric, truth: Any, guess: Any
+) -> Wrong | None:
+    """Many edits give the right score by chance, but hardly with the labels shuffled too."""
+
+    def is_right(order: Any, result: Any) -> bool:
+        return agrees(float(result), score(measure, truth[order], guess), None)
+
+    labels, rng = found.test[1], np.random.default_rng(0)
+    orders = [rng.permutation(len(truth)) for _ in range(_SHUFFLES) if tables.size_of(labels)]
+    variations = [
+        Variation(labels, tables.reordered(labels, order), functools.partial(is_right, order))
+        for order in orders
+    ]
+    given, as_it_is = (*found.test, *(found.train or ())), functools.partial(is_right, slice(None))
+    return with_slip(wrong, found.name, found.value, as_it_is, given, variations)
 
 
 def _is_left_in_training_mode(module: Any) -> bool:
@@ -120,10 +141,12 @@ def _is_left_in_training_mode(module: Any) -> bool:
 
 
 def _cut_short(number: float, expected: float) -> str:
+    if number == 1:  # Many mistakes give a perfect score.
+        return ""
     if any(number == round(expected, places) for places in (1, 2)):
         return "it is rounded to too few digits"
     if math.isfinite(expected) and number in (math.trunc(expected), round(expected)):
-        return "it is cut to a whole number" if number != 1 else ""
+        return "it is cut to a whole number"
     return ""
 
 

@@ -91,7 +91,8 @@ class Sources:
             yield f"this is the {title} of another model", self._about(variable), model, self.test
         for variable, pair in self._pairs():
             found = self._rows(pair[0]) or "other rows"
-            if not close(pair[0], X_test):
+            # Any rows score perfectly against their own predictions.
+            if not close(pair[0], X_test) and (found in _WHERE or not self._are_predictions(pair)):
                 where = _WHERE.get(found, found)
                 yield f"this is the {title} on {where}", f"It uses `{variable}`.", self.model, pair
             if isinstance(self.model, Predictor) and pair[1] is not None:
@@ -107,8 +108,13 @@ class Sources:
                 yield from [(label, "", self.model, own)] * self.origin.uses_the_model
             for variable, labels in self._labels(len(own[1])):
                 label = "the predictions are not compared with their own rows' labels"
-                if not close(labels, own[1]):
+                if not (close(labels, own[1]) or close(labels, y_test)):
                     yield label, f"It uses `{variable}`.", self.model, (X_test, labels)
+
+    def _are_predictions(self, pair: Rows) -> bool:
+        with contextlib.suppress(Wrong):
+            return pair[1] is not None and close(pair[1], predict(self.model, pair[0]))
+        return False
 
     def _about(self, variable: str) -> str:
         seen = {self._rows(fit.X) for fit in self.origin.fits}

@@ -28,6 +28,7 @@ _STEPS = {
     "scaling": r"scal|normali[sz]|standard|\b(mean|std|min|max|var|mu|sigma|ptp)\b",
 }
 _SCORING = "score|predict|acc|loss|error"
+_FEW = 0.05
 _TUNED = "tuned on the test rows"
 _BY_FOLDS = "Choose by cross-validation, or on a part of the training rows."
 _ADVICE = "Split first, and learn it from the training rows alone."
@@ -168,7 +169,8 @@ def name_leak(
     if early := [event for event in spread if event.role in change.targets]:
         return _preparation(early[0], fits, "before the split")
     for event, count, by_others in own:
-        if count <= test_rows and (count or by_others):
+        # Another split shares many rows with the test set. A few were only filled from it.
+        if count <= test_rows and (count > _FEW * test_rows or by_others):
             return _fitted(event, count, change.test_size, test_rows, name)
     if spread and (own or not any(event.role == "model" for event in before)):
         return _preparation(spread[0], fits, "")

@@ -1,5 +1,7 @@
 """The score by which a search chooses, told by what its scorer gives on a trial problem."""
 
+import contextlib
+import copy
 import warnings
 from collections.abc import Mapping
 from typing import Any
@@ -32,7 +34,24 @@ def check_scoring(search: Any, scoring: str, name: str) -> None:
     wrong = Wrong(f"{name} chooses by {found}, not by {scoring!r}.", "wrong scoring")
     if isinstance(given, float) and np.isclose(given, -right):
         raise named("the scorer has the wrong sign, so the worst candidate wins", wrong)
+    if isinstance(given, float) and np.isclose(given, _on_labels(wanted, model, X, y)):
+        raise named("the scorer is given predicted labels, where it needs scores", wrong)
     raise wrong
+
+
+def _on_labels(scorer: Any, model: Any, X: Any, y: Any) -> float:
+    """What the scorer gives if the model's probabilities are just its labels."""
+    if not hasattr(model, "predict_proba"):
+        return np.nan
+    certain = copy.copy(model)
+
+    def predict_proba(rows: Any) -> Any:
+        return (model.predict(rows)[:, None] == model.classes_).astype(float)
+
+    certain.predict_proba = predict_proba
+    with contextlib.suppress(ValueError), warnings.catch_warnings(action="ignore"):
+        return float(scorer(certain, X, y))
+    return np.nan
 
 
 def _scoring(search: Any, wanted: str) -> tuple[str, int | None, float | None]:

@@ -15,6 +15,7 @@ from autograder.checks.data import rows
 from autograder.checks.data.rows import Array
 from autograder.checks.experiments.origins import origin_of
 from autograder.checks.experiments.recomputing import Answer
+from autograder.checks.experiments.slips import with_slip
 from autograder.checks.metrics.reported import agrees, name_mix_up
 from autograder.checks.unsupervised.scalings import scalings, which_table
 
@@ -72,9 +73,14 @@ def kmeans(
     table, others = scalings(X, standardise)
     _refuse_other_outputs(actual, table, k, name)
     labels = _labels(actual, len(table), name)
-    if wrong := _wrong_count(labels, k, name):
-        raise wrong
     allowed, strays = _UNSETTLED * len(table), _strays(labels, table)
+
+    def is_right(result: Any) -> bool:
+        found = _labels(result, len(table), name)
+        return len(set(found)) == k and _strays(found, table) <= allowed
+
+    if wrong := _wrong_count(labels, k, name):
+        raise with_slip(wrong, name, actual, is_right) or wrong
     seen = _seen_mistake(name, X, standardise) if strays else ""
     if strays <= allowed and not seen:
         return
@@ -91,7 +97,7 @@ def kmeans(
     if (np.diff(pd.factorize(labels)[0]) >= 0).all():
         said = "They come in one block for each cluster, as sorted labels or a table's classes do."
         raise Wrong(f"{wrong} {said}", wrong.mistake)
-    raise wrong
+    raise with_slip(wrong, name, actual, is_right) or wrong
 
 
 def _seen_mistake(name: str, X: Any, standardise: bool) -> str:
@@ -171,7 +177,8 @@ def _labels(actual: Any, size: int, name: str) -> Array:
 def _wrong_count(labels: Array, k: int, name: str) -> Wrong | None:
     if (found := len(set(labels))) == k:
         return None
-    return Wrong(f"{name} has {found} clusters, but should have {k}.", "wrong number of clusters")
+    said = f"{name} has {found} cluster{'s' * (found != 1)}, but should have {k}."
+    return Wrong(said, "wrong number of clusters")
 
 
 def _agreeing(mine: Array, theirs: Array, noise: Any) -> int:

@@ -81,12 +81,21 @@ class Engine:
         self._server.close()
 
     def grade(
-        self, assignment: Assignment, submissions: Iterable[Submission], count: int | None = None
+        self,
+        assignment: Assignment,
+        submissions: Iterable[Submission],
+        count: int | None = None,
+        *,
+        names_slips: bool = True,
     ) -> Iterator[Result]:
-        """Yield results as they finish. `submissions` is read only a little ahead of them."""
+        """Yield results as they finish. `submissions` is read only a little ahead of them.
+
+        `names_slips=False` is for callers that read only the marks.
+        """
         if count is None:
             count = len(submissions) if isinstance(submissions, list | tuple) else _SMALLEST_CLASS
         with self.pool(assignment, count) as pool:
+            pool.plan.names_slips = names_slips
             yield from pool.map(pool.grade, submissions)
 
     def trial(

@@ -21,6 +21,7 @@ from autograder.engine.coordinator.scoring import (
     question_flags,
 )
 from autograder.engine.coordinator.second_tries import try_again
+from autograder.engine.coordinator.slips import name_slips
 from autograder.engine.protocol.messages import Verdict
 from autograder.model.assignment import Assignment
 from autograder.model.result import CellRun, Flag, QuestionResult, Result
@@ -76,6 +77,8 @@ def _with_second_tries(notebook: NotebookRun, plan: Plan) -> dict[str, QuestionV
         for each in tested.values():
             modules.mark_if_blank(each)
     try_again(cell_effects.with_hidden_lines(notebook, plan, tested), plan, tested, modules)
+    if plan.names_slips:
+        name_slips(notebook, plan, tested.values())
     return tested
 
 

@@ -42,6 +42,8 @@ class NotebookRun:
         # The slow fits that this submission's runs have saved; None if that shortcut is off.
         self.fits: dict[str, bytes] | None = None
         self.is_shown = True
+        # Whether its tests may try edits of the student's code. No mark comes from such a run.
+        self.seeks_slips = False
         # The only questions to test, if not all. No cell below the last of them runs.
         self.only: frozenset[str] | None = None
         # The names to fetch after each given cell, their values then, and whether tests get those.

@@ -88,6 +88,8 @@ class Plan:
         }
         self.instructors_names = InstructorsNames(assignment)
         self.is_watched = _is_watched(assignment)
+        # Whether anybody will read the messages of failed tests.
+        self.names_slips = True
         self.given_data = self._given_data()
         self.libraries = tuple(sorted({name.partition(".")[0] for name in assignment.imports}))
 

@@ -64,6 +64,13 @@ def share_earned(verdict: m.Verdict | CellError) -> float:
     return 1 if verdict.outcome == "passed" else min(max(0, verdict.credit), 1)
 
 
+def worded_as(verdict: m.Verdict | CellError, other: m.Verdict) -> m.Verdict:
+    assert isinstance(verdict, m.Verdict)
+    return msgspec.structs.replace(
+        verdict, message=other.message, mistake=other.mistake, place=other.place
+    )
+
+
 class QuestionTester:
     """Runs a question's cases, so that nothing shown comes from code that has seen a hidden one.
 
@@ -119,20 +126,21 @@ class QuestionTester:
         """Take each unsafe message from a run of that case alone, after a fresh replay."""
         while self._unsafe:
             index = self._unsafe.pop()
-            first = self.tested.by_index.pop(index)
-            assert isinstance(first, m.Verdict)
-            if self.notebook.saw_secrets:
-                self.notebook.discard_runner()
-            with self._own_time():
-                self._run(index)
-                self._release()
-            again = self.tested.by_index[index]
-            if not isinstance(again, m.Verdict) or again.outcome != "failed":
-                again = m.Verdict("failed", m.HIDDEN_FAILURE)
-            replaced = msgspec.structs.replace(
-                first, message=again.message, mistake=again.mistake, place=again.place
+            first, again = self.tested.by_index[index], self.failure_alone(index)
+            self.tested.by_index[index] = worded_as(
+                first, again or m.Verdict("failed", m.HIDDEN_FAILURE)
             )
-            self.tested.by_index[index] = replaced
+
+    def failure_alone(self, index: int) -> m.Verdict | None:
+        """Run just this case, on code that has seen no hidden one. None unless it fails."""
+        self.tested.by_index.pop(index, None)
+        if self.notebook.saw_secrets:
+            self.notebook.discard_runner()
+        with self._own_time():
+            self._run(index)
+            self._release()
+        verdict = self.tested.by_index[index]
+        return verdict if isinstance(verdict, m.Verdict) and verdict.outcome == "failed" else None
 
     def _prepare_for_hidden_cases(self, public: list[int]) -> None:
         # In Otter, each case finds what all those above it have left.

@@ -13,7 +13,7 @@ from autograder.engine.coordinator.notebook_run import NotebookRun
 from autograder.engine.coordinator.overwritten import earlier_checkpoints
 from autograder.engine.coordinator.plan import Plan
 from autograder.engine.coordinator.question_tester import QuestionTester, QuestionVerdicts
-from autograder.engine.protocol.messages import RAISED, WRONG_FORM, Verdict
+from autograder.engine.protocol.messages import Verdict
 
 
 def try_again(
@@ -65,10 +65,10 @@ def _before_it_was_overwritten(first: QuestionVerdicts, notebook: NotebookRun, p
 
 def _could_not_be_tested(tested: QuestionVerdicts) -> bool:
     """Whether it failed with an error, and not with a value that could have been a guess."""
-    openings = tuple(text.partition("{")[0] for text in (RAISED, WRONG_FORM))
     verdicts = (each for each in tested.verdicts if isinstance(each, Verdict))
-    raised = (v.mistake == "raises an error" or v.message.startswith(openings) for v in verdicts)
-    return bool(tested.undefined) or any(raised)
+    return bool(tested.undefined) or any(
+        v.raised or v.mistake == "raises an error" for v in verdicts
+    )
 
 
 def _excused(

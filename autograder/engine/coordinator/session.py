@@ -141,7 +141,9 @@ class Session:
         if not case.hidden:  # What it prints is shown, so it gets only the files that it names.
             files = {n: data for n, data in files.items() if _is_named(n, case.source)}
         imports = self.plan.instructors_names.imports
-        request = m.RunLive(case, self.plan.answers, imports, files, observe)
+        request = m.RunLive(
+            case, self.plan.answers, imports, files, observe, self.notebook.seeks_slips
+        )
         student = self._about_to_call(case, monitor := self.monitor())
         return believable(student.channel.ask(request, m.Verdict, monitor), case)
 
@@ -160,7 +162,13 @@ class Session:
         question = self.checkpoint.question
         preamble = self.plan.instructors_names.preamble(question, case, self.found.undefined)
         message: m.Message = m.RunSealed(
-            self.number, case, preamble, self.plan.answers, observe, laboratory
+            self.number,
+            case,
+            preamble,
+            self.plan.answers,
+            observe,
+            laboratory,
+            self.notebook.seeks_slips,
         )
         while not isinstance(reply := self._ask_judge(judge, message, monitor), m.Verdict):
             try:

@@ -166,6 +166,7 @@ class RunLive(Message):
     imports: dict[str, str]
     files: dict[str, bytes]
     observe: bool = False
+    seeks_slip: bool = False
 
 
 class Values(Message):
@@ -202,6 +203,8 @@ class RunSealed(Message):
     observe: bool = False
     # Set to go on with a test's experiments. With no session, the changed notebook failed.
     laboratory: int = 0
+    # Whether its checks may try edits of the student's code, to name a mistake.
+    seeks_slip: bool = False
 
 
 class Done(Message):
@@ -269,6 +272,10 @@ class Verdict(Message):
     laboratory: int = 0
     change: str = ""
     by_experiment: bool = False
+    # Whether trying edits of the student's code might name the mistake.
+    may_be_a_slip: bool = False
+    # Whether it failed with an error, and not with a value that could have been a guess.
+    raised: bool = False
 
 
 AnyMessage = (

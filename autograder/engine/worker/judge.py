@@ -112,7 +112,7 @@ class Judge:
             except Exception as error:
                 return m.Verdict("broken", detail=f"{type(error).__name__}: {error}")
             options = session.opened.found.print_options if case.is_doctest else ()
-            verdict = run_case(case, scope, options, observe=request.observe)
+            verdict = run_case(scope, options, request)
         scores = sys.modules.get("autograder.checks.core.scores")
         taken = scores.take_scores() if scores else ()
         if link.stopped:

@@ -128,6 +128,25 @@ def test_a_label_must_be_on_the_axes_with_the_data():
         plot(left.figure, line=(X, Y), ylabel=True)
 
 
+@pytest.mark.parametrize(
+    ("x", "y", "is_right"),
+    [
+        ("Steps", "Loss", True),
+        ("t", "value at each step", True),
+        ("steps of loss descent", "average", True),
+        ("Loss (MSE)", "step number", False),
+        ("Loss", "loss", False),
+    ],
+)
+def test_labels_in_any_words_pass_unless_they_are_swapped_or_alike(x, y, is_right):
+    ax = drawn(lambda ax: (ax.plot(X, Y), ax.set(xlabel=x, ylabel=y)))
+    if is_right:
+        assert plot(ax, line=(X, Y), about=("step", "loss")) is None
+    else:
+        with pytest.raises(Wrong, match="wrong way round"):
+            plot(ax, line=(X, Y), about=("step", "loss"))
+
+
 def test_a_known_wrong_plot_is_named():
     with pytest.raises(Wrong) as failure:
         plot(

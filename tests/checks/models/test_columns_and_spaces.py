@@ -4,7 +4,7 @@ from scipy.stats import loguniform, randint, uniform
 from sklearn.compose import make_column_transformer
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression
-from sklearn.metrics import f1_score, make_scorer
+from sklearn.metrics import average_precision_score, f1_score, make_scorer
 from sklearn.model_selection import FixedThresholdClassifier, GridSearchCV, RandomizedSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, MinMaxScaler, OneHotEncoder, StandardScaler
@@ -102,3 +102,5 @@ def test_a_scorer_is_judged_by_what_it_computes():
     assert mistake(checks.search, searched(None), scoring="f1") == "wrong scoring"
     backwards = searched(make_scorer(f1_score, greater_is_better=False))
     assert "wrong sign" in mistake(checks.search, backwards, scoring="f1")
+    on_labels = searched(make_scorer(average_precision_score))
+    assert "predicted labels" in mistake(checks.search, on_labels, scoring="average_precision")

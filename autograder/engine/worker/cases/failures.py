@@ -45,7 +45,9 @@ def explain(error: BaseException, case: Case, folder: str) -> Verdict:
         said = _standard_name(error) if case.hidden else summary[:1000]
         place, limit = raised.place, _limit_behind(error)
         message = RAISED.format(said)
-        return Verdict("failed", message, "", detail, place, raised.lacking, exhausted=limit)
+        return Verdict(
+            "failed", message, "", detail, place, raised.lacking, exhausted=limit, raised=True
+        )
 
     if isinstance(error, AssertionError):
         mistake, credit = getattr(error, "mistake", None), getattr(error, "credit", 0)
@@ -67,7 +69,7 @@ def explain(error: BaseException, case: Case, folder: str) -> Verdict:
     lacking = error.name if isinstance(error, NameError) else ""
     said = _standard_name(error) if case.hidden else summary
     message = WRONG_FORM.format(said)
-    return Verdict("failed", message, detail=detail, lacking=lacking or "")
+    return Verdict("failed", message, detail=detail, lacking=lacking or "", raised=True)
 
 
 def quoting(case: Case, message: str) -> str:

@@ -12,6 +12,8 @@ from pathlib import Path
 from types import CodeType
 from typing import Any
 
+from msgspec import structs
+
 from autograder.cell_tests import run_test_cell
 from autograder.doctests import FILENAME, observe_doctest, run_doctest
 from autograder.engine.protocol import messages as m
@@ -50,7 +52,7 @@ def run_live(
                 names[name] = _imported(request.imports[name])
         scope = Scope(names, namespace, add_guards, {GUARD: guard}, str(folder), namespace)
         options = library_state.print_options_to_try() if case.is_doctest else ()
-        return run_case(case, scope, options, observe=request.observe)
+        return run_case(scope, options, request)
 
 
 def without_shadowed_builtins(
@@ -79,9 +81,19 @@ def _imported(target: str) -> Any:
 
 
 def run_case(
-    case: Case, scope: Scope, print_options: Collection[Mapping[str, Any]], *, observe: bool
+    scope: Scope, print_options: Collection[Mapping[str, Any]], request: m.RunLive | m.RunSealed
 ) -> m.Verdict:
     """Run one test. A doctest that fails gets another try under each of the `print_options`."""
+    if not request.case.uses_checks:
+        return _verdict(request.case, scope, print_options, request.observe)
+    with import_module("autograder.checks.core.repairs").searching(request.seeks_slip) as search:
+        verdict = _verdict(request.case, scope, print_options, request.observe)
+    return structs.replace(verdict, may_be_a_slip=search.was_wanted and verdict.outcome == "failed")
+
+
+def _verdict(
+    case: Case, scope: Scope, print_options: Collection[Mapping[str, Any]], observe: bool
+) -> m.Verdict:
     for _ in _under_each(print_options):
         try:
             return m.Verdict("passed", observed=_run(case, scope, observe))

@@ -7,7 +7,6 @@ from pathlib import Path
 
 from autograder.audit import verdicts
 from autograder.audit.answers import Acceptance, Answers, check_answers, each, fill_in, read_answers
-from autograder.audit.earlier_answers import best_start, starting_at
 from autograder.audit.findings import Audit, Mutant
 from autograder.audit.hard_coding import recorded_calls
 from autograder.audit.probing import (
@@ -21,7 +20,6 @@ from autograder.audit.probing import (
 from autograder.audit.seeds import prescribed_in_handout, reseed
 from autograder.audit.solution_code import read_solution_code
 from autograder.audit.stubs import stubbed
-from autograder.audit.time_limits import step_seconds
 from autograder.audit.trials import Baseline, grade_all, try_mutants
 from autograder.build import find_source, load_assignment
 from autograder.engine import Engine
@@ -143,19 +141,19 @@ class Auditor:
         }
 
     def _grade_listed(self) -> dict[str, Result]:
-        listed = self._answers.listed
-        concerns = {n: {*a.cells, *a.before, *each(a.loses)} for n, a in listed.items()}
-        start, late = best_start(step_seconds(self._baseline.runs[0]), concerns, self._engine.jobs)
-        results: dict[str, Result] = {}
-        for names in ([name for name in listed if name not in late], late):
-            task = starting_at(self._assignment, start) if names is late else self._assignment
-            submissions = [
-                Submission(name, fill_in(task.solution, listed[name]), task.solution_files)
-                for name in names
-            ]
-            graded = grade_all(self._engine, task, submissions, names_slips=True)
-            results |= zip(names, graded, strict=True)
-        return results
+        task, submissions = self._assignment, []
+        order = [name for cell in task.solution for name in cell.tests_after]
+        for name, answer in self._answers.listed.items():
+            # Above its first change an answer is the solution, which has been graded already.
+            own = {*answer.cells, *answer.before, *each(answer.loses), *answer.earns}
+            above = order[: min((order.index(q) if q in order else 0 for q in own), default=0)]
+            only = (
+                frozenset(q.name for q in task.questions if q.name not in above) if above else None
+            )
+            cells = fill_in(task.solution, answer)
+            submissions.append(Submission(name, cells, task.solution_files, only=only))
+        results = grade_all(self._engine, task, submissions, names_slips=True)
+        return dict(zip(self._answers.listed, results, strict=True))
 
     def with_mutants(
         self, audit: Audit, progress: Callable[[str], object] = lambda step: None

@@ -37,5 +37,7 @@ class Submission:
     passed_when_saved: frozenset[str] = frozenset()
     # Where unseeded randomness starts. Only an audit varies it.
     seed: int = 0
+    # The only questions to test, if not all. Only an audit sets it.
+    only: frozenset[str] | None = None
     # With this, the cells below the last changed question may not need to run.
     earlier: EarlierResult | None = None

@@ -31,6 +31,9 @@ other = KNN(1).fit(A, a)
 """
 ROWS = "train=(A, a), test=(B, b), name='answer'"
 ACCURACY = f"checks.metric(answer, 'accuracy', model, {ROWS})"
+OWN = f"checks.metric(answer, 'accuracy', model, must_use_model=True, {ROWS})"
+TWIN = "def twin(rows):\n    return np.argmax(-(((rows[:, None] - mu) ** 2 / v + np.log(v)).sum(2) / 2) + np.log(p), 1)\n"
+TWIN += "mu, v, p = (np.array([f(A[a == c]) for c in (0, 1)]) for f in (lambda r: r.mean(0), lambda r: r.var(0), len))\n"
 COUNTS = f"checks.confusion(answer, model, {ROWS})"
 TABLE = "checks.predictions(answer, model, B, labels=b, train=(A, a), name='answer')"
 CHANCE = "checks.predictions(answer, model, [[1, 2, 3, 4]], probability_of=1, train=(A, a), name='answer')"
@@ -50,6 +53,14 @@ def over(more, model="model", rows="A, a"):
 SHUFFLED = "KFold(5, shuffle=True, random_state=3)"
 CASES = [
     ("answer = model.score(B, b)", ACCURACY, ""),
+    (TWIN + "answer = np.mean(twin(B) == b)", ACCURACY, ""),
+    (TWIN + "answer = np.mean(twin(B) == b)", OWN, "computed with `twin`"),
+    ("answer = GaussianNB().fit(A, a).score(B, b)", OWN, ""),
+    ("m = model\np = m.predict(B)\nm = other\nanswer = np.mean(p == b)", OWN, ""),
+    ("both = {'a': model, 'b': other}\nanswer = both['a'].score(B, b)", OWN, ""),
+    ("def hits(rows):\n    return model.predict(rows) == b\nanswer = hits(B).mean()", OWN, ""),
+    ("answer = cross_val_score(model, B, b).mean()", ACCURACY, "from cross-validation"),
+    ("answer = model.score(B, model.predict(B))", ACCURACY, "compared with predictions"),
     ("answer = 0.99", ACCURACY, "typed in"),
     ("s = 0.4\nanswer = round(s, 1)", ACCURACY, "typed in"),
     ("answer = model.score(B, b)\nanswer = answer * 100", ACCURACY, "percentage"),

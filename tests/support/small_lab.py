@@ -11,6 +11,9 @@ class _Lab:
 
     is_rerun = False
 
+    def __init__(self):
+        self.located = {}
+
     def run(self, experiment, arguments):
         pass
 

@@ -230,7 +230,9 @@ def extra_step(source: Source) -> Iterator[Edit]:
 
 def missing_step(source: Source) -> Iterator[Edit]:
     by_count = [f"{{}} / len({name})" for name in source.parameters]
-    for_each = [f"{{}} * {name}.shape[-1]" for name in source.parameters]
+    for_each = [
+        f"{{}} * {name}.shape[-1]{half}" for name in source.parameters for half in ("", " / 2")
+    ]
     steps = _MISSING | {
         "a sum is not divided by the number of its terms": by_count,
         "a term is counted once, where it is needed once for each entry": for_each,

@@ -1,6 +1,7 @@
 """A training step, by what a few of them do to a model's weights."""
 
 import copy
+import functools
 import itertools
 from collections.abc import Callable, Mapping
 from importlib import import_module
@@ -78,11 +79,15 @@ def training_step(
         _check_losses(results, losses, [len(xb) for xb, _ in batches], done.name)
 
 
-def _fix_dropout(model: Any) -> None:
-    """Make each layer draw the same numbers in every pass, however many passes a step makes."""
+def _fix_dropout(model: Any, is_extra: Callable[[], bool] = bool) -> None:
+    """Make each layer draw the same numbers in any pass that may be the one to learn from."""
     generator = import_module("torch").default_generator
+
+    def reseed(seed: int, *_: Any) -> None:
+        generator.manual_seed(2 * seed + is_extra())
+
     for seed, layer in enumerate(model.modules()):
-        layer.register_forward_pre_hook(lambda *_, seed=seed: generator.manual_seed(seed) and None)
+        layer.register_forward_pre_hook(functools.partial(reseed, seed))
 
 
 def _flat_weights(model: Any) -> Any:
@@ -91,7 +96,8 @@ def _flat_weights(model: Any) -> Any:
 
 def _take_steps(step: Any, model: Any, batches: Any, training: bool) -> tuple[Any, ...]:
     """In the student's process: how the weights moved, what the first step did, and the results."""
-    optimizer = import_module("torch").optim.SGD(model.parameters(), _RATE, _MOMENTUM)
+    torch = import_module("torch")
+    optimizer = torch.optim.SGD(model.parameters(), _RATE, _MOMENTUM)
     weights = [each for each in model.parameters() if each.requires_grad]
     start, moves, results = _flat_weights(model), [], []
     events: list[list[str]] = []
@@ -102,7 +108,7 @@ def _take_steps(step: Any, model: Any, batches: Any, training: bool) -> tuple[An
 
     optimizer.register_step_pre_hook(note_step)
     weights[-1].register_post_accumulate_grad_hook(lambda _: events[-1].append("gradient"))
-    _fix_dropout(model)
+    _fix_dropout(model, lambda: "gradient" in events[-1] or not torch.is_grad_enabled())
     with seeded(0):
         for xb, yb in batches:
             events.append([])
@@ -242,7 +248,8 @@ def _check_losses(results: list[Any], losses: list[float], sizes: list[int], nam
     found = np.array([returned.number(each, name) for each in results])
     if not np.allclose(found, losses, rtol=1e-3, atol=1e-4):
         is_sum = np.allclose(found, np.multiply(losses, sizes), rtol=1e-3)
-        which = "the sum, not the mean" if is_sum else "not the loss from before the update"
+        other = "not the loss that was differentiated, from before the update"
+        which = "the sum, not the mean" if is_sum else other
         raise Wrong(
             f"{name} takes the right step, but returns {found[0]:.5g} where the loss of that step "
             f"is {losses[0]:.5g}: that is {which}.",

@@ -18,6 +18,8 @@ class GradientRows:
         self._current_place = current_place
         self._places: dict[int, tuple[int, int]] = {}
         self._is_watching = False
+        # The statements in which any gradient was taken.
+        self.training_places: set[tuple[int, int]] = set()
 
     def watch(self) -> None:
         """Start to record, once the notebook has imported PyTorch."""
@@ -36,6 +38,7 @@ class GradientRows:
             output.register_hook(lambda _: self._record(inputs[0]))
 
     def _record(self, X: Any) -> None:
+        self.training_places.add(self._current_place())
         with contextlib.suppress(Exception):
             for key in _keys(X) if len(self._places) < _MOST_ROWS else ():
                 self._places.setdefault(key, self._current_place())

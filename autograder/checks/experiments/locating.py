@@ -1,6 +1,6 @@
 """Finds the test rows in the tables that they came from, through whatever was done on the way."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -26,13 +26,21 @@ class Located:
     positions: Array
 
 
-def locate(watcher: Watcher, X_test: Any, y_test: Any) -> tuple[str, list[int], bool] | None:
-    """Where the test rows are, as a change; the rows that it covers; and if it has every copy."""
+def locate(
+    watcher: Watcher, X_test: Any, y_test: Any, known: Collection[str]
+) -> tuple[str, tuple[str, list[int]] | None, bool] | None:
+    """A key for the tables, their `_change` unless the key is `known`, and if all were kept."""
     if not tables.size_of(X_test):
         return None
     test = tables.sketch(X_test)
     y = tables.read(y_test) if tables.size_of(y_test) else None
     candidates = _made_before(watcher, test)
+    key = "; ".join(each.fingerprint if each else "" for each in (test, y, *candidates))
+    return key, None if key in known else _change(test, y, candidates), watcher.is_complete
+
+
+def _change(test: Table, y: Table | None, candidates: list[Table]) -> tuple[str, list[int]]:
+    """Where the test rows are, as a change, and the rows that it covers."""
     if any(table.kept for table in candidates):
         test, *candidates = map(tables.narrowed, (test, *candidates))
     found = _ancestors(test, candidates)
@@ -47,7 +55,7 @@ def locate(watcher: Watcher, X_test: Any, y_test: Any) -> tuple[str, list[int], 
                 targets[table.fingerprint] = Target(
                     len(table), each.positions[kept].tolist(), [], [0]
                 )
-    return Change(targets, len(test)).to_json(), kept.tolist(), watcher.is_complete
+    return Change(targets, len(test)).to_json(), kept.tolist()
 
 
 def _made_before(watcher: Watcher, test: Table) -> list[Table]:

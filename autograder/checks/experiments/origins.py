@@ -17,6 +17,8 @@ from autograder.checks.experiments.watcher import Place, Statement, Watcher
 TYPED = "it was typed in, not computed"
 
 _CONSTRUCTORS = {"round", "float", "int", "list", "dict", "array", "Series", "DataFrame", "print"}
+# With these, a statement can use a variable without naming it.
+_INDIRECT = {"eval", "exec", "globals", "locals", "vars", "load", "loads", "_", "Out"}
 _MOST_TABLES, _MOST_MODELS, _MOST_FITS, _MOST_CELLS = 8, 6, 30, 200_000
 
 
@@ -59,6 +61,27 @@ def origin_of(name: str, value: Any, model: Any = None, given: tuple[Any, ...] =
     is_typed, uses_the_model, used, others, fits, words = found
     seen = [SeenFit(*each) for each in fits]
     return Origin(True, is_typed, uses_the_model, used, others, seen, words)
+
+
+def other_predictor(name: str, model: Any) -> str:
+    """The model or function that the variable `name` comes from, if surely none like `model`."""
+    return lab.ask_watcher(_other_predictor, name, model) or ""
+
+
+def _other_predictor(watcher: Watcher, name: str, model: Any) -> str:
+    namespace = watcher.namespace
+    statements = trace(watcher, name, [], through_models=True)
+    words = [word for each in statements for word in with_called(each.words, namespace)]
+    used = {word: namespace[word] for word in words if word in namespace}
+    # A copy, a part or a new fit of the model would be just as good.
+    kinds = {type(part).__name__ for part in parts_of(model, 4) if is_model(part)}
+    parts = (part for value in used.values() for part in parts_of(value, 4))
+    reached = {part if isinstance(part, type) else type(part) for part in parts}
+    is_alike = any(kind.__name__ in kinds or kind.__module__ == "__main__" for kind in reached)
+    if not kinds or is_alike or {*kinds, *_INDIRECT}.intersection(words):
+        return ""
+    own = (k for k, v in used.items() if isinstance(v, FunctionType) and v.__globals__ is namespace)
+    return next((word for word, value in used.items() if is_model(value)), "") or next(own, "")
 
 
 def typed(wrong: Wrong) -> Wrong:
@@ -139,6 +162,26 @@ def with_called(words: tuple[str, ...], namespace: dict[str, Any]) -> list[str]:
         if isinstance(function, FunctionType) and function.__globals__ is namespace:
             found += set(_names_in(function.__code__)).difference(found)
     return found
+
+
+def parts_of(value: Any, depth: int) -> Iterator[Any]:
+    """The objects that a model holds, or that a function uses."""
+    yield value
+    members: Any = ()
+    if isinstance(value, FunctionType):
+        members = [value.__globals__.get(name) for name in value.__code__.co_names]
+        members += [
+            *(value.__defaults__ or ()),
+            *(c.cell_contents for c in value.__closure__ or ()),
+        ]
+    elif isinstance(value, dict | list | tuple):
+        members = list(value.values() if isinstance(value, dict) else value)[:20]
+    elif hasattr(value, "__self__"):
+        members = [value.__self__]
+    elif hasattr(value, "fit") and not isinstance(value, type):
+        members = list(getattr(value, "__dict__", {}).values())
+    for member in members if depth else ():
+        yield from parts_of(member, depth - 1)
 
 
 def _names_in(code: CodeType) -> Iterator[str]:

@@ -27,10 +27,12 @@ class Split:
 
     @classmethod
     def of(cls, test: Rows, train: Rows | None) -> "Split | None":
-        found = lab.ask_watcher(locate, test[0], test[1] if len(test) > 1 else None)
+        known = lab.current.located if lab.current else {}
+        found = lab.ask_watcher(locate, test[0], test[1] if len(test) > 1 else None, list(known))
         if found is None:
             return None
-        change, covered, is_complete = found
+        key, located, is_complete = found
+        change, covered = known.setdefault(key, located)
         return cls(
             Change.from_json(change), np.array(covered), is_complete, keys(test), keys(train)
         )

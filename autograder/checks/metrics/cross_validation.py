@@ -79,6 +79,9 @@ def _ignores_the_test_rows(constant: Any, test: Rows, train: Rows, name: str) ->
 
 def _compare_on_changed_rows(validator: Validator, train: Rows, folds: int, number: float) -> None:
     """With the labels shuffled, scores that were alike by chance lie far apart."""
+    seen = [each for each in seen_folds(train[0]) if len(each) == folds]
+    if seen and _same(number, validator.scores(train, seen[0]).mean()):
+        return
     classes = _has_classes(labelled(train, "training")[1], validator.kind, folds)
     runs = _shuffled_runs(validator, train, folds, classes, number)
     if abs(number - runs.mean()) <= _reach(runs):

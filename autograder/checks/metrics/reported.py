@@ -15,11 +15,11 @@ from autograder.checks.core.torch_values import is_module
 from autograder.checks.core.values import is_named, named, shape, value
 from autograder.checks.data import rows
 from autograder.checks.experiments import lab, tables
-from autograder.checks.experiments.origins import typed
+from autograder.checks.experiments.origins import other_predictor, typed
 from autograder.checks.experiments.slips import Variation, with_slip
 from autograder.checks.metrics.following import Scores, follows_the_rows
 from autograder.checks.metrics.formulas import Formula, Metric, lookup
-from autograder.checks.metrics.sources import SEARCH_SCORE, Sources
+from autograder.checks.metrics.sources import ANOTHER_MODEL, SEARCH_SCORE, Sources
 from autograder.checks.models.fitted import Rows, labelled
 from autograder.checks.models.predictors import output, predict
 from autograder.checks.models.refits import check_not_refitted, with_its_winner_fitted
@@ -47,6 +47,7 @@ def metric(
     digits: int | None = 2,
     percent: bool = False,
     computed: bool = True,
+    must_use_model: bool = False,
     mistakes: Mapping[str, Any] | None = None,
 ) -> None:
     """Check that `actual` is this `kind` of score, for `model` on `test=(X, y)`.
@@ -56,6 +57,7 @@ def metric(
     only serves to name a mix-up. `mistakes` is as in `checks.value`. `threshold` is as in
     `checks.predictions`. Without `test`, only the form is checked. The grader also runs the
     notebook on other test rows, and the score must follow; `computed=False` allows a typed one.
+    With `must_use_model`, an equal score that comes from another kind of model fails.
     """
     measure = lookup(kind, positive)
     shape(actual, (), name=name)
@@ -66,7 +68,7 @@ def metric(
     if threshold is not None and measure.needs == "predict":
         same = functools.partial(metric, number, kind, test=test, train=train, name=name)
         rest: Any = {"positive": positive, "digits": digits, "percent": percent}
-        rest |= {"mistakes": mistakes, "computed": computed}
+        rest |= {"mistakes": mistakes, "computed": computed, "must_use_model": must_use_model}
         return check_at(threshold, model, positive, lambda rule: same(rule, **rest))
     scores = functools.partial(_scores, measure, model, test, train)
     sources = Sources(name, number, measure.title, model, test, train)
@@ -84,6 +86,9 @@ def metric(
     truth, guess = outcomes(measure, model, test)
     expected = score(measure, truth, guess)
     if any(agrees(number, expected * scale, digits) for scale in (1, 100)[: 1 + percent]):
+        if must_use_model and (other := other_predictor(name, sources.own_model)):
+            said = f"{name} is the right number, but it is computed with `{other}`."
+            raise named(ANOTHER_MODEL, Wrong(said))
         return experiment()
     wrong = Wrong(
         f"{name} is {show(number)}, but your model's {measure.title} on the {len(truth)} rows that "

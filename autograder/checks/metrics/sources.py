@@ -21,6 +21,7 @@ from autograder.checks.models.thresholds import Thresholded
 Gives = Callable[[Any, Rows], bool]
 
 SEARCH_SCORE = "this is the search's best score over the folds of the training rows"
+ANOTHER_MODEL = "it comes from another model"
 _WHERE = {
     row_sets.TRAINING: "the training set",
     row_sets.TEST: "the right values in another order",
@@ -42,11 +43,15 @@ class Sources:
     test: Rows
     train: Rows | None
 
+    @property
+    def own_model(self) -> Any:
+        """The notebook's object, if the model is one."""
+        model = self.model.model if isinstance(self.model, Thresholded) else self.model
+        return None if isinstance(model, LocalModel) else model
+
     @cached_property
     def origin(self) -> Origin:
-        model = self.model.model if isinstance(self.model, Thresholded) else self.model
-        own = None if isinstance(model, LocalModel) else model
-        return origin_of(self.name, self.value, own, (*self.test, *self._train))
+        return origin_of(self.name, self.value, self.own_model, (*self.test, *self._train))
 
     @property
     def _train(self) -> Rows:
@@ -68,9 +73,11 @@ class Sources:
                 return named(f"it comes from a model that was fitted on {found}", wrong)
         if "best_score_" in self.origin.words and "predict" not in self.origin.words:
             return named(SEARCH_SCORE, wrong)
+        if any(word.startswith("cross_val") for word in self.origin.words):
+            return named("it comes from cross-validation, not from the fitted model", wrong)
         if self.origin.other_models and not self.origin.uses_the_model:
             said = f"{wrong} It uses `{next(iter(self.origin.other_models))}`."
-            return named("it comes from another model", Wrong(said))
+            return named(ANOTHER_MODEL, Wrong(said))
         if self.origin.fits and not self.origin.uses_the_model:
             return named("it comes from a new model, not from the one that was asked about", wrong)
         is_function = isinstance(self.model, Predictor)

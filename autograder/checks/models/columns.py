@@ -57,7 +57,8 @@ def columns(
     if unused:
         message = f"{name} makes {found.shape[1]} features: {len(unused)} more than was asked for."
         for column in _with_a_gap_category(actual, [choice[0] for choice in choices], X, name):
-            message += f" A gap in {show(column)} is not filled with the commonest value."
+            message += f" A gap in {show(column)} is not filled with the commonest value,"
+            message += " or it gets an indicator column too."
         for column, cells in probe.select_dtypes("number").items():
             extra = found[cells.notna()][:, sorted(unused)]
             if np.isclose(extra.T, cells.dropna().to_numpy(float)).all(axis=1).any():

@@ -4,8 +4,6 @@ import contextlib
 import re
 import zlib
 from collections import Counter
-from collections.abc import Iterator
-from types import FunctionType
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -27,7 +25,7 @@ _STEPS = {
     "resampling": "smote|sampler|resample",
     "scaling": r"scal|normali[sz]|standard|\b(mean|std|min|max|var|mu|sigma|ptp)\b",
 }
-_SCORING = "score|predict|acc|loss|error"
+_SCORING = "score|predict|acc|loss|error|eval"
 _FEW = 0.05
 _TUNED = "tuned on the test rows"
 _BY_FOLDS = "Choose by cross-validation, or on a part of the training rows."
@@ -58,7 +56,7 @@ def _history(watcher: Watcher, model: Any) -> list[tuple[Any, ...]]:
         found = [tables.sketch(each).row_keys for each in values if tables.size_of(each)]
         return np.concatenate([np.zeros(0, np.uint64), *found])
 
-    parts = {id(part) for part in _parts(model, 4)}
+    parts = {id(part) for part in origins.parts_of(model, 4)}
     calls = {fit.call for key, fit in watcher.last_fits.items() if key in parts}
     events: list[tuple[Any, ...]] = [
         (s.step, s.name, s.place, " ".join(s.words), s.table.row_keys, codes(), s.table.fingerprint)
@@ -71,26 +69,6 @@ def _history(watcher: Watcher, model: Any) -> list[tuple[Any, ...]]:
                 (fit.step, fit.kind, fit.place, "", codes(fit.X), codes(*fit.others), role)
             )
     return sorted(events, key=lambda event: (event[0], event[6] not in ("model", "fit")))
-
-
-def _parts(value: Any, depth: int) -> Iterator[Any]:
-    """The objects that a model holds, or that a function uses."""
-    yield value
-    members: Any = ()
-    if isinstance(value, FunctionType):
-        members = [value.__globals__.get(name) for name in value.__code__.co_names]
-        members += [
-            *(value.__defaults__ or ()),
-            *(c.cell_contents for c in value.__closure__ or ()),
-        ]
-    elif isinstance(value, dict | list | tuple):
-        members = list(value.values() if isinstance(value, dict) else value)[:20]
-    elif hasattr(value, "__self__"):
-        members = [value.__self__]
-    elif hasattr(value, "fit") and not isinstance(value, type):
-        members = list(getattr(value, "__dict__", {}).values())
-    for member in members if depth else ():
-        yield from _parts(member, depth - 1)
 
 
 def _by_key(events: list[Event]) -> dict[object, Event]:
@@ -138,7 +116,9 @@ def _use_of_test_rows(watcher: Watcher, model: Any, change: str, ends: list[str]
     held = {s.name: s.table for s in watcher.seen if s.table.fingerprint in located.targets}
     target = next((k for k, v in namespace.items() if v is model and k[0] != "_"), "")
     statements = origins.trace(watcher, target, [*ends, *located.targets], through_models=True)
-    for statement in statements:
+    # A loop trains a network in place, without setting its variable.
+    loops = (s for s in watcher.statements if s.place in watcher.gradient_rows.training_places)
+    for statement in (*statements, *(each for each in loops if target in each.words)):
         if any(word in held for word in statement.bound):
             continue  # It is the split, or comes before that.
         words = origins.with_called(statement.words, namespace)

@@ -191,6 +191,7 @@ class JobPool(Pool):
                 notebook.may_wait, notebook.fits = self.shortcuts, {} if self.shortcuts else None
                 if self.common_fits is not None:
                     notebook.fits, notebook.is_shown = dict(self.common_fits), False
+                    notebook.author = 0
                 yield notebook
                 self._keep_common_fits(notebook)
             except BaseException:

@@ -1,11 +1,11 @@
 """One submission's notebook, run cell by cell. A runner that is lost is brought back by replay."""
 
 import contextlib
+import itertools
 import shutil
 import signal
 from collections.abc import Callable, Mapping
 from dataclasses import replace
-from itertools import chain
 
 import msgspec
 
@@ -22,6 +22,7 @@ from autograder.model.result import CellError
 from autograder.model.submission import Submission
 
 _NOTHING = m.Ran((), None, (), "", children=False)
+_authors = itertools.count(1)
 _NEARLY_FULL, _FULL = 64 * 2**20, 2**16
 
 
@@ -41,11 +42,12 @@ class NotebookRun:
         self._moves_tmp = False
         # The slow fits that this submission's runs have saved; None if that shortcut is off.
         self.fits: dict[str, bytes] | None = None
+        self.author = next(_authors)
         self.is_shown = True
         # Whether its tests may try edits of the student's code. No mark comes from such a run.
         self.seeks_slips = False
         # The only questions to test, if not all. No cell below the last of them runs.
-        self.only: frozenset[str] | None = None
+        self.only = submission.only
         # The names to fetch after each given cell, their values then, and whether tests get those.
         self.given_names: Mapping[str, list[str]] = {}
         self.given: dict[str, bytes] = {}
@@ -81,7 +83,7 @@ class NotebookRun:
         budget = replace(self.budget, spent=0, waiting=0)
         other = NotebookRun(self.job, submission, budget, offline=offline or self.offline)
         other.may_wait = other.is_shown = False
-        other.fits, other.only = self.fits, self.only
+        other.fits, other.only, other.author = self.fits, self.only, self.author
         if self._moves_tmp:
             other.move_tmp()
         pairs = ((n, n) for n in range(len(self.requests))) if same_as is None else same_as.items()
@@ -193,7 +195,7 @@ class NotebookRun:
     def _fetch_given(self, just_run: list[m.RunCell]) -> None:
         given = (self.given_names.get(each.source, ()) for each in just_run if each.given)
         try:
-            for name in dict.fromkeys(chain.from_iterable(given)):
+            for name in dict.fromkeys(itertools.chain.from_iterable(given)):
                 assert self._runner
                 runner, request = self._runner[0], m.Fetch((), (name,), self.job.plan.libraries)
                 monitor = LimitMonitor(self.budget, "test_seconds", runner.pid)

@@ -186,7 +186,9 @@ class Session:
             seeds = self.checkpoint.reseed and not assignment.seed_variable
             seed = assignment.seed if seeds else None
             keep = tuple(self.notebook.waiting)
-            request = m.OpenSession(self.number, keep, self.found, self.plan.libraries, seed)
+            request = m.OpenSession(
+                self.number, keep, self.found, self.plan.libraries, seed, self.notebook.author
+            )
             with contextlib.suppress(Disconnected):  # The next message finds that out too.
                 self._judge.channel.send(request)
         return self._judge

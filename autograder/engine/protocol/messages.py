@@ -190,6 +190,8 @@ class OpenSession(Message):
     libraries: tuple[str, ...]
     # Otter's seed, if it applies here.
     seed: int | None
+    # The same for all the runs of one submission.
+    author: int = 0
 
 
 class RunSealed(Message):

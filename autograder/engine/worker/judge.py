@@ -60,6 +60,8 @@ class Judge:
         self.seedings = Seedings()
         self.sessions: dict[int, _Session] = {}
         self.laboratories: dict[int, Laboratory] = {}
+        # What the experiments have learnt of one author's tables. It is never used for another's.
+        self._author, self._located = 0, dict[str, Any]()
         self._numbers = itertools.count(1)
         self.helper_names: list[str] = []
 
@@ -76,6 +78,8 @@ class Judge:
 
     def open(self, request: m.OpenSession) -> None:
         self.sessions = {key: each for key, each in self.sessions.items() if key in request.keep}
+        if request.author != self._author:
+            self._author, self._located = request.author, {}
         link = Link(self.exchange, self._before_call, request.libraries)
         cell_globals = SealedGlobals(link, request.found.has_objects)
         self.sessions[request.session] = _Session(request, link, cell_globals)
@@ -101,6 +105,7 @@ class Judge:
     def _run(self, request: m.RunSealed, laboratory: Laboratory) -> m.Verdict:
         session, case = self.sessions[request.session], request.case
         link = laboratory.link = session.link
+        laboratory.located = self._located
         link.begin_case(case.use, is_plain=case.plain)
         if case.uses_checks:
             vars(import_module("autograder.checks.experiments.lab"))["current"] = laboratory

@@ -227,6 +227,7 @@ STEPS = [
     (step("tzlbo"), "does not use the optimizer"),
     (step("zltbs"), "model.train()"),
     (step("tzlbsl"), "before the update"),
+    (step("tzlbls"), "not the loss that was differentiated"),
     (step("tzlbs", result="loss"), "should return a float"),
     (step("tzlbs", result="loss.item"), "with its brackets"),
     (step("tzlbs", result="None"), "`return` missing"),

@@ -18,6 +18,7 @@ class Laboratory:
     """Serves `autograder.checks.experiments.lab` through each run of one test."""
 
     link: Link
+    located: dict[str, Any]
 
     def __init__(self) -> None:
         self.is_rerun = False

@@ -31,7 +31,7 @@ from autograder.checks.metrics.transformed_rows import preprocessing
 from autograder.checks.models.columns import columns
 from autograder.checks.models.fitted import model
 from autograder.checks.models.leaks import no_leak
-from autograder.checks.models.predictors import predictor
+from autograder.checks.models.predictors import predict, predictor
 from autograder.checks.models.searches import best, search
 from autograder.checks.unsupervised.clusterings import clusters, kmeans, silhouette
 from autograder.checks.unsupervised.projections import components
@@ -67,6 +67,7 @@ __all__ = [
     "no_leak",
     "part_credit",
     "plot",
+    "predict",
     "predictions",
     "predictor",
     "preprocessing",

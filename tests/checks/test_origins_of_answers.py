@@ -59,7 +59,7 @@ CASES = [
     ("m = model\np = m.predict(B)\nm = other\nanswer = np.mean(p == b)", OWN, ""),
     ("both = {'a': model, 'b': other}\nanswer = both['a'].score(B, b)", OWN, ""),
     ("def hits(rows):\n    return model.predict(rows) == b\nanswer = hits(B).mean()", OWN, ""),
-    ("answer = cross_val_score(model, B, b).mean()", ACCURACY, "from cross-validation"),
+    ("answer = cross_val_score(model, A, a).mean()", ACCURACY, "from cross-validation"),
     ("answer = model.score(B, model.predict(B))", ACCURACY, "compared with predictions"),
     ("answer = 0.99", ACCURACY, "typed in"),
     ("s = 0.4\nanswer = round(s, 1)", ACCURACY, "typed in"),

@@ -23,6 +23,7 @@ heights, weights = X[:, 0], X[:, 1]
 FITTED = "A, B, a, b = train_test_split(X, y)\nfit = GaussianNB().fit(A, a)\n"
 CHECKS = {
     "spread": ("weights", "checks.value(answer, weights.std(), name='answer')"),
+    "unnamed": ("weights", "checks.value(answer, weights.std())"),
     "count": ("weights", "checks.value(answer, (weights > 0).sum(), name='answer')"),
     "means": ("X", "checks.computed(answer, X.mean(axis=0), of=X, name='answer')"),
     "score": ("fit, B, b", "checks.metric(answer, 'accuracy', fit, test=(B, b), name='answer')"),
@@ -43,6 +44,7 @@ answer = fitted.predict(X + 1000)
 ANSWERS = [
     ("spread", "answer = heights.std()", "`heights` is used where `weights` is needed"),
     ("spread", "d = weights + weights.mean()\nanswer = np.mean(d**2) ** 0.5", "`+` is used"),
+    ("unnamed", "answer = heights.std()", "`heights` is used where `weights` is needed"),
     ("spread", "answer = 3.14159", ""),
     ("spread", "answer = (weights + rng.normal(size=120)).std()", ""),
     ("count", "answer = (weights > 0).sum() + len(X) // 120", ""),

@@ -12,7 +12,7 @@ class _Lab:
     is_rerun = False
 
     def __init__(self):
-        self.located = {}
+        self.located, self.answers = {}, {}
 
     def run(self, experiment, arguments):
         pass

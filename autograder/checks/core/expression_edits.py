@@ -13,10 +13,11 @@ _CONFUSED = [
     ("sum", "mean", "prod"), ("mean", "median"), ("std", "var"), ("min", "max"), ("any", "all"),
     ("argmin", "argmax"), ("max", "argmax"), ("min", "argmin"), ("sort", "argsort"),
     ("log", "log2", "log10", "log1p"), ("log", "exp"), ("abs", "square", "sqrt"), ("T", "mT"),
-    ("cov", "corrcoef"), ("softmax", "log_softmax"), ("zeros", "ones"), ("sum", "cumsum"),
+    ("cov", "corrcoef", "corr"), ("softmax", "log_softmax"), ("zeros", "ones"), ("sum", "cumsum"),
     ("transpose", "inv"), ("minimum", "maximum"), ("append", "extend"), ("floor", "ceil"),
     ("dot", "outer", "multiply"),
 ]  # fmt: skip
+_SCALERS = ("StandardScaler", "MinMaxScaler")
 _OPERATORS: dict[type, str] = {
     ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/", ast.FloorDiv: "//", ast.Pow: "**",
     ast.MatMult: "@", ast.BitXor: "^", ast.Lt: "<", ast.LtE: "<=", ast.Gt: ">", ast.GtE: ">=",
@@ -64,6 +65,9 @@ def wrong_function(source: Source) -> Iterator[Edit]:
         name = getattr(node, field, "")
         if name in source.variables or is_own_attribute(node):
             continue
+        for other in _SCALERS if name in _SCALERS else ():
+            scaler = f"__import__('sklearn.preprocessing').preprocessing.{other}"
+            yield Edit(f"`{name}` is used where `{other}` is needed", {node: scaler})
         for other in (each for group in _CONFUSED if name in group for each in group):
             if other != name:
                 new = changed(node, attr=other) if field == "attr" else f"{_NUMPY}.{other}"
@@ -177,7 +181,7 @@ def wrong_variable(source: Source) -> Iterator[Edit]:
     for first, second in itertools.combinations(source.variables, 2):
         pair = {first: second, second: first}
         swapped: Any = {node: pair[name] for node in names if (name := ast.unparse(node)) in pair}
-        if swapped:
+        if len(set(swapped.values())) == 2:
             yield Edit(f"`{first}` and `{second}` are used in each other's place", swapped)
 
 
@@ -197,11 +201,14 @@ def fixed_value(source: Source) -> Iterator[Edit]:
 
 
 def wrong_number(source: Source) -> Iterator[Edit]:
+    subscripts = (node.slice for node in source.nodes if isinstance(node, ast.Subscript))
+    indexes = {each for index in subscripts for each in getattr(index, "elts", [index])}
     for node in source.nodes:
         if (number := _number(node)) is not None:
             near = (number + 1, number - 1, -number, 2 * number, number / 2, 0, 1, 2, 0.5, math.pi)
             for other in dict.fromkeys(near):
                 mistake = f"{number:g} is used where another number is needed"
+                mistake = "the wrong entry is taken" if node in indexes else mistake
                 yield Edit(mistake, {node: repr(other)})
 
 

@@ -24,6 +24,7 @@ from itertools import chain
 from types import CodeType, FunctionType
 from typing import Any, NamedTuple
 
+from autograder.checks.core import data_edits as data
 from autograder.checks.core import expression_edits as expressions
 from autograder.checks.core import statement_edits as statements
 from autograder.checks.core import student_process
@@ -41,6 +42,8 @@ Sources = tuple[list[Source], list[Source]]
 
 # Several edits may have the same effect, so the likelier explanations come first.
 _KINDS = (
+    data.wrong_rows,
+    data.wrong_column,
     expressions.wrong_axis,
     expressions.wrong_function,
     expressions.wrong_operator,

@@ -72,7 +72,8 @@ def check_sizes(drawn: SplitRows, shares: dict[str, float | None], groups: Any, 
         )
         if abs(len(drawn.parts["training"]) - share * total) <= slack:
             raise Wrong(
-                f"{message} The training and {role} sets are the wrong way round.",
+                f"{message} The training and {role} sets are the wrong way round: check which "
+                "of them your size is for, and the order of the results.",
                 f"training and {role} sets are swapped",
             )
         raise Wrong(message, f"wrong {role} share")

@@ -9,6 +9,7 @@ from collections.abc import Iterable
 from types import ModuleType
 from typing import Any
 
+from autograder.checks.core.data_edits import whole_name
 from autograder.checks.core.values import close
 from autograder.checks.experiments import tables
 from autograder.checks.experiments.origins import is_model
@@ -34,10 +35,11 @@ def function_of(target: str, given: tuple[Any, ...]) -> Any:
     read = [name for name in _inputs(statements) if name in data]
     if not read:  # It was typed in.
         return None
-    kinds = {type(data[name]) for name in read}
-    nearest_first = dict.fromkeys([*_names(_parsed(cell)), *reversed(data)])
+    kinds = {_kind(data[name]) for name in read}
+    parts = (name for name in data if whole_name(name) in map(whole_name, read))
+    nearest_first = dict.fromkeys([*parts, *_names(_parsed(cell)), *reversed(data)])
     own = _names(statements)
-    others = [n for n in nearest_first if n in data and type(data[n]) in kinds and n not in own]
+    others = [n for n in nearest_first if n in data and _kind(data[n]) in kinds and n not in own]
     parameters = [*read, *others[:_MOST_OTHERS]]
     body = [*(ast.get_source_segment(cell, each) or "" for each in statements), f"return {target}"]
     code = f"def statements({', '.join(parameters)}):\n" + textwrap.indent("\n".join(body), " ")
@@ -114,6 +116,11 @@ def _parsed(cell: str) -> list[ast.stmt]:
 def _is_data(name: str, value: Any) -> bool:
     is_code = isinstance(value, ModuleType) or (callable(value) and not is_model(value))
     return not (is_code or name.startswith("_") or name in ("In", "Out"))
+
+
+def _kind(value: Any) -> object:
+    """What another value must share with it, to have been meant in its place."""
+    return "a table" if tables.size_of(value) else type(value)
 
 
 def _is_table(value: Any, table: Any) -> bool:

@@ -20,6 +20,8 @@ class Lab(Protocol):
 
     # Whether this run of the test is only for an experiment.
     is_rerun: bool
+    # The notebook's variables that the question's tests take.
+    answers: dict[str, Any]
     # Where this submission's earlier tests found their rows, which is slow to work out.
     located: dict[str, Any]
 

@@ -9,7 +9,7 @@ from autograder.checks.core.failure import Wrong
 from autograder.checks.core.values import close, is_named, named
 from autograder.checks.experiments import lab
 from autograder.checks.experiments.origins import origin_of, typed
-from autograder.checks.experiments.slips import naming_a_slip
+from autograder.checks.experiments.slips import explained
 from autograder.checks.experiments.splits import Rows, Split
 
 NOT_COMPUTED = "not computed from the data"
@@ -38,9 +38,14 @@ class Answer:
         """Make the comparison, and have the grader see that the value follows the rows."""
         if not lab.is_rerun() and (wrong := self.failure(self.value)):
             is_about_the_value = self.rows is not None and (not wrong.mistake or is_named(wrong))
+            if is_about_the_value and self.is_typed():
+                raise typed(wrong)
             given = (*(self.rows or ()), *(self.others or ()))
-            with naming_a_slip(self.name if self.is_quick else "", self.value, self.compare, given):
-                raise typed(wrong) if is_about_the_value and self.is_typed() else wrong
+            raise (
+                explained(wrong, self.name, self.value, self.compare, given)
+                if self.is_quick
+                else wrong
+            )
         if self.rows is not None:
             lab.run(_follows, self)
 

@@ -3,7 +3,7 @@
 import contextlib
 import functools
 import math
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from fractions import Fraction
 from typing import Any, NamedTuple
 
@@ -41,7 +41,11 @@ def with_slip(
 
     The statements that make models and the `given` tables are taken to be right.
     """
-    if lab.current is None or not name.isidentifier() or not repairs.may_search():
+    if lab.current is None:
+        return None
+    if name not in (answers := lab.current.answers):
+        name = next((key for key, each in answers.items() if each is actual), name)
+    if not name.isidentifier() or not repairs.may_search():
         return None
     function = None
     with contextlib.suppress(Exception):
@@ -63,30 +67,32 @@ def with_slip(
     return repairs.with_repair(wrong, done, 0, are_right)
 
 
-@contextlib.contextmanager
-def naming_a_slip(
-    name: str, actual: Any, compare: Callable[[Any], None], given: tuple[Any, ...] = ()
-) -> Iterator[None]:
-    """Give a failure in this block its slip, if it has no cause. `compare` fails a wrong value."""
+def explained(
+    wrong: Wrong,
+    name: str,
+    actual: Any,
+    compare: Callable[[Any], None],
+    given: tuple[Any, ...] = (),
+) -> Wrong:
+    """The failure, with its slip if it has no cause yet. `compare` fails a wrong value."""
 
     def is_right(result: Any) -> bool:
         compare(result)
         return True
 
-    try:
-        yield
-    except Wrong as wrong:
-        found = is_unexplained(wrong) and with_slip(wrong, name, actual, is_right, given)
-        raise found or wrong from None
+    return (
+        with_slip(wrong, name, actual, is_right, given) if is_unexplained(wrong) else None
+    ) or wrong
 
 
 @functools.wraps(values.value)
 def value(actual: Any, expected: Any, **options: Any) -> None:
-    plain: dict[str, Any] = options | {"mistakes": None}
-    with naming_a_slip(
-        options.get("name", ""), actual, lambda got: values.value(got, expected, **plain)
-    ):
+    try:
         values.value(actual, expected, **options)
+    except Wrong as wrong:
+        plain: dict[str, Any] = options | {"mistakes": None}
+        compare = functools.partial(values.value, expected=expected, **plain)
+        raise explained(wrong, options.get("name", ""), actual, compare) from None
 
 
 def _is_beyond_chance(result: Any) -> bool:

@@ -4,6 +4,7 @@ import contextlib
 import functools
 import math
 from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -114,8 +115,10 @@ def metric(
         raise named(label, wrong)
     if is_module(model) and run_in_student_process(_is_left_in_training_mode, model):
         raise named("the network is still in training mode: call `eval()` before scoring", wrong)
-    if slip := _with_slip(wrong, sources, measure, truth, guess):
+    if slip := _with_slip(wrong, replace(sources, value=actual), measure, truth, guess):
         raise slip
+    if other := other_predictor(name, sources.own_model):
+        raise named(ANOTHER_MODEL, Wrong(f"{wrong} It uses `{other}`."))
     if explained is wrong and measure.high == 1 and expected < 0.9 and 0.98 <= number <= 1:
         raise Wrong(f"{wrong} {_TOO_GOOD}")
     raise explained

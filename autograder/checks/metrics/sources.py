@@ -83,7 +83,9 @@ class Sources:
         is_function = isinstance(self.model, Predictor)
         for variable, table in self.origin.tables.items():
             is_training = any(close(table, part) for part in self._train if part is not None)
-            if self._rows(table) == row_sets.ALL or (is_training and not is_function):
+            # Without the model, the training rows may have served to fit one by hand.
+            is_misused = is_training and not is_function and self.origin.uses_the_model
+            if self._rows(table) == row_sets.ALL or is_misused:
                 what = "the training set" if is_training else row_sets.ALL
                 return named(f"it is computed with {what}", Wrong(f"{wrong} It uses `{variable}`."))
         return None

@@ -25,7 +25,7 @@ def learns_from_its_input(model: Any, X: Any, name: str) -> Wrong | None:
     is_function = callable(model) and not (hasattr(model, "fit") or is_module(model))
     if not (is_function and isinstance(X, pd.DataFrame | np.ndarray) and X.ndim == 2):
         return None
-    for first, more in _trials(X):
+    for first, more in () if _ignores_other_rows(model, X) else _trials(X):
         with contextlib.suppress(Exception):  # The function may refuse these rows.
             alone, among = _scores(model, first), _scores(model, rows.stack(first, more))[: len(X)]
             if not _is_reordered(alone, among):
@@ -39,6 +39,24 @@ def learns_from_its_input(model: Any, X: Any, name: str) -> Wrong | None:
                     "it learns from the rows that it scores",
                 )
     return None
+
+
+def _ignores_other_rows(model: Any, X: Any) -> bool:
+    """Whether no score moves at all under every trial at once, which settles it in two calls."""
+    with contextlib.suppress(Exception):
+        frame, count = pd.DataFrame(X), len(X)
+        gaps = (np.arange(count)[:, None] + np.arange(frame.shape[1])) % 3 == 1
+        first = pd.concat([frame, frame.mask(gaps)], ignore_index=True)
+        more = frame.iloc[[0] * 4 * count].copy()
+        for column, cells in frame.items():
+            is_float = cells.dtype.kind == "f"
+            far = 3 * cells.max() - 2 * cells.min() if is_float else cells.value_counts().index[-1]
+            more[column] = pd.Series(far, more.index, cells.dtype)
+        both = pd.concat([first, more], ignore_index=True)
+        given = (each.to_numpy() if isinstance(X, np.ndarray) else each for each in (first, both))
+        alone, among = (_scores(model, each) for each in given)
+        return np.allclose(alone, among[: len(alone)], rtol=1e-9, atol=0)
+    return False
 
 
 def _trials(X: Any) -> Iterator[tuple[Any, Any]]:

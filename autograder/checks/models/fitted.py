@@ -154,7 +154,8 @@ def check_rows(
     first = introspection.stages(actual)[0]
     features, shape = getattr(first, "n_features_in_", None), np.shape(X)
     if len(shape) == 2 and features not in (None, shape[1]):
-        message = f"{name} was fitted on {features} features, but your training set has {shape[1]}."
+        seen = f"{features} feature{'s' * (features != 1)}"
+        message = f"{name} was fitted on {seen}, but your training set has {shape[1]}."
         raise Wrong(message, "wrong features")
     fits.check_fits(actual, X, y, test and test[0], name)
     if test is None:

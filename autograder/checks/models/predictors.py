@@ -134,6 +134,7 @@ def output(model: Any, X: Any, method: str = "predict") -> Any:
 
 
 def predict(model: Any, X: Any) -> Array:
+    """What a student's model predicts for these rows, given just the columns that it knows."""
     return rows.column(output(model, X), "The model's prediction")
 
 

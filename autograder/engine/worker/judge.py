@@ -116,6 +116,7 @@ class Judge:
                 return _UNREADABLE
             except Exception as error:
                 return m.Verdict("broken", detail=f"{type(error).__name__}: {error}")
+            laboratory.answers = session.values or {}
             options = session.opened.found.print_options if case.is_doctest else ()
             verdict = run_case(scope, options, request)
         scores = sys.modules.get("autograder.checks.core.scores")

@@ -45,6 +45,8 @@ def explain(error: BaseException, case: Case, folder: str) -> Verdict:
         said = _standard_name(error) if case.hidden else summary[:1000]
         place, limit = raised.place, _limit_behind(error)
         message = RAISED.format(said)
+        if case.sealed and case.hidden and place is None:  # No line of theirs was running.
+            message += " when the test used your answer, or an earlier one."
         return Verdict(
             "failed", message, "", detail, place, raised.lacking, exhausted=limit, raised=True
         )

@@ -18,6 +18,7 @@ class Laboratory:
     """Serves `autograder.checks.experiments.lab` through each run of one test."""
 
     link: Link
+    answers: dict[str, Any]
     located: dict[str, Any]
 
     def __init__(self) -> None:

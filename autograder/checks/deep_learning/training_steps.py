@@ -1,7 +1,6 @@
 """A training step, by what a few of them do to a model's weights."""
 
 import copy
-import functools
 import itertools
 from collections.abc import Callable, Mapping
 from importlib import import_module
@@ -17,6 +16,7 @@ from autograder.checks.core.torch_values import as_input_of, is_tensor, seeded, 
 from autograder.checks.core.values import named
 from autograder.checks.deep_learning import returned
 from autograder.checks.deep_learning.evaluations import BROADCAST
+from autograder.checks.deep_learning.fixed_dropout import FixedDropout
 from autograder.checks.deep_learning.layers import DETACHED
 from autograder.checks.deep_learning.modes import mode_matters
 
@@ -79,25 +79,13 @@ def training_step(
         _check_losses(results, losses, [len(xb) for xb, _ in batches], done.name)
 
 
-def _fix_dropout(model: Any, is_extra: Callable[[], bool] = bool) -> None:
-    """Make each layer draw the same numbers in any pass that may be the one to learn from."""
-    generator = import_module("torch").default_generator
-
-    def reseed(seed: int, *_: Any) -> None:
-        generator.manual_seed(2 * seed + is_extra())
-
-    for seed, layer in enumerate(model.modules()):
-        layer.register_forward_pre_hook(functools.partial(reseed, seed))
-
-
 def _flat_weights(model: Any) -> Any:
     return np.concatenate([to_numpy(each).ravel() for each in model.parameters()])
 
 
 def _take_steps(step: Any, model: Any, batches: Any, training: bool) -> tuple[Any, ...]:
     """In the student's process: how the weights moved, what the first step did, and the results."""
-    torch = import_module("torch")
-    optimizer = torch.optim.SGD(model.parameters(), _RATE, _MOMENTUM)
+    optimizer = import_module("torch").optim.SGD(model.parameters(), _RATE, _MOMENTUM)
     weights = [each for each in model.parameters() if each.requires_grad]
     start, moves, results = _flat_weights(model), [], []
     events: list[list[str]] = []
@@ -108,7 +96,7 @@ def _take_steps(step: Any, model: Any, batches: Any, training: bool) -> tuple[An
 
     optimizer.register_step_pre_hook(note_step)
     weights[-1].register_post_accumulate_grad_hook(lambda _: events[-1].append("gradient"))
-    _fix_dropout(model, lambda: "gradient" in events[-1] or not torch.is_grad_enabled())
+    dropout = FixedDropout(model)
     with seeded(0):
         for xb, yb in batches:
             events.append([])
@@ -116,6 +104,7 @@ def _take_steps(step: Any, model: Any, batches: Any, training: bool) -> tuple[An
             with bans.watch(["torch.Tensor.backward"]) as used:
                 result = step(model, optimizer, xb, yb)
             events[-1] += ["backward"] * bool(used)
+            dropout.end_step()
             results.append(returned.read(result))
             moves.append(_flat_weights(model) - start)
     return np.array(moves), events[0], results
@@ -128,7 +117,7 @@ def _simulate(
     torch = import_module("torch")
     model = copy.deepcopy(model).train(training)
     model.zero_grad()
-    _fix_dropout(model)
+    FixedDropout(model)
     start, moves, losses = _flat_weights(model), [], []
     speeds: dict[Any, Any] = {}
     with torch.enable_grad(), seeded(0):
@@ -246,13 +235,14 @@ def _faults(
 
 def _check_losses(results: list[Any], losses: list[float], sizes: list[int], name: str) -> None:
     found = np.array([returned.number(each, name) for each in results])
-    if not np.allclose(found, losses, rtol=1e-3, atol=1e-4):
+    if not (agree := np.isclose(found, losses, rtol=1e-3, atol=1e-4)).all():
+        at = int(agree.argmin())
         is_sum = np.allclose(found, np.multiply(losses, sizes), rtol=1e-3)
         other = "not the loss that was differentiated, from before the update"
         which = "the sum, not the mean" if is_sum else other
         raise Wrong(
-            f"{name} takes the right step, but returns {found[0]:.5g} where the loss of that step "
-            f"is {losses[0]:.5g}: that is {which}.",
+            f"{name} takes the right step, but returns {found[at]:.5g} where the loss of that "
+            f"step is {losses[at]:.5g}: that is {which}.",
             WRONG_LOSS_RETURNED,
         )
     returned.require_float(results[0], name)

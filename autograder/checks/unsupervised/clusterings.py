@@ -97,7 +97,8 @@ def kmeans(
     if (np.diff(pd.factorize(labels)[0]) >= 0).all():
         said = "They come in one block for each cluster, as sorted labels or a table's classes do."
         raise Wrong(f"{wrong} {said}", wrong.mistake)
-    raise with_slip(wrong, name, actual, is_right) or wrong
+    advice = "If you wrote the loop yourself, repeat it until no row changes its cluster."
+    raise with_slip(wrong, name, actual, is_right) or Wrong(f"{wrong} {advice}", wrong.mistake)
 
 
 def _seen_mistake(name: str, X: Any, standardise: bool) -> str:

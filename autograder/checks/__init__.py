@@ -12,13 +12,13 @@ from autograder.checks.core.scores import record_score
 from autograder.checks.core.student_process import run_in_student_process
 from autograder.checks.core.values import any_of, shape
 from autograder.checks.data.datasets import dataset
-from autograder.checks.data.splits import split
 from autograder.checks.deep_learning.backward_passes import backward
 from autograder.checks.deep_learning.evaluations import evaluation
 from autograder.checks.deep_learning.layers import layer
 from autograder.checks.deep_learning.networks import network
 from autograder.checks.deep_learning.trained_models import trained
 from autograder.checks.deep_learning.training_steps import training_step
+from autograder.checks.experiments.lucky_splits import split
 from autograder.checks.experiments.slips import value
 from autograder.checks.metrics.computed_values import computed
 from autograder.checks.metrics.cross_validation import cross_validation

@@ -114,5 +114,10 @@ class Assignment:
         return {name for question in self.questions for name in question.defines}
 
     @property
+    def judges_files(self) -> dict[str, bytes]:
+        """The files that a sealed test can read: the students' own, and the private ones."""
+        return self.files | self.test_files | self.sealed_files
+
+    @property
     def case_sources(self) -> list[str]:
         return [case.source for question in self.questions for case in question.cases]

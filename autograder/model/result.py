@@ -6,6 +6,10 @@ from typing import Literal
 from autograder.model.cell import Cell
 
 SecondTry = Literal["overwritten", "follow_through", "charged_earlier", ""]
+# The mistake of a blank. `checks` ships to students alone, so it has its own copy.
+NOT_ANSWERED = "not answered"
+# The kinds of error for a cell that was stopped, as opposed to one that raised.
+STOPS = ("Timeout", "Crash", "Limit")
 
 
 @dataclass(frozen=True)

@@ -6,11 +6,9 @@ from functools import cache
 from autograder.gradebook import Gradebook, QuestionStanding, Standing
 from autograder.gradebook.entries import answer_digest
 from autograder.model.assignment import Assignment
-from autograder.model.result import CellError, CellRun, Result
+from autograder.model.result import NOT_ANSWERED, CellError, CellRun, Result
 from autograder.source.module_cells import module_cells
 from autograder.source.names import assigned_names
-
-NOT_ANSWERED = "not answered"
 
 
 def blank_in_class(gradebook: Gradebook, graded: Sequence[Standing]) -> set[tuple[str, str]]:

@@ -5,14 +5,13 @@ from typing import TYPE_CHECKING
 
 from autograder.gradebook import QuestionStanding, Standing
 from autograder.model.cell import Cell
-from autograder.model.result import CellRun, QuestionResult, Result
+from autograder.model.result import STOPS, CellRun, QuestionResult, Result
 from autograder.report.blanks import is_of_a_blank
 
 if TYPE_CHECKING:
     from autograder.report.cells import ShownCell
 
 # The kinds of error with which we stop a cell ourselves.
-STOPS = ("Timeout", "Crash", "Limit")
 
 
 @dataclass(frozen=True)

@@ -7,9 +7,9 @@ from functools import cache
 from importlib.resources import files
 from typing import TYPE_CHECKING
 
+from autograder.model.result import STOPS
 from autograder.report import text
 from autograder.report.blanks import is_of_a_blank
-from autograder.report.feedback import STOPS
 from autograder.report.mistakes import named_mistakes
 from autograder.report.summary import lost_questions
 from autograder.report.verdicts import tone_of, verdict_of

@@ -69,7 +69,7 @@ def _parts(path: str, data: bytes) -> tuple[Part, ...]:
 
 def parts_of_helpers(assignment: Assignment) -> list[Part]:
     """The parts of the instructor's modules, through which code may reach a student's."""
-    files = assignment.files | assignment.test_files | assignment.sealed_files
+    files = assignment.judges_files
     return parts_of({p: data for p, data in files.items() if p not in assignment.student_files})
 
 

@@ -42,6 +42,13 @@ MODEL = f"checks.model(answer, {ROWS})"
 CLUSTERS = "checks.kmeans(answer, X, 3, standardise=True, name='answer')"
 PROJECTED = "checks.components(answer, X, 2, standardise=True, name='answer')"
 SPLIT = "checks.split(*answer, of=(X, y))"
+STRATA = "checks.split(*answer, of=(X, y), stratified=True)"
+LUCKY = """
+from sklearn.model_selection import train_test_split as draw
+from autograder.checks.experiments import watcher
+lucky = next(s for s in range(99) if abs(draw(y, random_state=s)[1].sum() - 53 * y.mean()) < 0.5)
+watcher.current.splits.clear()
+"""
 SEARCH = "search = GridSearchCV(KNN(), {'n_neighbors': [1, 15, 31]}, cv=%s).fit(A, a)\n"
 AXES = "Z = scale(X)\nV = np.linalg.eigh(np.cov(Z.T))[1]\n"
 
@@ -61,6 +68,9 @@ CASES = [
     ("def hits(rows):\n    return model.predict(rows) == b\nanswer = hits(B).mean()", OWN, ""),
     ("answer = cross_val_score(model, A, a).mean()", ACCURACY, "from cross-validation"),
     ("answer = model.score(B, model.predict(B))", ACCURACY, "compared with predictions"),
+    (LUCKY + "answer = draw(X, y, random_state=lucky)", STRATA, "only by luck"),
+    (LUCKY + "answer = draw(X, y, random_state=lucky, stratify=y)", STRATA, ""),
+    (LUCKY + "for s in [lucky]: answer = draw(X, y, random_state=s)", STRATA, ""),
     ("answer = 0.99", ACCURACY, "typed in"),
     ("s = 0.4\nanswer = round(s, 1)", ACCURACY, "typed in"),
     ("answer = model.score(B, b)\nanswer = answer * 100", ACCURACY, "percentage"),

@@ -91,7 +91,7 @@ def wrong_range(source: Source) -> Iterator[Edit]:
     for node in source.nodes:
         if isinstance(node, ast.Call) and getattr(node.func, "id", "") == "range" and node.args:
             end = node.args[:2][-1]
-            if end is not node.args[0]:
+            if end is not node.args[0] and _number(node.args[0]) != 0:
                 yield Edit(first, {node.args[0]: f"({ast.unparse(node.args[0])}) - 1"})
             if _number(end) is not None:  # A fixed number is a slip of its own.
                 continue

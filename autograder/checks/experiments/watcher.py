@@ -85,6 +85,8 @@ class Watcher:
         # The notebook's own calls of `fit`, with copies of their data; and each estimator's last.
         self.fits: list[Fit] = []
         self.last_fits: dict[int, Fit] = {}
+        # For each call of `train_test_split`: its result, if it was one plain draw without strata.
+        self.splits: list[list[Any]] = []
         self.generators: list[dict[str, Any]] = []
         self.place: Place = (0, 0)
         self.gradient_rows = GradientRows(lambda: self.place)

@@ -1,5 +1,6 @@
 """A table that gives one score for each of several models."""
 
+import re
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -7,7 +8,7 @@ import pandas as pd
 
 from autograder.checks.core.differences import wrong_type
 from autograder.checks.core.failure import Wrong
-from autograder.checks.core.values import named, require
+from autograder.checks.core.values import named, require, unnamed
 from autograder.checks.metrics.formulas import Formula, lookup
 from autograder.checks.metrics.reported import agrees, metric, outcomes, score
 
@@ -35,7 +36,7 @@ def scores(
             metric(table[_plain(label)], kind, model, name=f"{name}[{label!r}]", **options)
         except Wrong as wrong:
             if _are_under_other_names(table, kind, models, options):
-                plain = Wrong(str(wrong).partition(" It uses")[0].partition(" Likely")[0])
+                plain = Wrong(re.split(" It uses| Look at", str(unnamed(wrong)))[0])
                 raise named("the scores are under the wrong names", plain) from None
             raise
 

@@ -59,13 +59,21 @@ def columns(
         for column in _with_a_gap_category(actual, [choice[0] for choice in choices], X, name):
             message += f" A gap in {show(column)} is not filled with the commonest value,"
             message += " or it gets an indicator column too."
-        for column, cells in probe.select_dtypes("number").items():
-            extra = found[cells.notna()][:, sorted(unused)]
-            if np.isclose(extra.T, cells.dropna().to_numpy(float)).all(axis=1).any():
-                message += f" {show(column)} reaches the model a second time, or as it is. Steps"
-                message += " that should follow each other belong in one pipeline."
-                break
+        message += _about_extra_numbers(found[:, sorted(unused)], probe)
         raise Wrong(message, "extra features")
+
+
+def _about_extra_numbers(extra: Array, probe: Any) -> str:
+    for column, cells in probe.select_dtypes("number").items():
+        present = cells.notna().to_numpy()
+        if np.isclose(extra[present].T, cells[present].to_numpy(float)).all(axis=1).any():
+            return (
+                f" {show(column)} reaches the model a second time, or as it is. Steps that should "
+                "follow each other belong in one pipeline."
+            )
+        if ((np.ptp(extra[present], axis=0) == 0) & (np.ptp(extra, axis=0) > 0)).any():
+            return f" One of them marks the gaps in {show(column)}, as `add_indicator` does."
+    return ""
 
 
 def _with_a_gap_category(actual: Any, recipes: list[Recipe], X: Any, name: str) -> Iterator[Any]:

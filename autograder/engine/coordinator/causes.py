@@ -7,10 +7,9 @@ from dataclasses import replace
 from autograder.engine.coordinator.plan import runs
 from autograder.model.assignment import Assignment
 from autograder.model.cell import Cell
-from autograder.model.result import CellError, CellRun
+from autograder.model.result import NOT_ANSWERED, STOPS, CellError, CellRun
 from autograder.source.names import defined_names
 
-ACCIDENTS = ("Timeout", "Crash", "Limit")
 _UNDEFINED = re.compile(r"name '(\w+)' is not defined")
 
 
@@ -64,7 +63,7 @@ def is_placeholder(run: CellRun) -> bool:
 def as_mistake(run: CellRun) -> str:
     """What a class report counts this error under."""
     assert run.error
-    return "not answered" if is_placeholder(run) else mistake_for(run.error)
+    return NOT_ANSWERED if is_placeholder(run) else mistake_for(run.error)
 
 
 def mistake_for(error: CellError) -> str:
@@ -83,7 +82,7 @@ def error_sentence(run: CellRun) -> str:
     assert error
     if is_placeholder(run):
         return f"{label(run.cell, error.line).capitalize()} is still unanswered."
-    if error.kind in ACCIDENTS:
+    if error.kind in STOPS:
         return f"{label(run.cell).capitalize()} {error.message}."
     said = error.message.strip().partition("\n")[0][:300].rstrip(".")
     if error.inside:

@@ -146,7 +146,7 @@ class Job:
             remove_tree(folder)
             (folder / WORK).mkdir(parents=True)
             folder.chmod(0o700)
-            files = assignment.files | assignment.test_files | assignment.sealed_files
+            files = assignment.judges_files
             write_files(folder / WORK, files)
             try:
                 self.judge = self.server.process.start("judge", self._stop_if_cancelled)

@@ -9,6 +9,7 @@ from autograder.engine.coordinator.plan import Plan, runs
 from autograder.engine.coordinator.question_tester import QuestionVerdicts
 from autograder.engine.protocol.messages import Verdict
 from autograder.model.assignment import Question
+from autograder.model.result import NOT_ANSWERED
 from autograder.model.submission import Submission
 from autograder.source.module_parts import (
     Part,
@@ -53,7 +54,7 @@ class ModuleAnswers:
         if not blanks or (tested.has_passed() and self.written):
             return
         listed = ", ".join(dict.fromkeys(f"`{part.name}` in {part.file}" for part in blanks))
-        verdict = Verdict("failed", f"Not written yet: {listed}.", "not answered")
+        verdict = Verdict("failed", f"Not written yet: {listed}.", NOT_ANSWERED)
         has_work = any(part in self.written for part in self._reached(question, whole_classes=True))
         for index, first in tested.by_index.items():
             if not has_work or getattr(first, "outcome", "") != "passed":

@@ -15,7 +15,7 @@ from autograder.source.process_use import why_live
 
 # Each check that does so is given rows by one of these keywords, or has one of these names.
 _NAMES_ROWS = re.compile(
-    r"""\b(train|test)\s*=|["'](train|test)["']|\b(computed|predictions|silhouette)\("""
+    r"""\b(train|test|stratified)\s*=|["'](train|test)["']|\b(computed|predictions|silhouette)\("""
 )
 _USUAL_MODULES = frozenset({"np", "pd", "plt", "math", "sys", "os", "random", "torch"})
 
@@ -45,7 +45,7 @@ def _is_restored(cell: Cell) -> bool:
 def _is_watched(assignment: Assignment) -> bool:
     """Whether its tests may ask how a model was fitted, or run an experiment."""
     code = assignment.case_sources
-    files = assignment.files | assignment.test_files | assignment.sealed_files
+    files = assignment.judges_files
     code += [data.decode(errors="replace") for name, data in files.items() if name.endswith(".py")]
     return "autograder.checks" in assignment.imports and any(map(_NAMES_ROWS.search, code))
 

@@ -11,7 +11,14 @@ from autograder.engine.coordinator.plan import runs
 from autograder.engine.coordinator.question_tester import QuestionVerdicts, share_earned
 from autograder.engine.protocol.messages import Verdict
 from autograder.model.assignment import Assignment, Case, Question
-from autograder.model.result import CaseResult, CellError, CellRun, Flag, QuestionResult
+from autograder.model.result import (
+    NOT_ANSWERED,
+    CaseResult,
+    CellError,
+    CellRun,
+    Flag,
+    QuestionResult,
+)
 from autograder.near_names import near_name
 from autograder.source.cases import names_used
 from autograder.source.module_parts import expected_names
@@ -32,7 +39,6 @@ _OVERWRITTEN = (
     "keeps its marks. Give an experiment names of its own, so that later questions don't use it."
 )
 _LONGEST_MESSAGE = 4000
-_NOT_ANSWERED = "not answered"
 
 
 class Scorer:
@@ -121,7 +127,7 @@ class Scorer:
     def _diagnosed(self, case: Case, verdict: Verdict) -> Verdict:
         detail = verdict.detail
         # A test may take an earlier answer as optional, and fail for a reason that it can name.
-        if verdict.mistake in ("", _NOT_ANSWERED) and (absent := self._no_answer(case, verdict)):
+        if verdict.mistake in ("", NOT_ANSWERED) and (absent := self._no_answer(case, verdict)):
             return absent
         if verdict.outcome == "broken":
             handed_in = {PurePosixPath(file).stem: file for file in self.assignment.student_files}
@@ -152,7 +158,7 @@ class Scorer:
             message = (
                 f"{_listed(tested.placeholders)} still `...`.{self._misspelt(tested.placeholders)}"
             )
-            return Verdict("failed", message, _NOT_ANSWERED, verdict.detail)
+            return Verdict("failed", message, NOT_ANSWERED, verdict.detail)
         # A doctest's names include builtins and its own variables; only a NameError tells.
         wanted = {
             name for each in self.question.cases if each.function for name in names_used(each)

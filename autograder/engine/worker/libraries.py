@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 from autograder.engine.sandbox.syscalls import call
 from autograder.engine.worker.notebook.process_state import has_threads
+from autograder.engine.worker.patches import caches
 
 if TYPE_CHECKING:
     from autograder.engine.worker.runner import Runner
@@ -37,6 +38,7 @@ def preload(imports: Iterable[str], *, to_fork: bool) -> str:
 
 def warm_up(runner: "Runner") -> None:
     """Run the libraries on toy data, since they import, compile and cache much on a first call."""
+    caches.install()
     script = resources.files(__package__).joinpath("warm_up.ipy").read_text()
     cells = [cell.partition("\n") for cell in script.split("# %% ")[1:]]
     runner.run_and_forget([source for module, _, source in cells if module in sys.modules])

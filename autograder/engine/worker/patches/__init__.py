@@ -8,6 +8,7 @@ temporary      /tmp and moving files, on the systems where the sandbox would ref
 parallel       `multiprocessing`, shared memory and `os.cpu_count`
 devices        PyTorch's "cuda", on a grader without a GPU
 watching       each `fit`, and the functions that read data, for the experiments
+caches         what scikit-learn looks up about a class at every call
 library_state  undoes the student's own patches before a live test
 startup        any Python that the notebook starts
 

@@ -1,8 +1,10 @@
 """Shows the experiments' watcher each `fit`, and the data that a library reads or splits."""
 
+import dis
 import functools
+import sys
 from collections.abc import Callable
-from types import FunctionType
+from types import FrameType, FunctionType
 from typing import Any
 
 from autograder.checks.experiments import watcher
@@ -89,11 +91,21 @@ def _watch_splits(module: Any) -> None:
 
     @functools.wraps(real)
     def split(*arrays: Any, **keywords: Any) -> Any:
-        if watcher.current:
-            watcher.current.see_passing(arrays)
-        return real(*arrays, **keywords)
+        if watcher.current is None:
+            return real(*arrays, **keywords)
+        watcher.current.see_passing(arrays)
+        result = real(*arrays, **keywords)
+        is_plain = keywords.get("stratify") is None and keywords.get("shuffle", True)
+        watcher.current.splits.append(result if is_plain and _runs_once(sys._getframe(1)) else [])
+        return result
 
     module.train_test_split = _named(split, module, "train_test_split")
+
+
+def _runs_once(caller: FrameType) -> bool:
+    """Whether it is a statement of the notebook's own, with no loop in it."""
+    steps = dis.get_instructions(caller.f_code)
+    return caller.f_locals is caller.f_globals and not any("BACKWARD" in s.opname for s in steps)
 
 
 def _named(function: Any, module: Any, name: str) -> Any:

@@ -23,15 +23,15 @@ from benchmarks.contest import Contest
 from benchmarks.timing import BIN, median_of_three, run
 
 CLASS = 200
-# Each of the course's assignments, with the size of its class.
-COURSE = {
-    "supervised-learning": 40,
-    "gradient-descent": 40,
-    "naive-bayes": 20,
-    "neural-networks": 20,
-    "pipelines": 12,
-    "classification": 12,
-}
+COURSE_CLASS = 40
+COURSE = (
+    "supervised-learning",
+    "gradient-descent",
+    "naive-bayes",
+    "neural-networks",
+    "pipelines",
+    "classification",
+)
 
 
 def row(work: str, seconds: float, peer: str, theirs: float) -> None:
@@ -128,8 +128,8 @@ class Benchmarks:
         self.race("a 20 MB notebook", contest)
 
     def course(self) -> None:
-        for name, size in COURSE.items():
-            contest = self.course_contest(name, size)
+        for name in COURSE:
+            contest = self.course_contest(name, COURSE_CLASS)
             self.race(f"`{name}`", contest)
             row("the same, reruns aside", contest.without_reruns(), "a bare fork", contest.floor())
 

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from autograder.gradebook import QuestionStanding, Standing
 from autograder.model.assignment import Assignment
 from autograder.model.result import NOT_ANSWERED
-from autograder.report.blanks import NOT_ANSWERED
 from autograder.report.verdicts import tone_of
 from autograder.source.text import words
 

@@ -11,8 +11,9 @@ from msgspec import Struct
 from autograder.errors import InputError
 from autograder.gradebook import Gradebook, QuestionStanding, Standing, digest
 from autograder.model.assignment import Question
+from autograder.model.result import NOT_ANSWERED
 from autograder.report import open_flags
-from autograder.report.blanks import NOT_ANSWERED, left_blank
+from autograder.report.blanks import left_blank
 from autograder.report.mistakes import causes
 from autograder.web.contents import contents_of, similar_order
 

@@ -156,6 +156,8 @@ def weights_in_use(module: Any, X: Any) -> tuple[list[Any], Any]:
     module.eval()
     with torch.enable_grad(), seeded(0), recorder():
         output = module(X.clone())
+    if any(isinstance(each, torch.jit.ScriptModule) for each in module.modules()):
+        return list(module.parameters()), output  # TorchScript's reads can't be seen.
     return list(found.values()), output
 
 

@@ -199,6 +199,19 @@ def test_a_batch_norm_that_has_seen_rows_passes_and_keeps_its_statistics():
     assert answer.training and answer[1].running_var.equal(before)
 
 
+@pytest.mark.filterwarnings("ignore::DeprecationWarning")
+def test_a_network_compiled_by_torchscript_is_judged_like_any_other():
+    def layers(activation):
+        return nn.Sequential(nn.Linear(4, 6), activation, nn.Dropout(0.3), nn.Linear(6, 2))
+
+    rows = torch.linspace(-2, 2, 32).reshape(8, 4)
+    assert (
+        checks.network(lambda: torch.jit.script(layers(nn.ReLU())), layers(nn.ReLU()), rows) is None
+    )
+    with pytest.raises(checks.Wrong):
+        checks.network(torch.jit.script(layers(nn.Tanh())), layers(nn.ReLU()), rows)
+
+
 def step(order, loss="F.cross_entropy(model(xb), yb)", result="loss.item()"):
     lines = {
         "t": "model.train()",

@@ -103,7 +103,9 @@ def _compare(
     default = "accuracy" if classes else "r2"
     if _fits_the_seen_folds(validator, train, folds, default, name, number):
         return
-    for stratified in dict.fromkeys((classes, False)):
+    origin = origin_of(name, number, validator.model, (*train, *(test or ())))
+    # A score of ranks or counts may be the same by chance, with no fit behind it.
+    for stratified in () if mistakes.fits_nothing(origin) else dict.fromkeys((classes, False)):
         if _same(number, validator.scores(train, make_folds(y, folds, stratified)).mean()):
             return
     runs = _shuffled_runs(validator, train, folds, classes, number)
@@ -112,7 +114,6 @@ def _compare(
         f"{name} is {show(number)}, but {folds} folds of your {len(y)} training rows give your "
         f"model a mean {measure.title.removeprefix('mean ')} of about {centre:.3g}."
     )
-    origin = origin_of(name, number, validator.model, (*train, *(test or ())))
     label = mistakes.shown_by_the_fits(origin, validator.model, train, test)
     label = label or _overlap(origin, train, folds)
     if not label and origin.is_known and not origin.is_typed:

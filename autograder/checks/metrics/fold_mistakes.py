@@ -34,6 +34,7 @@ _SUMMARIES: dict[str, Callable[[Array], Any]] = {
     "the sum of the folds' scores is divided by the wrong number": lambda s: s.sum() / (len(s) - 1),
     "this is the median of the folds' scores, not their mean": np.median,
 }
+_FITTING = r"fit(_transform|_predict)?\b|cross_val|cv_results|curve"
 _OTHER_KINDS = ("precision", "recall", "f1", "balanced_accuracy")
 
 
@@ -97,7 +98,7 @@ def fits_nothing(origin: Origin) -> bool:
     """Whether the score plainly comes from the fitted model's own outputs, with no further fit."""
     words = " ".join(origin.words)
     is_direct = origin.uses_the_model and "predict" in words and not origin.fits
-    return is_direct and not re.search("fit|cross_val|cv_results|curve", words)
+    return is_direct and not re.search(_FITTING, words)
 
 
 def shown_by_the_fits(origin: Origin, model: Any, train: Rows, test: Rows | None) -> str:

@@ -88,7 +88,7 @@ def changed(node: Any, **fields: Any) -> Any:
 
 
 def _is_set(node: ast.AST) -> bool:
-    return isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)
+    return isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store) and node.id != "_"
 
 
 def _inner(code: CodeType) -> Iterator[CodeType]:

@@ -104,7 +104,8 @@ def use_of_test_rows(model: Any, change: Change, train: Any, name: str) -> Wrong
     variable, is_whole, words, place = found
     if not is_whole and re.search(_SCORING, words):
         said = f"{name} was chosen by a score on the test rows, in `{variable}`, which is a leak."
-        return _wrong(f"{said} {_BY_FOLDS}", _TUNED, place)
+        advice = "Choose a setting or an epoch by cross-validation, or on some training rows."
+        return _wrong(f"{said} {advice}", _TUNED, place)
     holds = "holds the test rows too" if is_whole else "holds test rows"
     said = f"{name} takes something from `{variable}`, which {holds}, and that is a leak."
     advice = "Work out every statistic, rate and rule from the training rows alone."

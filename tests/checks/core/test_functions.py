@@ -45,7 +45,9 @@ def test_the_smallest_failing_input_is_shown():
     def middle(x):
         return np.sort(x)[len(x) // 2]
 
-    wrong = failure(function, middle, np.median, [np.arange(10), np.arange(3), np.array([1, 2])])
+    wrong = failure(
+        function, middle, np.median, [np.arange(10) ** 2, np.arange(3), np.array([1, 2])]
+    )
     assert str(wrong) == "For middle([1, 2]), the result is 2, but should be 1.5."
 
 

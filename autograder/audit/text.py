@@ -122,9 +122,10 @@ def stale_acceptances(audit: Audit) -> Iterator[str]:
 
 def _closing(audit: Audit) -> str:
     count = Counter(mutant.outcome for mutant in audit.mutants)
+    accepted = f"{count['accepted']} {'is' if count['accepted'] == 1 else 'are'} accepted"
     mutants = (
         f"Of {len(audit.mutants)} mutants, {count['caught']} failed a test, {count['crashed']} "
-        f"crashed, {count['no_effect']} changed no result and {count['accepted']} are accepted."
+        f"crashed, {count['no_effect']} changed no result and {accepted}."
     )
     if audit.modules:
         mutants += f"\nNo mutants were made of {', '.join(audit.modules)}."

@@ -46,7 +46,10 @@ def model(rows):
     return (((np.asarray((rows - mu) / sd)[:, None] - centres) ** 2).sum(axis=2) @ [1, -1])
 """
 TRIES = "tries = [KNeighborsClassifier(k).fit(X_train, y_train) for k in range(1, 30, 2)]\n"
+BATCHES = "model = SGDClassifier()\nfor rows, labels in [{}] * 3:\n  model.partial_fit(rows, labels, [0, 1])\n"
+SCALED = "s = StandardScaler().fit(X_train)\nA, B = s.transform(X_train), s.transform(X_test)\n"
 HONEST = {
+    "in batches": split() + BATCHES.format("(X_train, y_train)") + "model.score(X_test, y_test)",
     "plain": split() + FIT,
     "unseeded": split(more="stratify=y") + "model = SGDClassifier().fit(X_train, y_train)",
     "arrays": split("X.to_numpy()", "y.to_numpy()") + FIT + "model.score(X_test, y_test)",
@@ -78,6 +81,29 @@ HONEST = {
     f"  return {PARTS}\n{PARTS} = main()\n" + FIT,
 }  # fmt: skip
 LEAKS = {
+    "a batch of test rows": (split() + BATCHES.format("(X_train, y_train), (X_test, y_test)"), "trained on the test rows"),
+    "batches of all rows": (split() + BATCHES.format("(X[:50], y[:50]), (X[50:], y[50:])"), "trained on the test rows"),
+    "a batch after the fit": (
+        split() + "model = SGDClassifier().fit(X_train, y_train)\nmodel.partial_fit(X_test, y_test)",
+        "trained on the test rows",
+    ),
+    "a scaled batch": (
+        split() + SCALED + BATCHES.format("(A, y_train), (B, y_test)") + "model = make_pipeline(s, model)",
+        "trained on the test rows",
+    ),
+    "batches of a half that is scaled by all rows": (
+        split(more="test_size=0.5") + SCALED.replace("fit(X_train)", "fit(X)") + BATCHES.format("(A, y_train)")
+        + "model = make_pipeline(s, model)",
+        "scaling saw the test rows",
+    ),
+    "batches that are scaled by all rows": (
+        split() + SCALED.replace("fit(X_train)", "fit(X)") + BATCHES.format("(A, y_train)") + "model = make_pipeline(s, model)",
+        "scaling saw the test rows",
+    ),
+    "scaled first, and in batches": (
+        split("StandardScaler().partial_fit(X).transform(X)") + BATCHES.format("(X_train, y_train)"),
+        "scaling before the split",
+    ),
     "all rows": (split() + "model = SGDClassifier().fit(X, y)", "the model saw the test rows"),
     "test rows": (split() + "model = SGDClassifier().fit(X_test, y_test)", "fitted on the test rows"),
     "another split": (

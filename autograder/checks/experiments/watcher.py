@@ -14,8 +14,8 @@ from typing import Any
 import numpy as np
 
 from autograder.checks.experiments import tables
+from autograder.checks.experiments.batch_rows import BatchRows
 from autograder.checks.experiments.changes import Change, Changer, Target
-from autograder.checks.experiments.gradient_rows import GradientRows
 from autograder.checks.experiments.tables import Table
 
 # The ordinal of a cell among those that run, and a line in it.
@@ -89,7 +89,7 @@ class Watcher:
         self.splits: list[list[Any]] = []
         self.generators: list[dict[str, Any]] = []
         self.place: Place = (0, 0)
-        self.gradient_rows = GradientRows(lambda: self.place)
+        self.batch_rows = BatchRows(lambda: self.place)
         self.step = 0
         self._words: tuple[str, ...] = ()
         self._latest: dict[int, Table] = {}
@@ -111,7 +111,7 @@ class Watcher:
         self._ids_before = [id(self.namespace.get(word)) for word in self._words]
         self.step += 1
         if self.change and self.change.features == "none":
-            self.gradient_rows.watch()
+            self.batch_rows.watch()
 
     def after_statement(self) -> None:
         before = zip(self._words, self._ids_before, strict=True)
@@ -138,6 +138,11 @@ class Watcher:
             with contextlib.suppress(Exception):
                 for each in list(tables.tables_in(value)):
                     self._see(each, "")
+
+    def see_batch(self, X: Any) -> None:
+        """Look at the rows that the notebook gives to a model's `partial_fit`."""
+        if self.change and self.change.features == "none" and not self._depth:
+            self.batch_rows.record(X)
 
     def _see(self, value: Any, name: str) -> None:
         with contextlib.suppress(Exception):

@@ -83,16 +83,44 @@ def _by_key(events: list[Event]) -> dict[object, Event]:
 
 
 def trained_on_test_rows(X_test: Any, name: str) -> Wrong | None:
-    """The failure for a network that took gradients on these rows in an unchanged run."""
+    """The failure for a model that learnt batches of these rows in an unchanged run."""
     count, place = lab.ask_watcher(_learnt_from, X_test) or (0, None)
     if count <= (tables.size_of(X_test) or (0,))[0] / 20:  # A few may be twins of training rows.
         return None
+    return _trained(name, place)
+
+
+def _trained(name: str, place: Place | None) -> Wrong:
     said = f"{name} was trained on test rows, which is a leak. Train on the training rows only."
     return _wrong(said, "trained on the test rows", place)
 
 
 def _learnt_from(watcher: Watcher, X: Any) -> tuple[int, Place | None]:
-    return watcher.gradient_rows.among(X)
+    return watcher.batch_rows.among(X)
+
+
+def learnt_tables(test_size: int) -> dict[str, Place]:
+    """By fingerprint: where each table as long as the test set was learnt, beside other rows."""
+    return lab.ask_watcher(_learnt_tables, test_size) or {}
+
+
+def _learnt_tables(watcher: Watcher, size: int) -> dict[str, Place]:
+    found = {}
+    for seen in watcher.seen if len(watcher.batch_rows) > size else ():
+        if len(seen.table) == size:
+            with contextlib.suppress(Exception):  # The leak stands without this name.
+                count, place = watcher.batch_rows.among(seen.table.copy)
+                if place and count > size / 2:
+                    found[seen.table.fingerprint] = place
+    return found
+
+
+def trained_on_prepared_rows(
+    learnt: dict[str, Place], after: list[Event], name: str
+) -> Wrong | None:
+    """The failure if a learnt table changed with the test rows, as a scaled copy of them does."""
+    changed = learnt.keys() - {event.role for event in after}
+    return _trained(name, min(learnt[key] for key in changed)) if changed else None
 
 
 def use_of_test_rows(model: Any, change: Change, train: Any, name: str) -> Wrong | None:
@@ -117,8 +145,8 @@ def _use_of_test_rows(watcher: Watcher, model: Any, change: str, ends: list[str]
     held = {s.name: s.table for s in watcher.seen if s.table.fingerprint in located.targets}
     target = next((k for k, v in namespace.items() if v is model and k[0] != "_"), "")
     statements = origins.trace(watcher, target, [*ends, *located.targets], through_models=True)
-    # A loop trains a network in place, without setting its variable.
-    loops = (s for s in watcher.statements if s.place in watcher.gradient_rows.training_places)
+    # A loop trains a model in place, without setting its variable.
+    loops = (s for s in watcher.statements if s.place in watcher.batch_rows.training_places)
     for statement in (*statements, *(each for each in loops if target in each.words)):
         if any(word in held for word in statement.bound):
             continue  # It is the split, or comes before that.

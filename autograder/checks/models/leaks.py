@@ -101,6 +101,7 @@ class _Experiment:
             return None
         before = leak_names.history(control[1])
         trained = leak_names.trained_on_test_rows(self.fixed, name)
+        learnt = leak_names.learnt_tables(change.test_size)
         used = leak_names.use_of_test_rows(control[1], change, self.train, name)
         weights = leak_names.weights_of(control[1])
         generators = lab.ask_watcher(Watcher.packed_generators) or ""
@@ -113,7 +114,8 @@ class _Experiment:
             return leak_names.ran_in_training_mode(name)
         after = leak_names.history(changed[1])
         differing = leak_names.name_leak(before, after, change, len(self.split.covered), name)
-        return trained or differing or used or leak_names.unknown_leak(name)
+        prepared = leak_names.trained_on_prepared_rows(learnt, after, name)
+        return trained or differing or prepared or used or leak_names.unknown_leak(name)
 
 
 def find_leak(model: Any, test: Rows, train: Rows | None, name: str) -> lab.Steps:

@@ -97,7 +97,7 @@ def survivors(audit: Audit) -> Iterator[str]:
         if len(alike) == 1:
             count, it, one = "a mutant", "it", "it"
         yield (
-            f"{question}: {count} survived, with {mistake}{note}. Add a test that fails {it}. "
+            f"{question}: {count} survived: {mistake}{note}. Add a test that fails {it}. "
             f"If {one} is as right as the solution, add its lines to {audit.answers_path}:\n\n"
             + "\n\n".join(map(acceptance, alike))
         )

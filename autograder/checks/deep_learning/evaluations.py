@@ -16,7 +16,13 @@ from autograder.checks.core.values import named
 from autograder.checks.deep_learning import returned
 from autograder.checks.deep_learning.modes import mode_matters
 from autograder.checks.metrics.formulas import Formula, Metric, lookup
-from autograder.checks.metrics.reported import agrees, outcomes, score
+from autograder.checks.metrics.reported import (
+    UNEQUAL_BATCHES,
+    agrees,
+    outcomes,
+    score,
+    scores_of_batches,
+)
 
 BROADCAST = "a column is compared with a flat tensor, which broadcasts to every pair of rows"
 
@@ -101,14 +107,10 @@ def _mistaken_scores(
     right = score(measure, truth, guess)
     yield "this is a percentage, not a share", 100 * right
     yield "this is a total over the rows, not divided by their number", right * len(truth)
-    if len(sizes) > 1 and sum(sizes) == len(truth):
-        pairs = zip(
-            *(np.split(each, np.cumsum(sizes)[:-1]) for each in (truth, guess)), strict=True
-        )
-        with contextlib.suppress(Wrong):
-            scores = [score(measure, *pair) for pair in pairs]
-            yield "batches of unequal size are averaged as if equal", float(np.mean(scores))
-            yield "this is the score of the last batch alone", scores[-1]
+    cuts = np.cumsum(sizes)[:-1] if sum(sizes) == len(truth) else ()
+    if scores := scores_of_batches(measure, truth, guess, cuts):
+        yield UNEQUAL_BATCHES, float(np.mean(scores))
+        yield "this is the score of the last batch alone", scores[-1]
     for label, formula in measure.mix_ups.items():
         with contextlib.suppress(TypeError, ValueError, IndexError, ZeroDivisionError):
             yield label, float(formula(truth, guess))

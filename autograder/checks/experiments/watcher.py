@@ -14,6 +14,7 @@ from typing import Any
 import numpy as np
 
 from autograder.checks.experiments import tables
+from autograder.checks.experiments.batch_history import BatchHistory
 from autograder.checks.experiments.batch_rows import BatchRows
 from autograder.checks.experiments.changes import Change, Changer, Target
 from autograder.checks.experiments.tables import Table
@@ -64,6 +65,8 @@ class Fit:
     settings: dict[str, Any]
     # A weak reference, which removes this record when the estimator goes.
     estimator: Any = field(repr=False)
+    # For a `partial_fit`, whose `X` is None: one batch says nothing of all that was learnt.
+    history: BatchHistory | None = None
 
     @property
     def last_step(self) -> str:
@@ -94,7 +97,7 @@ class Watcher:
         self._words: tuple[str, ...] = ()
         self._latest: dict[int, Table] = {}
         self._ids_before: list[int] = []
-        self._cells = self._fitted_cells = self._depth = self._calls = 0
+        self._cells = self._fitted_cells = self._batch_cells = self._depth = self._calls = 0
         self._changer = Changer(self.change or Change())
         self._awaiting_labels: list[tuple[Any, Target]] = []
         self._has_split = self._has_shuffled = False
@@ -138,11 +141,6 @@ class Watcher:
             with contextlib.suppress(Exception):
                 for each in list(tables.tables_in(value)):
                     self._see(each, "")
-
-    def see_batch(self, X: Any) -> None:
-        """Look at the rows that the notebook gives to a model's `partial_fit`."""
-        if self.change and self.change.features == "none" and not self._depth:
-            self.batch_rows.record(X)
 
     def _see(self, value: Any, name: str) -> None:
         with contextlib.suppress(Exception):
@@ -220,6 +218,31 @@ class Watcher:
             if not self._depth and has_room:
                 self.fits.append(fit)
                 self._fitted_cells += (tables.size_of(X) or (0, 0))[1]
+
+    @contextlib.contextmanager
+    def fitting_a_batch(self, estimator: Any, X: Any, y: Any, others: Any) -> Iterator[None]:
+        """As `fitting`, for a call of `partial_fit`."""
+        history = None if self._depth else self._history_of(estimator)
+        with self.fitting(estimator, None, y, others):
+            yield
+        if history and (fit := self.last_fits.get(id(estimator))):
+            fit.history = history
+            self._keep_batch(history, X, y)
+            if self.change and self.change.features == "none" and hasattr(estimator, "predict"):
+                self.batch_rows.record(X)
+
+    def _history_of(self, estimator: Any) -> BatchHistory:
+        last = self.last_fits.get(id(estimator))
+        if last and last.history:
+            return last.history
+        if last and last.X is not None:
+            self._keep_batch(history := BatchHistory(is_complete=True), last.X, last.y)
+            return history
+        # A copy of a fitted estimator has learnt from batches that were not seen.
+        return BatchHistory(is_complete=not any(key.endswith("_") for key in vars(estimator)))
+
+    def _keep_batch(self, history: BatchHistory, X: Any, y: Any) -> None:
+        self._batch_cells += history.add(X, y, _MOST_FITTED_CELLS - self._batch_cells)
 
     def _kept(self, value: Any) -> Any:
         size = tables.size_of(value)

@@ -3,6 +3,7 @@
 import contextlib
 import functools
 import math
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from typing import Any
@@ -29,6 +30,9 @@ from autograder.checks.models.thresholds import check_at
 _RTOL = 1e-5
 _LIKELIEST, _SHUFFLES = 6, 6
 _ON_TRAINING_ROWS = "on the training set"
+UNEQUAL_BATCHES = "batches of unequal size are averaged as if equal"
+_LOOPS = re.compile(r"\brange\b|batch|loader", re.IGNORECASE)
+_BATCH_SIZES = (8, 10, 16, 20, 32, 50, 64, 100, 128, 256, 512)
 _TOO_GOOD = (
     "So high a score usually comes of comparing predictions with predictions, not with the true "
     "labels, or of scoring a model on the rows that it was fitted on."
@@ -105,6 +109,11 @@ def metric(
                 raise named(own.mistake, wrong) from None
     if reproduced := sources.reproduced(wrong, gives):
         raise reproduced
+    if _LOOPS.search(" ".join(sources.origin.words)):
+        for size in _BATCH_SIZES:
+            means = scores_of_batches(measure, truth, guess, range(size, len(truth), size))
+            if len(truth) % size and means and agrees(number, float(np.mean(means)), 4):
+                raise named(UNEQUAL_BATCHES, wrong)
     mistaken = _mistaken_scores(measure, model, train, truth, guess)
     explained = name_mix_up(wrong, number, mistaken, computed and sources.origin.is_known)
     if is_named(explained):
@@ -234,6 +243,14 @@ def score(measure: Metric, truth: Any, guess: Any) -> float:
     except (TypeError, ValueError) as error:
         message = f"The {measure.title} can't be computed from your model's predictions: {error}"
         raise Wrong(message, "wrong kind of prediction") from None
+
+
+def scores_of_batches(measure: Metric, truth: Any, guess: Any, cuts: Iterable[int]) -> list[float]:
+    """The score of each batch between these cuts; none if there is no cut, or one has no score."""
+    parts = [np.split(each, list(cuts)) for each in (truth, guess)]
+    with contextlib.suppress(Wrong):
+        return [score(measure, *pair) for pair in zip(*parts, strict=True) if len(parts[0]) > 1]
+    return []
 
 
 def agrees(number: float, expected: float, digits: int | None) -> bool:

@@ -1,5 +1,6 @@
 """Rows that a student has transformed, against what the training rows alone would give."""
 
+import contextlib
 import warnings
 from collections.abc import Mapping
 from typing import Any
@@ -11,9 +12,13 @@ from autograder.checks.core.differences import as_array, show
 from autograder.checks.core.failure import Wrong
 from autograder.checks.core.values import any_of, require, value
 from autograder.checks.data import rows
+from autograder.checks.experiments import lab, tables
 from autograder.checks.experiments.recomputing import Answer
+from autograder.checks.experiments.watcher import Watcher
 from autograder.checks.metrics.outputs import in_order_of
 from autograder.checks.models.fitted import Rows, labelled
+
+_ONLY_SOME = "preprocessing was fitted on only some of the training rows"
 
 
 def preprocessing(
@@ -69,8 +74,20 @@ def _compare(
                 "preprocessing was fitted on the test rows": fitted_on("test", table),
                 "the rows are unchanged": as_array(table),
             }
+            if part := lab.ask_watcher(_last_fitted_part, type(transformer).__name__, X):
+                with contextlib.suppress(Wrong):
+                    known[_ONLY_SOME] = _transformed(transformer, part, table)
             known = {**(mistakes or {}), **known}
             value(got, fitted_on("train", table), name=name, atol=1e-5, mistakes=known)
+
+
+def _last_fitted_part(watcher: Watcher, kind: str, X: Any) -> Rows | None:
+    """What the notebook last fitted an estimator of this class on, if that was a part of `X`."""
+    last = next((fit for fit in reversed(watcher.fits) if fit.kind == kind), None)
+    if last is None or not (tables.size_of(last.X) and tables.size_of(X)):
+        return None
+    given, every = (tables.read(each).row_keys for each in (last.X, X))
+    return (last.X, last.y) if len(given) < len(every) and np.isin(given, every).all() else None
 
 
 def _transformed(transformer: Any, source: Rows, table: Any) -> Any:

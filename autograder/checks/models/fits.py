@@ -11,6 +11,7 @@ from autograder.checks.data.preparations import change_made
 from autograder.checks.experiments import lab
 from autograder.checks.experiments.watcher import Fit, Place, Watcher
 from autograder.checks.models import introspection, leak_names
+from autograder.checks.models.batch_fits import check_batches
 from autograder.checks.models.predictors import output
 
 
@@ -26,9 +27,14 @@ def check_fits(model: Any, X: Any, y: Any, X_test: Any, name: str) -> None:
     whole, *parts = lab.ask_watcher(_fits, model) or [None]
     if whole is not None:
         return _compare(_Fitted(*whole), X, y, X_test, name)
+    # A step that learns in batches hands each later step other values than it would now.
+    is_steady = True
     for index, (stage, part) in enumerate(zip(introspection.stages(model), parts, strict=False)):
         if part is not None:
             _compare(_Fitted(*part), X, y, X_test, name)
+        elif is_steady and hasattr(stage, "partial_fit"):
+            check_batches(stage, X, y, X_test, name)
+            is_steady = False
         if index + 1 < len(parts):
             X, before = output(stage, X, "transform"), X_test
             with contextlib.suppress(Wrong):  # A broken test set is for another check to report.
@@ -45,7 +51,7 @@ def _fits(watcher: Watcher, model: Any) -> list[Any]:
 
     whole = watcher.last_fits.get(id(model))
     parts = [watcher.last_fits.get(id(stage)) for stage in introspection.stages(model)]
-    if whole and all(part is None or part.call == whole.call for part in parts):
+    if whole and not whole.history and all(not part or part.call == whole.call for part in parts):
         return [facts(whole)]
     return [None, *map(facts, parts)]
 

@@ -87,10 +87,10 @@ def trained_on_test_rows(X_test: Any, name: str) -> Wrong | None:
     count, place = lab.ask_watcher(_learnt_from, X_test) or (0, None)
     if count <= (tables.size_of(X_test) or (0,))[0] / 20:  # A few may be twins of training rows.
         return None
-    return _trained(name, place)
+    return trained(name, place)
 
 
-def _trained(name: str, place: Place | None) -> Wrong:
+def trained(name: str, place: Place | None) -> Wrong:
     said = f"{name} was trained on test rows, which is a leak. Train on the training rows only."
     return _wrong(said, "trained on the test rows", place)
 
@@ -120,7 +120,7 @@ def trained_on_prepared_rows(
 ) -> Wrong | None:
     """The failure if a learnt table changed with the test rows, as a scaled copy of them does."""
     changed = learnt.keys() - {event.role for event in after}
-    return _trained(name, min(learnt[key] for key in changed)) if changed else None
+    return trained(name, min(learnt[key] for key in changed)) if changed else None
 
 
 def use_of_test_rows(model: Any, change: Change, train: Any, name: str) -> Wrong | None:

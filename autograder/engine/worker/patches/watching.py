@@ -57,9 +57,8 @@ def _watched_fit(real: Callable[..., Any]) -> Callable[..., Any]:
         named = dict(zip("Xy", arguments, strict=False)) | keywords
         X, y = named.pop("X", None), named.pop("y", None)
         if real.__name__ == "partial_fit":
-            if hasattr(type(self), "predict"):
-                watcher.current.see_batch(X)
-            X = None  # One batch says nothing of all the rows that the estimator has seen.
+            with watcher.current.fitting_a_batch(self, X, y, named):
+                return real(self, *arguments, **keywords)
         with watcher.current.fitting(self, X, y, named):
             if saved_fits.current is None or real.__name__ != "fit":
                 return real(self, *arguments, **keywords)

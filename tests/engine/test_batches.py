@@ -33,6 +33,7 @@ def loop(rows="A[b]", labels="t[b]", batches="np.array_split(np.arange(190), 9)"
 
 
 SHUFFLED = "[b for _ in range(3) for b in np.array_split(rng.permutation(190), 7)]"
+NETWORK = "from sklearn.neural_network import MLPClassifier\nmodel = MLPClassifier(4)\n"
 OTHER_ROWS = "not fitted on the training rows"
 MODELS = {
     "one pass": (loop(), ""),
@@ -60,15 +61,21 @@ MODELS = {
         loop(labels="t[:len(b)]", batches=SHUFFLED),
         "fitted with other labels",
     ),
+    "a network": (NETWORK + loop(), ""),
+    "a network on unscaled rows": (NETWORK + loop("raw.values[b]"), OTHER_ROWS),
     "unscaled": (loop("raw.values[b]"), OTHER_ROWS),
     "made anew in the loop": (loop(first="model = SGDClassifier()"), OTHER_ROWS),
     "the first batch each time": (loop("A[:32]", "t[:32]"), OTHER_ROWS),
     "test rows too": (loop() + "model.partial_fit(B, y_test)", "trained on the test rows"),
 }
+STREAMED = "s = StandardScaler().partial_fit(raw[:90]).partial_fit(raw[90:])\n"
 PIPELINES = {
     "an online scaler": (
         "s = StandardScaler()\n" + loop("s.partial_fit(raw.iloc[b]).transform(raw.iloc[b])"), "",
     ),
+    "a streamed scaler": (STREAMED + loop("s.transform(raw.iloc[b])"), ""),
+    "a streamed scaler is skipped": (STREAMED + loop("raw.values[b]"), OTHER_ROWS),
+    "a fit skips the scaler": ("s = scaler\nmodel.fit(raw.values, t)\n", OTHER_ROWS),
     "a fitted scaler": ("s = scaler\n" + loop(), ""),
     "the scaler is skipped": ("s = scaler\n" + loop("raw.values[b]"), OTHER_ROWS),
 }  # fmt: skip
@@ -127,6 +134,30 @@ def test_a_scaler_that_is_fitted_anew_on_each_batch_is_named(engine, homework):
     code = "scaler = StandardScaler()\nfor i in range(0, 190, 50): scaler.fit(raw[i:i + 50])\n"
     found = graded(engine, homework, scale=code + "A, B = scaled(scaler)")["scale"]
     assert outcome(found) == (0, "preprocessing was fitted on only some of the training rows")
+
+
+@pytest.mark.parametrize(
+    "update",
+    [
+        "model.partial_fit(B, y_test)",
+        "for i in range(73): model.partial_fit(B[[i]], y_test[i:i + 1])",
+        "model.partial_fit(csr_matrix(B), y_test)",
+    ],
+)
+def test_a_model_must_not_go_on_learning_from_the_rows_that_score_it(engine, homework, update):
+    found = graded(engine, homework, score=f"{update}\nacc = model.score(B, y_test)")
+    assert outcome(found["score"]) == (0, "fitted again on the test rows")
+    assert found["fit"].score == 1
+
+
+def test_a_model_may_go_on_learning_from_the_training_rows(engine, homework):
+    code = "model.partial_fit(A, y_train)\nacc = model.score(B, y_test)"
+    assert outcome(graded(engine, homework, score=code)["score"]) == (1, "")
+
+
+def test_a_fit_on_each_batch_is_said_to_start_afresh(engine, homework):
+    code = NEW + "for i in (0, 95): model.fit(A[i:i + 95], t[i:i + 95])"
+    assert "each fit starts afresh" in graded(engine, homework, fit=code)["fit"].feedback
 
 
 def test_a_plain_mean_over_unequal_batches_is_named(engine, homework):

@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 
 from autograder.checks.experiments import tables
-from autograder.checks.experiments.batch_history import BatchHistory
+from autograder.checks.experiments.batch_history import Batch, BatchHistory, has_learnt
 from autograder.checks.experiments.batch_rows import BatchRows
 from autograder.checks.experiments.changes import Change, Changer, Target
 from autograder.checks.experiments.tables import Table
@@ -227,7 +227,7 @@ class Watcher:
             yield
         if history and (fit := self.last_fits.get(id(estimator))):
             fit.history = history
-            self._keep_batch(history, X, y)
+            self._keep_batch(history, Batch(X, y, self.place[0]))
             if self.change and self.change.features == "none" and hasattr(estimator, "predict"):
                 self.batch_rows.record(X)
 
@@ -236,13 +236,14 @@ class Watcher:
         if last and last.history:
             return last.history
         if last and last.X is not None:
-            self._keep_batch(history := BatchHistory(is_complete=True), last.X, last.y)
+            history = BatchHistory(last.call, is_complete=True)
+            self._keep_batch(history, Batch(last.X, last.y, last.place[0]))
             return history
         # A copy of a fitted estimator has learnt from batches that were not seen.
-        return BatchHistory(is_complete=not any(key.endswith("_") for key in vars(estimator)))
+        return BatchHistory(self._calls + 1, is_complete=not has_learnt(estimator))
 
-    def _keep_batch(self, history: BatchHistory, X: Any, y: Any) -> None:
-        self._batch_cells += history.add(X, y, _MOST_FITTED_CELLS - self._batch_cells)
+    def _keep_batch(self, history: BatchHistory, batch: Batch) -> None:
+        self._batch_cells += history.add(batch, _MOST_FITTED_CELLS - self._batch_cells)
 
     def _kept(self, value: Any) -> Any:
         size = tables.size_of(value)

@@ -20,6 +20,8 @@ class _Fitted(NamedTuple):
     place: Place
     X: Any
     y: Any
+    # Whether the same statement had fitted it before, as a loop does.
+    is_repeated: bool
 
 
 def check_fits(model: Any, X: Any, y: Any, X_test: Any, name: str) -> None:
@@ -27,14 +29,12 @@ def check_fits(model: Any, X: Any, y: Any, X_test: Any, name: str) -> None:
     whole, *parts = lab.ask_watcher(_fits, model) or [None]
     if whole is not None:
         return _compare(_Fitted(*whole), X, y, X_test, name)
-    # A step that learns in batches hands each later step other values than it would now.
-    is_steady = True
+    raw = X
     for index, (stage, part) in enumerate(zip(introspection.stages(model), parts, strict=False)):
         if part is not None:
-            _compare(_Fitted(*part), X, y, X_test, name)
-        elif is_steady and hasattr(stage, "partial_fit"):
-            check_batches(stage, X, y, X_test, name)
-            is_steady = False
+            _compare(_Fitted(*part), X, y, X_test, name, raw if index else None)
+        elif hasattr(stage, "partial_fit"):
+            check_batches(model, index, X, y, X_test, name)
         if index + 1 < len(parts):
             X, before = output(stage, X, "transform"), X_test
             with contextlib.suppress(Wrong):  # A broken test set is for another check to report.
@@ -47,7 +47,10 @@ def _fits(watcher: Watcher, model: Any) -> list[Any]:
     """The model's fit if it made every step, and then each step's. None is for one not seen."""
 
     def facts(fit: Fit | None) -> Any:
-        return None if fit is None or fit.X is None else (fit.kind, fit.place, fit.X, fit.y)
+        if fit is None or fit.X is None:
+            return None
+        same = (f for f in watcher.fits if f.step == fit.step and f.estimator() is fit.estimator())
+        return fit.kind, fit.place, fit.X, fit.y, any(each is not fit for each in same)
 
     whole = watcher.last_fits.get(id(model))
     parts = [watcher.last_fits.get(id(stage)) for stage in introspection.stages(model)]
@@ -56,7 +59,8 @@ def _fits(watcher: Watcher, model: Any) -> list[Any]:
     return [None, *map(facts, parts)]
 
 
-def _compare(fit: _Fitted, X: Any, y: Any, X_test: Any, name: str) -> None:
+def _compare(fit: _Fitted, X: Any, y: Any, X_test: Any, name: str, raw: Any = None) -> None:
+    """`raw` is the training rows before the steps in front of this one, if there are any."""
     try:
         given, train = (rows.grid(each, "X") for each in rows.aligned([fit.X, X]))
         # A step that takes no labels may be given them, or not.
@@ -66,7 +70,7 @@ def _compare(fit: _Fitted, X: Any, y: Any, X_test: Any, name: str) -> None:
     except Wrong:  # They are not tables, so only an experiment can tell.
         return
     if not (given.shape == train.shape and _is_same(given, train)):
-        wrong = _other_rows(fit, given, train, X_test, name)
+        wrong = _skips_steps(fit, given, raw, name) or _other_rows(fit, given, train, X_test, name)
     elif labels and not _are_paired_alike(given, labels[0], train, labels[1]):
         message = f"{name} was fitted on your training rows, but not with their labels."
         if rows.same_rows(labels[:1], labels[1:]):
@@ -93,6 +97,15 @@ def _are_paired_alike(given: Any, given_y: Any, train: Any, y: Any) -> bool:
     return in_order or rows.same_rows([given, given_y], [train, y])
 
 
+def _skips_steps(fit: _Fitted, given: Any, raw: Any, name: str) -> Wrong | None:
+    with contextlib.suppress(Wrong):
+        before = rows.grid(raw, "X")
+        if given.shape == before.shape and _is_same(given, before):
+            said = f"{name}'s {fit.kind} was fitted on rows that had not been through the steps"
+            return Wrong(f"{said} in front of it.", "not fitted on the training rows")
+    return None
+
+
 def _other_rows(fit: _Fitted, given: Any, train: Any, X_test: Any, name: str) -> Wrong:
     with contextlib.suppress(Wrong):
         test = rows.grid(rows.aligned([fit.X, X_test])[1], "The test set's X")
@@ -108,6 +121,8 @@ def _other_rows(fit: _Fitted, given: Any, train: Any, X_test: Any, name: str) ->
     if len(given) != len(train):
         message = f"{name} was fitted on {len(given)} rows, but your training set has {len(train)}."
         message += f" It was given {found}." if found else ""
+        if fit.is_repeated:
+            message += f" A loop fits the {fit.kind} again and again, and each fit starts afresh."
         return Wrong(message, "not fitted on the training rows")
     if found:
         found = (

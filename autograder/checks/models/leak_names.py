@@ -240,7 +240,7 @@ def _preparation(table: Event, fits: list[tuple[Event, int, bool]], when: str) -
     if when:
         said = f"This is {kind} {when}, so the test rows leak into the training rows."
         return _wrong(f"{said} {_ADVICE}", f"{kind} {when}", source.place)
-    said = f"The {kind} learnt from the test rows too, which is a leak. {_ADVICE}"
+    said = f"Your step for {kind} learnt from the test rows too, which is a leak. {_ADVICE}"
     return _wrong(said, f"{kind} saw the test rows", source.place)
 
 

@@ -7,6 +7,7 @@ import numpy as np
 from autograder.checks.core.failure import Wrong
 from autograder.checks.core.student_process import run_in_student_process
 from autograder.checks.experiments import lab, tables
+from autograder.checks.experiments.batch_history import Batch, comparable
 from autograder.checks.experiments.splits import Rows, Split
 from autograder.checks.experiments.watcher import Place, Watcher
 from autograder.checks.models import introspection
@@ -50,13 +51,22 @@ def _refit(watcher: Watcher, model: Any, X_test: Any, X_train: Any) -> Place | N
     """Where it or a part was last fitted, if on test rows and after a fit in an earlier cell."""
     parts = [model, getattr(model, "best_estimator_", model), *introspection.stages(model)]
     first = next((fit for fit in watcher.fits if fit.estimator() is model), None)
-    test, train = (tables.read(each).row_keys for each in (X_test, X_train))
-    held = test[~np.isin(test, train)]
     for last in filter(None, (watcher.last_fits.get(id(part)) for part in parts)):
-        is_later = first and first.place[0] < last.place[0] and tables.size_of(last.X)
-        if is_later and len(held) and np.isin(held, tables.read(last.X).row_keys).mean() > 0.5:
+        batches = last.history.batches if last.history else [Batch(last.X, last.y, last.place[0])]
+        later = [each.X for each in batches if first and first.place[0] < each.cell]
+        if later and (last.history or tables.size_of(last.X)) and _hold(later, X_test, X_train):
             return last.place
     return None
+
+
+def _hold(fitted: list[Any], X_test: Any, X_train: Any) -> bool:
+    """Whether these tables hold most of the rows that only the test set has."""
+    try:
+        given, test, train = (each.row_keys for each in comparable(fitted, [X_test], [X_train]))
+    except (TypeError, ValueError):  # They are tables of another kind.
+        return False
+    held = test[~np.isin(test, train)]
+    return bool(len(held) and np.isin(held, given).mean() > 0.5)
 
 
 def _refitted(place: Place) -> Wrong:

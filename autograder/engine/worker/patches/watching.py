@@ -47,6 +47,10 @@ def _watch_fits(kind: type) -> None:
     for name in _FITS:
         if isinstance(real := vars(kind).get(name), FunctionType):
             setattr(kind, name, _watched_fit(real))
+    # `available_if` holds a method that only some settings allow, such as an MLP's.
+    held: Any = vars(kind).get("partial_fit")
+    if isinstance(getattr(held, "fn", None), FunctionType):
+        held.fn = _watched_fit(held.fn)
 
 
 def _watched_fit(real: Callable[..., Any]) -> Callable[..., Any]:

@@ -27,9 +27,8 @@ NEW = "model, t = SGDClassifier(random_state=0), y_train.to_numpy()\n"
 
 
 def loop(rows="A[b]", labels="t[b]", batches="np.array_split(np.arange(190), 9)", first=""):
-    return (
-        f"for b in {batches}:\n  {first or 'pass'}\n  model.partial_fit({rows}, {labels}, [0, 1])\n"
-    )
+    step = f"model.partial_fit({rows}, {labels}, classes=[0, 1])"
+    return f"for b in {batches}:\n  {first or 'pass'}\n  {step}\n"
 
 
 SHUFFLED = "[b for _ in range(3) for b in np.array_split(rng.permutation(190), 7)]"

@@ -49,7 +49,7 @@ class BatchHistory:
 
 
 def has_learnt(estimator: Any) -> bool:
-    return any(key.endswith("_") for key in vars(estimator))
+    return any(key.endswith("_") for key in getattr(estimator, "__dict__", ()))
 
 
 def comparable(*groups: Sequence[Any]) -> list[tables.Table]:

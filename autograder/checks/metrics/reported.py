@@ -109,11 +109,9 @@ def metric(
                 raise named(own.mistake, wrong) from None
     if reproduced := sources.reproduced(wrong, gives):
         raise reproduced
-    if _LOOPS.search(" ".join(sources.origin.words)):
-        for size in _BATCH_SIZES:
-            means = scores_of_batches(measure, truth, guess, range(size, len(truth), size))
-            if len(truth) % size and means and agrees(number, float(np.mean(means)), 4):
-                raise named(UNEQUAL_BATCHES, wrong)
+    loops = _LOOPS.search(" ".join(sources.origin.words))
+    if loops and any(agrees(number, mean, 4) for mean in _batch_means(measure, truth, guess)):
+        raise named(UNEQUAL_BATCHES, wrong)
     mistaken = _mistaken_scores(measure, model, train, truth, guess)
     explained = name_mix_up(wrong, number, mistaken, computed and sources.origin.is_known)
     if is_named(explained):
@@ -247,10 +245,18 @@ def score(measure: Metric, truth: Any, guess: Any) -> float:
 
 def scores_of_batches(measure: Metric, truth: Any, guess: Any, cuts: Iterable[int]) -> list[float]:
     """The score of each batch between these cuts; none if there is no cut, or one has no score."""
-    parts = [np.split(each, list(cuts)) for each in (truth, guess)]
-    with contextlib.suppress(Wrong):
-        return [score(measure, *pair) for pair in zip(*parts, strict=True) if len(parts[0]) > 1]
+    if cuts := list(cuts):
+        with contextlib.suppress(Wrong):
+            pairs = zip(np.split(truth, cuts), np.split(guess, cuts), strict=True)
+            return [score(measure, *pair) for pair in pairs]
     return []
+
+
+def _batch_means(measure: Metric, truth: Any, guess: Any) -> Iterator[float]:
+    """The plain mean of the batches' scores, for each usual size that leaves a smaller last one."""
+    for size in (each for each in _BATCH_SIZES if len(truth) % each):
+        if scores := scores_of_batches(measure, truth, guess, range(size, len(truth), size)):
+            yield float(np.mean(scores))
 
 
 def agrees(number: float, expected: float, digits: int | None) -> bool:

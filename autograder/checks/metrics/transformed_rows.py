@@ -11,8 +11,8 @@ import pandas as pd
 from autograder.checks.core.differences import as_array, show
 from autograder.checks.core.failure import Wrong
 from autograder.checks.core.values import any_of, require, value
-from autograder.checks.data import rows
-from autograder.checks.experiments import lab, tables
+from autograder.checks.data import row_sets, rows
+from autograder.checks.experiments import lab
 from autograder.checks.experiments.recomputing import Answer
 from autograder.checks.experiments.watcher import Watcher
 from autograder.checks.metrics.outputs import in_order_of
@@ -84,10 +84,9 @@ def _compare(
 def _last_fitted_part(watcher: Watcher, kind: str, X: Any) -> Rows | None:
     """What the notebook last fitted an estimator of this class on, if that was a part of `X`."""
     last = next((fit for fit in reversed(watcher.fits) if fit.kind == kind), None)
-    if last is None or not (tables.size_of(last.X) and tables.size_of(X)):
-        return None
-    given, every = (tables.read(each).row_keys for each in (last.X, X))
-    return (last.X, last.y) if len(given) < len(every) and np.isin(given, every).all() else None
+    if last and row_sets.which_rows(last.X, None, X) == row_sets.SOME_TRAINING:
+        return last.X, last.y
+    return None
 
 
 def _transformed(transformer: Any, source: Rows, table: Any) -> Any:

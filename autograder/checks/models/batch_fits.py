@@ -16,7 +16,7 @@ from autograder.checks.experiments.watcher import Watcher
 from autograder.checks.models import introspection
 from autograder.checks.models.leak_names import trained
 
-_NOT_FITTED = "not fitted on the training rows"
+NOT_FITTED = "not fitted on the training rows"
 _GO_ON = "Make it once, before the loop, and give it every batch."
 _SAMPLE = 10
 
@@ -60,7 +60,7 @@ def _compare(history: BatchHistory, X: Any, y: Any, X_test: Any, name: str) -> W
     if is_training.mean() < 0.5 and not _are_near(stacked, training):
         said = f"{name} was given batches that are not your training rows as they now stand."
         advice = "Each batch needs the same scaling and other steps as the whole training set."
-        return Wrong(f"{said} {advice}", _NOT_FITTED)
+        return Wrong(f"{said} {advice}", NOT_FITTED)
     if is_training.any() and y is not None and all(each is not None for each in labels):
         ours, theirs = (each.row_keys for each in comparable(labels, [y]))
         pairs = (rows.mix(given) + ours)[is_training]
@@ -73,7 +73,7 @@ def _compare(history: BatchHistory, X: Any, y: Any, X_test: Any, name: str) -> W
         said = f"{name} has learnt from only {used} of your {len(train)} training rows."
         is_repeated = len(given) >= 2 * used
         advice = "It gets the same rows again and again." if is_repeated else _GO_ON
-        return Wrong(f"{said} {advice}", _NOT_FITTED)
+        return Wrong(f"{said} {advice}", NOT_FITTED)
     return None
 
 

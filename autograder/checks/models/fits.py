@@ -11,7 +11,7 @@ from autograder.checks.data.preparations import change_made
 from autograder.checks.experiments import lab
 from autograder.checks.experiments.watcher import Fit, Place, Watcher
 from autograder.checks.models import introspection, leak_names
-from autograder.checks.models.batch_fits import check_batches
+from autograder.checks.models.batch_fits import NOT_FITTED, check_batches
 from autograder.checks.models.predictors import output
 
 
@@ -102,7 +102,7 @@ def _skips_steps(fit: _Fitted, given: Any, raw: Any, name: str) -> Wrong | None:
         before = rows.grid(raw, "X")
         if given.shape == before.shape and _is_same(given, before):
             said = f"{name}'s {fit.kind} was fitted on rows that had not been through the steps"
-            return Wrong(f"{said} in front of it.", "not fitted on the training rows")
+            return Wrong(f"{said} in front of it.", NOT_FITTED)
     return None
 
 
@@ -123,17 +123,17 @@ def _other_rows(fit: _Fitted, given: Any, train: Any, X_test: Any, name: str) ->
         message += f" It was given {found}." if found else ""
         if fit.is_repeated:
             message += f" A loop fits the {fit.kind} again and again, and each fit starts afresh."
-        return Wrong(message, "not fitted on the training rows")
+        return Wrong(message, NOT_FITTED)
     if found:
         found = (
             f"{found}, with the columns in another order" if found == row_sets.TRAINING else found
         )
         message = f"{name} was not fitted on your training rows, but on {found}."
-        return Wrong(message, "not fitted on the training rows")
+        return Wrong(message, NOT_FITTED)
     return Wrong(
         f"{name} was not fitted on your training rows as they now stand. If you split again or "
         "changed them after fitting, fit again.",
-        "not fitted on the training rows",
+        NOT_FITTED,
     )
 
 

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from autograder.checks.core.student_process import run_in_student_process
+from autograder.checks.experiments.batch_history import has_learnt
 
 # Where scikit-learn's wrappers keep their model, fitted or else as it was given.
 _WRAPPED = ("estimator_", "regressor_", "estimator", "regressor")
@@ -153,5 +154,5 @@ def _is_fitted(model: Any) -> bool | None:
     if hasattr(last, "__sklearn_is_fitted__"):
         return bool(last.__sklearn_is_fitted__())
     # A class of the student's own need not follow scikit-learn's naming.
-    learnt = any(key.endswith("_") for key in getattr(last, "__dict__", ()))
+    learnt = has_learnt(last)
     return learnt or not hasattr(last, "get_params")
